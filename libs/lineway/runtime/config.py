@@ -1,0 +1,42 @@
+"""Process configuration, read from `LINEWAY_*` environment variables."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from lineway.runtime.errors import LinewayError
+
+
+class KafkaConfig(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LINEWAY_KAFKA_", env_ignore_empty=True)
+
+    bootstrap_servers: str | None = None
+    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    sasl_username: str | None = None
+    sasl_password: SecretStr | None = None
+    ssl_ca_file: Path | None = None
+    ssl_cert_file: Path | None = None
+    ssl_key_file: Path | None = None
+    prefix: str = Field("lineway", description="Starts the name of every topic and consumer group.")
+    partitions: int = Field(6, ge=1, description="Of each topic that `lineway migrate` creates.")
+    replication_factor: int | None = Field(None, ge=1, description="Default: the number of brokers, at most 3.")
+    max_event_bytes: int = Field(1_000_000, ge=100_000, description="The events topic's `max.message.bytes`.")
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LINEWAY_", env_ignore_empty=True)
+
+    database_url: SecretStr | None = None
+    kafka: KafkaConfig = Field(default_factory=KafkaConfig)
+    host: str = "127.0.0.1"
+    port: int = 8585
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @property
+    def dsn(self) -> str:
+        if self.database_url is None:
+            raise LinewayError("Set LINEWAY_DATABASE_URL, such as postgresql://lineway:PASSWORD@localhost/lineway")
+        return self.database_url.get_secret_value()

@@ -1,0 +1,3 @@
+from lineway.cli.main import main
+
+main()

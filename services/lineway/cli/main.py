@@ -1,0 +1,61 @@
+"""The `lineway` command."""
+
+import importlib
+import sys
+
+import click
+
+from lineway.runtime.errors import LinewayError
+
+# Command -> (module under lineway.cli, summary). Modules load on use, so `--help` imports none of them.
+COMMANDS = {
+    "up": ("up", "Run everything on this machine, over its own Postgres."),
+    "send": ("send", "Send OpenLineage events from files, folders or standard input."),
+    "spark-config": ("spark_config", "Print the settings that point a Spark job at Lineway."),
+    "lineage": ("lineage", "Show where a table or column comes from and goes to."),
+    "impact": ("impact", "List what a change to a table or column would affect."),
+    "export": ("export", "Write out the graph."),
+    "explain": ("explain", "Show how a dataset's namespace and name become an asset."),
+    "settings": ("settings", "Read and change mappings and other settings."),
+    "catalog": ("catalog", "Register existing tables from files or live databases."),
+    "correct": ("correct", "Retire or delete what is gone; add or suppress an edge."),
+    "status": ("status", "Show what is pending, dead-lettered and unresolved."),
+    "dead-letters": ("dead_letters", "List, show, retry or discard events that failed."),
+    "replay": ("replay", "Process past events again."),
+    "token": ("token", "Create, list, rotate and revoke tokens."),
+    "migrate": ("migrate", "Create or upgrade the database's tables and the topics."),
+    "gateway": ("serve", "Accept events over HTTP."),
+    "resolver": ("serve", "Turn events into facts, and facts into the graph."),
+    "writer": ("serve", "Store facts in Postgres."),
+    "api": ("serve", "Serve the REST API and the web UI."),
+    "publish": ("publish", "Keep an OpenMetadata server's lineage in step with the graph."),
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"lineway.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="lineway")
+def cli() -> None:
+    """Table and column lineage from OpenLineage events."""
+
+
+def main() -> None:
+    try:
+        cli(prog_name="lineway")
+    except LinewayError as error:
+        sys.exit(f"Error: {error}")
