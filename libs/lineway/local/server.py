@@ -1,0 +1,157 @@
+"""The life cycle of a server process that owns a folder."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any, Self
+
+from tenacity import Retrying, retry_if_exception_type, retry_if_result, stop_after_delay, wait_fixed
+
+from lineway.local.files import lock, open_private
+from lineway.runtime.errors import LinewayError
+
+START_SECONDS = 300
+STOP_SECONDS = 30
+
+
+class LocalServer(ABC):
+    """Two locks guard the folder. This object holds `owner.lock`; the server and its children inherit `server.pid`.
+
+    If the first is free and the second is not, the server has outlived a killed owner, and can be stopped safely.
+    """
+
+    name: str
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, data_dir: Path) -> None:
+        self.data_dir = data_dir.resolve()
+        self.log_file = self.data_dir / "server.log"
+        self._owner: IO[str] | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @abstractmethod
+    def _launch(self) -> None:
+        """Prepare the folder and call `_spawn`. No earlier server is running."""
+
+    @abstractmethod
+    def _is_ready(self) -> bool: ...
+
+    @property
+    def pid(self) -> int:
+        if self._process is None:
+            raise LinewayError(f"{self.name} has not been started")
+        return self._process.pid
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def start(self, *, wait: bool = True) -> None:
+        """Start the server, or start it again if it has died. With `wait`, return once it answers."""
+        try:
+            if not self.running:
+                self._claim_folder()
+                self._end_server()
+                self._launch()
+            if wait:
+                self._wait_until_ready()
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        if self._owner is not None:
+            with self._owner:
+                self._owner = None
+                self._end_server()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def failure(self, what: str) -> LinewayError:
+        last_lines = self.log_file.read_text(errors="replace")[-4000:].splitlines()[-15:]
+        return LinewayError("\n  ".join([f"{self.name} {what}. The end of {self.log_file}:", *last_lines]))
+
+    def _claim_folder(self) -> None:
+        if self._owner is None:
+            self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                self._owner = lock(self.data_dir / "owner.lock", wait=False)
+            except BlockingIOError:
+                raise LinewayError(f"Another process runs {self.name} in {self.data_dir}. Stop it first.") from None
+
+    def _spawn(self, command: Sequence[str | Path], **options: Any) -> subprocess.Popen[bytes]:
+        if self.log_file.exists():
+            self.log_file.replace(self.data_dir / "previous.log")
+        with lock(self.data_dir / "server.pid", wait=False) as pid_file, open_private(self.log_file, "a") as log:
+            pid_file.truncate(0)
+            # In a session of its own, Ctrl-C does not reach it: the owner stops its servers in order.
+            self._process = subprocess.Popen(
+                command,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                pass_fds=[pid_file.fileno()],
+                **({"stdin": subprocess.DEVNULL} | options),
+            )
+            pid_file.write(str(self._process.pid))
+        return self._process
+
+    def _set_up(self, command: Sequence[str | Path], **options: Any) -> None:
+        """Run a program that prepares the folder, under the same guard as the server."""
+        if self._spawn(command, **options).wait():
+            raise self.failure("could not set up its folder")
+
+    def _wait_until_ready(self) -> None:
+        def starting() -> bool:
+            if not self.running:
+                raise self.failure("stopped while starting")
+            return not self._is_ready()
+
+        def give_up(_: object) -> None:
+            raise self.failure(f"was not ready after {START_SECONDS} s")
+
+        Retrying(
+            retry=retry_if_result(bool),
+            wait=wait_fixed(0.05),
+            stop=stop_after_delay(START_SECONDS),
+            retry_error_callback=give_up,
+        )(starting)
+
+    def _end_server(self) -> None:
+        """End whatever runs in the folder, be it this object's child or an orphan."""
+        pid_file = self.data_dir / "server.pid"
+        if not _is_released(pid_file, within=0):
+            for signals in ([self.stop_signal, signal.SIGCONT], [signal.SIGKILL]):
+                # The pid is gone, or not yet written, when only the server's children are left.
+                with contextlib.suppress(ProcessLookupError, ValueError):
+                    for number in signals:
+                        os.kill(int(pid_file.read_text()), number)
+                if _is_released(pid_file, within=STOP_SECONDS):
+                    break
+            else:
+                raise LinewayError(f"{self.name} will not stop. End the processes that `lsof {pid_file}` lists.")
+        if self._process is not None:
+            self._process.wait()
+
+
+def _is_released(path: Path, within: float) -> bool:
+    retrying = Retrying(
+        retry=retry_if_exception_type(BlockingIOError),
+        wait=wait_fixed(0.02),
+        stop=stop_after_delay(within),
+        reraise=True,
+    )
+    try:
+        retrying(lock, path, wait=False).close()
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,31 @@
+import uuid
+
+import pytest
+
+from lineway.runtime.config import KafkaConfig
+from tests.support.servers import fresh_database, kafka_server, postgres_server
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with postgres_server(tmp_path_factory.mktemp("postgres")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with kafka_server(tmp_path_factory.mktemp("kafka")) as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    """An empty database, not migrated."""
+    with fresh_database(postgres.url) as url:
+        yield url
+
+
+@pytest.fixture
+def kafka_config(kafka):
+    """Topic and group names that no other test uses. The topics do not exist yet."""
+    return KafkaConfig(bootstrap_servers=kafka.bootstrap_servers, prefix=f"test-{uuid.uuid4().hex[:12]}", partitions=2)
