@@ -1,0 +1,51 @@
+"""Which property, variable and parameter names announce a secret."""
+
+import re
+
+# Every secret name holds one of these, in lower case.
+STEMS = (b"pass", b"pwd", b"secret", b"token", b"key", b"cred", b"authoriz", b"cookie", b".sas", b"_sas")
+LONGEST_NAME = 256
+
+_NAME = re.compile(rb"[\w.-]+(?: [\w.-]+){0,2}")
+_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ANYWHERE = re.compile(
+    rb"(?:password|passwd|passphrase|secret|_pwd|_sas|_(?:access|account|api|app|application|auth|client|consumer"
+    rb"|decryption|encryption|fernet|license|master|private|secret|shared|signing|ssh|storage|subscription)_?key)s?_"
+)
+_AT_THE_END = re.compile(
+    rb"(?:token|pwd|_pass|_creds|_credentials?|_authorization|_cookie|_keyfile_(?:dict|json)|_access_key_id)"
+    rb"(?:_value|_json|_base)?_$"
+)
+# `password_file` and `secret.provider` say where a secret is or how it is used.
+_ABOUT_A_SECRET = re.compile(
+    rb"_(?:arn|at|backend|class|col|columns?|count|date|dir|enabled|endpoint|expiry|field|file|format|header|id|length"
+    rb"|location|method|mode|names?|path|policy|prefix|provider|ref|regex|required|scope|table|timeout|ttl|type|ur[il]"
+    rb"|version)_$"
+)
+_KEY_OF_DATA = re.compile(
+    rb"_(?:bucket|business|cache|cluster|dest|dist|foreign|group|hash|input|join|merge|message|object|output|partition"
+    rb"|primary|public|range|record|routing|row|s|shard|sort|source|surrogate|unique)_key_$"
+)
+# Flags, column types, placeholders and what is masked already.
+_NO_SECRET = re.compile(
+    rb"(?i)\**|true|false|null|none|\?|%s|\$\{[\w.]+\}|\{\{[\w. ]+\}\}"
+    rb"|string|text|binary|boolean|(?:big)?int|integer|long|double|(?:var)?char(?:\(\d+\)?)?"
+)
+
+
+def is_secret_name(name: bytes) -> bool:
+    """True for `PGPASSWORD`, `fs.s3a.secret.key` or `apiKey`; false for `partition_key` or `token_count`."""
+    if len(name) > LONGEST_NAME or not any(map(name.lower().__contains__, STEMS)) or not _NAME.fullmatch(name):
+        return False
+    words = b"_%s_" % b"_".join(_WORD.findall(name)).lower()
+    if _AT_THE_END.search(words):
+        return True
+    if _ABOUT_A_SECRET.search(words):
+        return False
+    if name.isupper() and (b"_TOKEN_" in name or name.endswith(b"_KEY")):
+        return not _KEY_OF_DATA.search(words)
+    return _ANYWHERE.search(words) is not None
+
+
+def may_be_secret(value: bytes) -> bool:
+    return _NO_SECRET.fullmatch(value) is None

@@ -1,0 +1,109 @@
+"""Removes secrets from an event before it is stored or logged.
+
+One multi-pattern pass finds the few JSON strings that could hold or name a secret. Only those are decoded, and the
+event is edited in place, so every other byte stays as the producer wrote it.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from lineway.openlineage.secret_names import is_secret_name, may_be_secret
+from lineway.openlineage.secret_text import HINTS, MASK, replace_spans, scrub_text
+
+# An escaped ASCII character can hide any hint.
+_HINTS = BytesAhoCorasick([*HINTS, rb"\u00"], implementation=Implementation.DFA)
+_WINDOW = 1 << 16  # bounds the list of hits
+_OVERLAP = max(map(len, HINTS))
+_LONGEST_CACHED = 2048
+
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_SCALAR = rb"(?:%s|-?\d[\d.eE+-]*+)" % _STRING
+_SIBLINGS = rb"(?:\s*+,\s*+%s\s*+:\s*+(?:%s|true|false|null)){0,4}?\s*+,\s*+" % (_STRING, _SCALAR)
+_NAME_KEY = rb'"(?i:name|key)"\s*+:\s*+'
+
+_A_STRING = re.compile(_STRING)
+_A_SCALAR = re.compile(_SCALAR)
+# Columns are keys too, but of objects, which this leaves alone.
+_MEMBER_VALUE = re.compile(
+    rb'\s*+:\s*+(?:\{\s*+"value"\s*+:\s*+)?(%s|\[\s*+%s(?:\s*+,\s*+%s)*+)' % (_SCALAR, _STRING, _STRING)
+)
+_NEXT_ITEM = re.compile(rb'\s*+,\s*+(?!"--)(%s)\s*+[,\]]' % _SCALAR)
+_VALUE_AFTER_NAME = re.compile(rb'%s"[vV]alue"\s*+:\s*+(%s)' % (_SIBLINGS, _SCALAR))
+_VALUE_BEFORE_NAME = re.compile(rb'alue"(?<="[vV]alue")\s*+:\s*+(%s)%s%s' % (_SCALAR, _SIBLINGS, _NAME_KEY))
+_AFTER_NAME_KEY = re.compile(_NAME_KEY + rb"\Z")
+_PLAIN_PATH = re.compile(rb'"[\w.=/\\-]*+"')
+
+Edit = tuple[int, int, bytes]
+
+
+def scrub(event: bytes) -> bytes:
+    """Return valid JSON with each secret replaced by `***`, or the same object if there is none."""
+    edits: list[Edit] = []
+    has_values: bool | None = None
+    last_name = 0
+    for start, end in _hinted_strings(event):
+        literal = event[start:end]
+        scrubbed, secret_name = (_judge_cached if end - start <= _LONGEST_CACHED else _judge)(literal)
+        # `token=7/part-0` as a dataset's name is a partition.
+        if scrubbed and not (_PLAIN_PATH.fullmatch(literal) and b"/" in literal and _is_a_name(event, start)):
+            edits.append((start, end, scrubbed))
+        if not secret_name:
+            continue
+        value = _MEMBER_VALUE.match(event, end)
+        if not value and secret_name.startswith((b"-", b"spark.", b"fs.")):
+            value = _NEXT_ITEM.match(event, end)
+        if has_values is None:
+            has_values = b'alue"' in event
+        if not value and has_values and _is_a_name(event, start):
+            value = _VALUE_AFTER_NAME.match(event, end) or _value_before(event, last_name, start)
+            last_name = end
+        if value:
+            scalars = _A_SCALAR.finditer(event, *value.span(1))
+            edits += [(*scalar.span(), b'"%s"' % MASK) for scalar in scalars if may_be_secret(scalar[0].strip(b'"'))]
+    if not edits:
+        return event
+    # Where a string is masked both whole and in part, the whole wins.
+    return replace_spans(event, sorted(edits, key=lambda edit: (edit[0], len(edit[2]))))
+
+
+def _hinted_strings(event: bytes) -> Iterator[tuple[int, int]]:
+    """The span of each JSON string that holds a hint, quotes included."""
+    window = done = 0
+    while window < len(event):
+        for _, offset, _ in _HINTS.find_matches_as_indexes(event[window : window + _WINDOW + _OVERLAP].lower()):
+            if window + offset < done:
+                continue
+            start = event.rfind(b'"', done, window + offset)
+            # Within a string every quote follows a backslash; the opening quote never does.
+            while start > 0 and event[start - 1] == 0x5C:
+                start = event.rfind(b'"', done, start)
+            if start < 0 or not (string := _A_STRING.match(event, start)):
+                return
+            done = string.end()
+            yield start, done
+        window = max(window + _WINDOW, done)
+
+
+def _judge(literal: bytes) -> tuple[bytes | None, bytes | None]:
+    """For a JSON string: its replacement if it holds a secret, and its text if it names one."""
+    text = json.loads(literal).encode(errors="surrogatepass") if b"\\" in literal else literal[1:-1]
+    scrubbed = scrub_text(text)
+    if scrubbed == text:
+        return None, text if is_secret_name(text) else None
+    return json.dumps(scrubbed.decode(errors="replace"), ensure_ascii=False).encode(), None
+
+
+_judge_cached = lru_cache(maxsize=8192)(_judge)
+
+
+def _is_a_name(event: bytes, start: int) -> bool:
+    return _AFTER_NAME_KEY.search(event, max(start - 32, 0), start) is not None
+
+
+def _value_before(event: bytes, earliest: int, name_start: int) -> re.Match[bytes] | None:
+    key = event.rfind(b'alue"', earliest, name_start)
+    return _VALUE_BEFORE_NAME.fullmatch(event, key, name_start) if key >= 0 else None
