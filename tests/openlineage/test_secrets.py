@@ -134,7 +134,7 @@ def test_url_password_may_hold_punctuation(password, host):
     ("text", "expected"),
     [
         ("h;PWD={a;b}}c};UID=sa", "h;PWD={***};UID=sa"),
-        ("h;PWD=a b&c;UID=sa", "h;PWD=***;UID=sa"),
+        ("h;PWD=a b&c;d);UID=sa", "h;PWD=***;UID=sa"),
         ("PASSWORD 'it''s' LOGIN", "PASSWORD '***' LOGIN"),
         ("PASSWORD 'cut off", "PASSWORD '***"),
         ("got eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.c2ln back", "got *** back"),

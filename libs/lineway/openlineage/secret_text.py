@@ -56,17 +56,30 @@ _SEPARATOR = re.compile(
 _STRING_PREFIX = re.compile(rb"(?:[NEbru]|(?i:password)\()(?=[\"'])")
 _SETTER = re.compile(rb"(?i)(?:option|set|config|conf|put|setproperty|setdefault)\(\s*\\*[\"']\Z")
 _AUTH_SCHEME = re.compile(rb"(?i)(?:(?:bearer|basic|token) ++)++")
+_BEFORE_A_COLUMN = re.compile(
+    rb"(?i)(?:\A|[,(]|\b(?:on|and|or|not|where|set|when|then|else|select|having))\s*[\"`@]?\Z"
+)
 _COLUMN = re.compile(rb"[A-Za-z_]\w*+[.(][\w.(]*+\)*+(?![^\s,;)])")
+
+
+def _unquoted(stops: bytes, unless: bytes = rb"(?!)") -> re.Pattern[bytes]:
+    """Text up to one of `stops`, or up to the quote that closes the string around it."""
+    closing_quote = rb"""["'](?![^\s,;)\]}])"""
+    return re.compile(rb"""(?:[^%s"'\\]++|(?!%s)["']|\\++(?!%s)|%s)*+""" % (stops, *[closing_quote] * 2, unless))
+
+
 # What ends an unquoted value depends on what came before its name.
+_IN_QUERY_STRING = _unquoted(rb"&\s", unless=rb"&(?![\w.-]++=)")
+_IN_LIST = _unquoted(rb",)\s", unless=rb",(?![\w.-]++=)|\)(?![,/(])")
+_BARE_WORD = _unquoted(rb";&\s", unless=rb"[;&](?![\w. -]{1,64}+=)")
 _BARE_VALUE = {
-    b";": re.compile(rb"[^;\r\n]*+"),
-    b":": re.compile(rb"[^;\s]*+"),
-    b"?": re.compile(rb"(?:[^&\s]++|&(?![\w.-]++=))*+"),
-    b",": re.compile(rb"(?:[^,)\s]++|,(?![\w.-]++=)|\)(?![,/(]))*+"),
+    b";": _unquoted(rb";\r\n", unless=rb";(?=\S)(?![\w. -]{1,64}+=)"),
+    b"?": _IN_QUERY_STRING,
+    b"&": _IN_QUERY_STRING,
+    b",": _IN_LIST,
+    b"(": _IN_LIST,
+    b"/": _IN_LIST,
 }
-_BARE_VALUE |= {b"&": _BARE_VALUE[b"?"], b"(": _BARE_VALUE[b","], b"/": _BARE_VALUE[b","]}
-_BARE_WORD = re.compile(rb"(?:[^\s;&]++|[;&](?![\w. -]{1,64}+=))*+")
-_CLOSING_QUOTE = re.compile(rb"(?<!\\)\\*+[\"'](?![^\s,;)\]}])")
 
 
 def scrub_text(text: bytes) -> bytes:
@@ -126,7 +139,7 @@ def _sql_passwords(text: bytes) -> Iterator[Span]:
 
 
 def _named_values(text: bytes) -> Iterator[Span]:
-    is_query = _QUERY.search(text) is not None
+    query = _QUERY.search(text)
     position = quotes = 0
     while name := _NAME.search(text, position):
         quotes += text.count(b"'", position, name.start())
@@ -134,7 +147,8 @@ def _named_values(text: bytes) -> Iterator[Span]:
         separator = _SEPARATOR.match(text, position)
         if not separator or not is_secret_name(name[0]):
             continue
-        if span := _value_after(text, name, separator, in_query=is_query and quotes % 2 == 0):
+        in_query = query is not None and query.start() < name.start() and quotes % 2 == 0
+        if span := _value_after(text, name, separator, in_query=in_query):
             quotes += text.count(b"'", position, span[0])
             position = span[1]
             if may_be_secret(text[span[0] : span[1]]):
@@ -163,14 +177,14 @@ def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes],
     if kind == "equals" and (braced := _BRACED.match(text, start)):
         return _inner(braced) if may_be_secret(braced[0]) else (start, start)
 
-    if kind in ("pair", "comma") or text[start : start + 1] in b"{[":
+    if kind in ("pair", "comma") or text[start : start + 1] in b"{[(":
         return None
     if kind == "space" and (not (is_flag or is_property) or text.startswith(b"--", start)):
         return None
     if kind == "colon" and separator[0] == b":":
         return None  # struct<token:string>, or an ARN
     if not (is_flag or is_property or opener in (b";", b"?", b"&")):
-        if in_query:
+        if in_query and _BEFORE_A_COLUMN.search(before):
             return None
         column = _COLUMN.match(text, start)
         if column and (separator[0] != b"=" or column[0].rstrip(b")").endswith(b"." + name[0].rpartition(b".")[2])):
@@ -181,11 +195,9 @@ def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes],
 def _bare_value(text: bytes, start: int, opener: bytes) -> Span:
     if scheme := _AUTH_SCHEME.match(text, start):
         start = scheme.end()
-    value = _BARE_VALUE.get(opener, _BARE_WORD).match(text, start, start + 8192)
-    end = value.end() if value else start
-    if closing := _CLOSING_QUOTE.search(text, start, end):
-        end = closing.start()
-    return start, start + len(text[start:end].rstrip(b",;)]} "))
+    value = _BARE_VALUE.get(opener, _BARE_WORD).match(text, start)
+    trailing = b"; " if opener in (b";", b"?", b"&") else b",;)]}"
+    return start, start + (len(value[0].rstrip(trailing)) if value else 0)
 
 
 _FINDERS: tuple[tuple[tuple[bytes, ...], Callable[[bytes], Iterator[Span]]], ...] = (

@@ -6,16 +6,18 @@ event is edited in place, so every other byte stays as the producer wrote it.
 
 import json
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import chain, filterfalse
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from lineway.openlineage.secret_names import is_secret_name, may_be_secret
 from lineway.openlineage.secret_text import HINTS, MASK, replace_spans, scrub_text
 
-# An escaped ASCII character can hide any hint.
-_HINTS = BytesAhoCorasick([*HINTS, rb"\u00"], implementation=Implementation.DFA)
+# An escaped ASCII character can hide any hint. The library's SIMD search is ten times faster than its automaton,
+# but needs leftmost matching and patterns of three bytes or more, so `@` is looked for apart.
+_HINTS = BytesAhoCorasick([*(hint for hint in HINTS if hint != b"@"), rb"\u00"], matchkind=MatchKind.LeftmostFirst)
 _WINDOW = 1 << 16  # bounds the list of hits
 _OVERLAP = max(map(len, HINTS))
 _LONGEST_CACHED = 2048
@@ -35,6 +37,8 @@ _NEXT_ITEM = re.compile(rb'\s*+,\s*+(?!"--)(%s)\s*+[,\]]' % _SCALAR)
 _VALUE_AFTER_NAME = re.compile(rb'%s"[vV]alue"\s*+:\s*+(%s)' % (_SIBLINGS, _SCALAR))
 _VALUE_BEFORE_NAME = re.compile(rb'alue"(?<="[vV]alue")\s*+:\s*+(%s)%s%s' % (_SCALAR, _SIBLINGS, _NAME_KEY))
 _AFTER_NAME_KEY = re.compile(_NAME_KEY + rb"\Z")
+# From a hint to the end of a column's name, as a member's value or as the key of an object.
+_REST_OF_A_COLUMN = re.compile(rb'\w{0,64}+"(?:, ?"\w++":|: ?\{"(?!value")|\})')
 _PLAIN_PATH = re.compile(rb'"[\w.=/\\-]*+"')
 
 Edit = tuple[int, int, bytes]
@@ -42,10 +46,15 @@ Edit = tuple[int, int, bytes]
 
 def scrub(event: bytes) -> bytes:
     """Return valid JSON with each secret replaced by `***`, or the same object if there is none."""
+    offsets = _hint_offsets(event)
+    if (first := next(offsets, None)) is None:
+        return event
+    offsets = chain([first], offsets)
+    if not (may_have_values := b"alu" in event):
+        offsets = filterfalse(partial(_REST_OF_A_COLUMN.match, event), offsets)
     edits: list[Edit] = []
-    has_values: bool | None = None
     last_name = 0
-    for start, end in _hinted_strings(event):
+    for start, end in _hinted_strings(event, offsets):
         literal = event[start:end]
         scrubbed, secret_name = (_judge_cached if end - start <= _LONGEST_CACHED else _judge)(literal)
         # `token=7/part-0` as a dataset's name is a partition.
@@ -56,9 +65,7 @@ def scrub(event: bytes) -> bytes:
         value = _MEMBER_VALUE.match(event, end)
         if not value and secret_name.startswith((b"-", b"spark.", b"fs.")):
             value = _NEXT_ITEM.match(event, end)
-        if has_values is None:
-            has_values = b'alue"' in event
-        if not value and has_values and _is_a_name(event, start):
+        if not value and may_have_values and _is_a_name(event, start):
             value = _VALUE_AFTER_NAME.match(event, end) or _value_before(event, last_name, start)
             last_name = end
         if value:
@@ -70,22 +77,30 @@ def scrub(event: bytes) -> bytes:
     return replace_spans(event, sorted(edits, key=lambda edit: (edit[0], len(edit[2]))))
 
 
-def _hinted_strings(event: bytes) -> Iterator[tuple[int, int]]:
-    """The span of each JSON string that holds a hint, quotes included."""
-    window = done = 0
-    while window < len(event):
-        for _, offset, _ in _HINTS.find_matches_as_indexes(event[window : window + _WINDOW + _OVERLAP].lower()):
-            if window + offset < done:
-                continue
-            start = event.rfind(b'"', done, window + offset)
-            # Within a string every quote follows a backslash; the opening quote never does.
-            while start > 0 and event[start - 1] == 0x5C:
-                start = event.rfind(b'"', done, start)
-            if start < 0 or not (string := _A_STRING.match(event, start)):
-                return
-            done = string.end()
-            yield start, done
-        window = max(window + _WINDOW, done)
+def _hint_offsets(event: bytes) -> Iterator[int]:
+    for window in range(0, len(event), _WINDOW):
+        text = event[window : window + _WINDOW + _OVERLAP].lower()
+        offsets = [window + start for _, start, _ in _HINTS.find_matches_as_indexes(text)]
+        at = -1
+        while (at := text.find(b"@", at + 1)) >= 0:
+            offsets.append(window + at)
+        yield from sorted(offsets)
+
+
+def _hinted_strings(event: bytes, offsets: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """The span of each JSON string that holds one of the offsets, quotes included."""
+    done = 0
+    for offset in offsets:
+        if offset < done:
+            continue
+        start = event.rfind(b'"', done, offset)
+        # Within a string every quote follows a backslash; the opening quote never does.
+        while start > 0 and event[start - 1] == 0x5C:
+            start = event.rfind(b'"', done, start)
+        if start < 0 or not (string := _A_STRING.match(event, start)):
+            return
+        done = string.end()
+        yield start, done
 
 
 def _judge(literal: bytes) -> tuple[bytes | None, bytes | None]:
