@@ -1,0 +1,33 @@
+"""Output for people. Names come from producers and files, so they are never taken as markup or control codes."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+notes = Console(stderr=True)
+
+
+def printable(value: object) -> str:
+    text = str(value)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def tell(message: str) -> None:
+    """A remark on standard error, above any progress bar."""
+    notes.out(printable(message), highlight=False)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else printable(cell)) for cell in row))
+    # In a pipe a row stays on one line, for grep.
+    Console(width=None if Console().is_terminal else 10_000).print(table)

@@ -1,0 +1,128 @@
+"""Sends events to the batch route, several requests at a time, and keeps count of what became of them."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential_jitter
+
+from lineway.cli.client import Client
+from lineway.cli.terminal import tell
+from lineway.files.events import Event, Fault
+from lineway.runtime.errors import LinewayError, UnavailableError
+
+BATCH_ROUTE = "/api/v1/openlineage/lineage/batch"
+BATCH_BYTES = 3 << 20
+BATCH_EVENTS = 5_000
+LARGEST_EVENT = (32 << 20) - len(b"[]")
+REQUESTS_IN_FLIGHT = 3
+LINGER_SECONDS = 1
+
+
+def patiently(seconds: float) -> Retrying:
+    """Try again while the server is away or busy, saying so the first time."""
+
+    def before_sleep(state: Any) -> None:
+        if state.attempt_number == 1:
+            tell(f"{state.outcome.exception()}. Trying again for up to {seconds:g} s.")
+
+    return Retrying(
+        retry=retry_if_exception_type(UnavailableError),
+        wait=wait_exponential_jitter(0.25, max=4, jitter=0.25),
+        stop=stop_after_delay(seconds),
+        before_sleep=before_sleep,
+        reraise=True,
+    )
+
+
+class Uploader:
+    """Leaving the `with` block waits for every answer. `add` and leaving both raise what stopped the upload."""
+
+    def __init__(self, client: Client, retrying: Retrying, on_fault: Callable[[Fault], None]) -> None:
+        self.accepted = 0
+        self._client, self._retrying, self._on_fault = client, retrying, on_fault
+        self._batch: list[Event] = []
+        self._batch_bytes = 0
+        self._batch_lock, self._count_lock = threading.RLock(), threading.Lock()
+        self._slots = threading.Semaphore(REQUESTS_IN_FLIGHT)
+        self._threads = ThreadPoolExecutor(REQUESTS_IN_FLIGHT + 1)
+        self._closed = threading.Event()
+        self._error: Exception | None = None
+
+    def __enter__(self) -> Self:
+        self._threads.submit(self._flush_regularly)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None:
+                self._flush()
+        finally:
+            self._closed.set()
+            if kind is not None:
+                self._error = self._error or LinewayError("Interrupted")
+            self._threads.shutdown()
+        if kind is None and self._error:
+            raise self._error
+
+    def add(self, event: Event) -> None:
+        if self._error:
+            raise self._error
+        if len(event.body) > LARGEST_EVENT:
+            return self._on_fault(Fault(event.place, "the event is larger than 32 MiB"))
+        with self._batch_lock:
+            if self._batch_bytes + len(event.body) > BATCH_BYTES or len(self._batch) == BATCH_EVENTS:
+                self._flush()
+            self._batch.append(event)
+            self._batch_bytes += len(event.body)
+        return None
+
+    def _flush_regularly(self) -> None:
+        """A pipe such as `tail -f` may never fill a batch."""
+        while not self._closed.wait(LINGER_SECONDS):
+            self._flush()
+
+    def _flush(self) -> None:
+        with self._batch_lock:
+            if self._batch and not self._error:
+                self._slots.acquire()
+                self._threads.submit(self._deliver, self._batch)
+                self._batch, self._batch_bytes = [], 0
+
+    def _deliver(self, batch: list[Event]) -> None:
+        try:
+            self._post_or_split(batch)
+        except Exception as error:  # raised again in the thread that reads
+            self._error = self._error or error
+        finally:
+            self._slots.release()
+
+    def _post_or_split(self, batch: list[Event]) -> None:
+        """One event can get a whole request refused, and a proxy may take less than the gateway does."""
+        try:
+            self._retrying.copy()(self._post, batch)
+        except LinewayError as error:
+            if error.status not in (400, 413):
+                raise
+            if len(batch) == 1:
+                self._on_fault(Fault(batch[0].place, str(error)))
+            else:
+                self._post_or_split(batch[: len(batch) // 2])
+                self._post_or_split(batch[len(batch) // 2 :])
+
+    def _post(self, batch: list[Event]) -> None:
+        """Leave in `batch` only what is worth another try."""
+        if self._error:
+            return
+        body = b"[%s]" % b",".join([event.body for event in batch])
+        reply = self._client.call("POST", BATCH_ROUTE, content=body, headers={"Content-Type": "application/json"})
+        with self._count_lock:
+            self.accepted += reply["summary"]["successful"]
+        failures = reply.get("failed_events") or []
+        for failure in failures:
+            if not failure.get("retriable"):
+                self._on_fault(Fault(batch[failure["index"]].place, failure["reason"]))
+        if again := [failure for failure in failures if failure.get("retriable")]:
+            batch[:] = [batch[failure["index"]] for failure in again]
+            raise UnavailableError(again[0]["reason"])
