@@ -1,0 +1,1 @@
+"""The services that run Spark jobs, behind one interface."""

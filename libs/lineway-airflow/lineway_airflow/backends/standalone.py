@@ -1,0 +1,115 @@
+"""An application on a Spark standalone master, through its REST submission API."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from lineway_airflow.backends.base import CannotTell, JobDefinition, Phase, Status
+from lineway_airflow.compat import AirflowException
+from lineway_airflow.override import InvalidOverride, RunConfig
+from lineway_airflow.web import Service, ServiceError, base_url
+
+PHASES = {
+    "SUBMITTED": Phase.ACTIVE,
+    "RUNNING": Phase.ACTIVE,
+    "RELAUNCHING": Phase.ACTIVE,
+    "FINISHED": Phase.SUCCEEDED,
+    "FAILED": Phase.FAILED,
+    "ERROR": Phase.FAILED,
+    "KILLED": Phase.FAILED,
+}
+LOG_BYTES = 32_768
+
+
+class StandaloneApplication:
+    def __init__(
+        self,
+        *,
+        master_url: str,
+        master_ui_url: str | None,
+        application: str,
+        main_class: str | None,
+        name: str,
+        verify: bool,
+        timeout: float,
+    ) -> None:
+        if application.startswith("-") or application.endswith(".py") == bool(main_class):
+            raise AirflowException("application must be a .py file, or a JAR together with main_class")
+        self._submissions = Service(f"{base_url(master_url, 'master_url', 'http')}/v1/submissions", timeout, verify)
+        self._ui = Service(base_url(master_ui_url, "master_ui_url", "http"), timeout, verify) if master_ui_url else None
+        self._application = application
+        self._main_class = main_class
+        self._name = name
+
+    def definition(self) -> JobDefinition:
+        return JobDefinition(spark_version=self._spark_version)
+
+    def submit(self, config: RunConfig, marker: str) -> str:
+        if config.tags:
+            raise InvalidOverride(".resourceTags has no meaning on a standalone master")
+        properties = {"spark.app.name": self._name, **config.spark_conf}
+        if config.java_options:
+            _append(properties, "spark.driver.extraJavaOptions", " ", config.java_options)
+        arguments = config.arguments or []
+        if self._main_class:
+            # The master gives the JAR to the driver alone; executors get what spark.jars lists.
+            _append(properties, "spark.jars", ",", self._application)
+            program = {"appResource": self._application, "mainClass": self._main_class, "appArgs": arguments}
+        else:
+            # A master launches only JVM drivers, so a script runs under spark-submit's own main class.
+            launcher = "org.apache.spark.deploy.SparkSubmit"
+            program = {"appResource": "", "mainClass": launcher, "appArgs": [self._application, *arguments]}
+        body = {
+            "action": "CreateSubmissionRequest",
+            "clientSparkVersion": self._spark_version,
+            "sparkProperties": properties,
+            "environmentVariables": config.env_vars,
+            **program,
+        }
+        reply = self._submissions.json("POST", "create", body=body)
+        if not reply.get("success"):
+            raise ServiceError(f"The Spark master refused the submission: {reply.get('message')}", status=200)
+        return str(reply["submissionId"])
+
+    def find(self, marker: str) -> str | None:
+        raise CannotTell("a Spark master's REST API cannot list its drivers")
+
+    def status(self, run_id: str) -> Status:
+        reply = self._driver(run_id)
+        if not reply.get("success"):
+            return Status(Phase.MISSING, "NOT_FOUND")
+        state = str(reply.get("driverState") or "")
+        return Status(PHASES.get(state, Phase.UNCLEAR), state, str(reply.get("message") or ""))
+
+    def cancel(self, run_id: str) -> None:
+        self._submissions.call("POST", "kill", run_id)
+
+    def log_tail(self, run_id: str, lines: int) -> list[str]:
+        if self._ui is None:
+            return ["(set master_ui_url to see the driver's output here)"]
+        worker_id = self._driver(run_id).get("workerId")
+        workers = self._ui.json("GET", "json", "").get("workers", ())
+        address = next((worker["webuiaddress"] for worker in workers if worker["id"] == worker_id), None)
+        if address is None:
+            return []
+        worker_ui = replace(self._ui, url=base_url(address, "The worker's UI"))
+        tail: list[str] = []
+        # The JVM logs to stderr, and a script's traceback goes to stdout.
+        for stream in ("stderr", "stdout"):
+            query = {"driverId": run_id, "logType": stream, "byteLength": str(LOG_BYTES)}
+            _heading, *text = worker_ui.call("GET", "log", "", params=query).splitlines()
+            tail += text[-(lines // 2) :]
+        return tail
+
+    @cached_property
+    def _spark_version(self) -> str:
+        # Every reply names the version, including the one about a driver that does not exist.
+        return str(self._driver("none").get("serverSparkVersion", ""))
+
+    def _driver(self, run_id: str) -> dict[str, Any]:
+        reply: dict[str, Any] = self._submissions.json("GET", "status", run_id)
+        return reply
+
+
+def _append(properties: dict[str, str], key: str, separator: str, value: str) -> None:
+    properties[key] = separator.join(filter(None, [properties.get(key), value]))

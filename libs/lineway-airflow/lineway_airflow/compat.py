@@ -1,0 +1,69 @@
+"""The names that moved between Airflow 2.10 and 3.x. Types are checked against the newest spelling."""
+
+from typing import TYPE_CHECKING, Any
+
+from airflow import __version__
+
+AIRFLOW = tuple(int(part) for part in __version__.split(".")[:2])
+
+if TYPE_CHECKING or AIRFLOW >= (3, 0):
+    from airflow.sdk import BaseOperator, BaseOperatorLink, Context, Variable
+    from airflow.sdk.execution_time.xcom import XCom
+else:
+    from airflow.models import BaseOperator, Variable
+    from airflow.models.baseoperatorlink import BaseOperatorLink
+    from airflow.models.xcom import XCom
+    from airflow.utils.context import Context
+
+if TYPE_CHECKING or AIRFLOW >= (3, 1):
+    from airflow.sdk import BaseHook
+    from airflow.sdk.log import mask_secret
+else:
+    from airflow.hooks.base import BaseHook
+
+    if AIRFLOW >= (3, 0):
+        from airflow.sdk.execution_time.secrets_masker import mask_secret
+    else:
+        from airflow.utils.log.secrets_masker import mask_secret
+
+if TYPE_CHECKING or AIRFLOW >= (3, 2):
+    from airflow.sdk.exceptions import AirflowException, AirflowFailException, TaskDeferred
+else:
+    from airflow.exceptions import AirflowException, AirflowFailException, TaskDeferred
+
+__all__ = [
+    "AIRFLOW",
+    "AirflowException",
+    "AirflowFailException",
+    "BaseHook",
+    "BaseOperator",
+    "BaseOperatorLink",
+    "Context",
+    "TaskDeferred",
+    "Variable",
+    "XCom",
+    "is_deferred",
+    "mask_secret",
+    "read_variable",
+]
+
+
+def read_variable(name: str) -> str | None:
+    # The default is positional because its keyword changed.
+    value: str | None = Variable.get(name, None)
+    return value
+
+
+def is_deferred(task_instance: Any) -> bool:
+    """Whether Airflow's database, asked now, has the task waiting on a trigger."""
+    if TYPE_CHECKING or AIRFLOW >= (3, 0):
+        from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+        states = RuntimeTaskInstance.get_task_states(
+            dag_id=task_instance.dag_id,
+            task_ids=[task_instance.task_id],
+            run_ids=[task_instance.run_id],
+            map_index=task_instance.map_index,
+        )
+        return "deferred" in states.get(task_instance.run_id, {}).values()
+    return task_instance.current_state() == "deferred"

@@ -1,0 +1,1 @@
+"""What ties a Spark run to its task and DAG run in Lineway."""
