@@ -1,0 +1,89 @@
+"""The settings written out for each way of starting Spark, quoted so that users' text stays text."""
+
+import json
+import shlex
+from collections.abc import Callable
+
+from jgo.constants import MAVEN_CENTRAL_URL
+
+from lineway.runtime.errors import LinewayError
+from lineway.spark.settings import LISTENER_CLASS, SparkSetup, listener_settings, spark_settings
+
+# Databricks feeds its Spark UI through this listener, which setting spark.extraListeners would otherwise drop.
+DATABRICKS_LISTENER = "com.databricks.backend.daemon.driver.DBCEventLoggingListener"
+DATABRICKS_JARS = "/mnt/driver-daemon/jars"
+
+
+def pyspark(setup: SparkSetup) -> str:
+    """Python that creates the session."""
+    calls = "".join(f"    .config({_json(key)}, {_json(value)})\n" for key, value in spark_settings(setup).items())
+    return (
+        f"from pyspark.sql import SparkSession\n\nspark = (\n    SparkSession.builder\n{calls}    .getOrCreate()\n)\n"
+    )
+
+
+def spark_submit(setup: SparkSetup) -> str:
+    """A shell script that takes the job and its arguments."""
+    options = [f"--conf {shlex.quote(f'{key}={value}')}" for key, value in spark_settings(setup).items()]
+    return " \\\n  ".join(["spark-submit", *options, '"$@"']) + "\n"
+
+
+def properties(setup: SparkSetup) -> str:
+    """Lines for spark-defaults.conf or `--properties-file`."""
+    escaped = {key: value.replace("\\", "\\\\") for key, value in spark_settings(setup).items()}
+    return "".join(f"{key}={value}\n" for key, value in escaped.items())
+
+
+def databricks(setup: SparkSetup) -> str:
+    """Both things that a cluster needs, each under a heading that says where it goes."""
+    config = "".join(f"{key} {value}\n" for key, value in listener_settings(setup).items())
+    return (
+        f"# 1. Paste into the cluster's Spark config:\n{config}\n"
+        f"# 2. Save as a file, and add it to the cluster's init scripts:\n{databricks_init(setup)}"
+    )
+
+
+def databricks_init(setup: SparkSetup) -> str:
+    """A cluster init script. The JAR must be on the driver's class path before Spark starts."""
+    if setup.jar:
+        path = "/dbfs" + setup.jar.removeprefix("dbfs:") if setup.jar.startswith("dbfs:") else setup.jar
+        if not path.startswith("/"):
+            raise LinewayError("On Databricks the JAR needs a path on the cluster, such as /Volumes/... or dbfs:/...")
+        install = f"cp {shlex.quote(path)} {DATABRICKS_JARS}/"
+    else:
+        source = f"{MAVEN_CENTRAL_URL}/io/openlineage/{setup.artifact}/{setup.listener_version}/{setup.jar_name}"
+        install = f"curl -fsSL --retry 3 -o {DATABRICKS_JARS}/{setup.jar_name} \\\n  {source}"
+    registration = f'[driver] {{ "spark.extraListeners" = "{DATABRICKS_LISTENER},{LISTENER_CLASS}" }}'
+    register = (
+        f"echo {shlex.quote(registration)} \\\n  > /databricks/driver/conf/openlineage-spark-driver-defaults.conf"
+    )
+    return f"#!/bin/bash\nset -eu\n{install}\n{register}\n"
+
+
+def glue(setup: SparkSetup) -> str:
+    """A job's parameters as JSON, the shape of `DefaultArguments`."""
+    jar = setup.jar or f"s3://<bucket>/{setup.jar_name}"
+    if not jar.startswith("s3://"):
+        raise LinewayError(f"Glue loads JARs from S3: upload {setup.jar_name} and give its s3:// address")
+    settings = {"spark.extraListeners": LISTENER_CLASS} | listener_settings(setup)
+    for key, value in settings.items():
+        if " " in value:
+            raise LinewayError(f"Glue splits its --conf parameter at spaces, so {key} cannot hold one")
+    # Glue takes a single --conf parameter, so later settings ride inside its value.
+    chained = " --conf ".join(f"{key}={value}" for key, value in settings.items())
+    return _json({"--extra-jars": jar, "--user-jars-first": "true", "--conf": chained}) + "\n"
+
+
+FORMATS: dict[str, Callable[[SparkSetup], str]] = {
+    "pyspark": pyspark,
+    "spark-submit": spark_submit,
+    "properties": properties,
+    "databricks": databricks,
+    "databricks-init": databricks_init,
+    "glue": glue,
+}
+
+
+def _json(value: object) -> str:
+    # Without ASCII escapes, a JSON string is also a Python string literal of the same text.
+    return json.dumps(value, ensure_ascii=False, indent=2)
