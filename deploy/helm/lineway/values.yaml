@@ -1,0 +1,70 @@
+image:
+  # Required: where you pushed the image built from deploy/Dockerfile.
+  repository: ""
+  # Default: the chart's appVersion.
+  tag: ""
+  pullSecrets: []
+
+database:
+  # Required: a Secret whose `url` key holds postgresql://USER:PASSWORD@HOST/DATABASE.
+  secret: ""
+
+kafka:
+  # With false, the gateways resolve and write events themselves, and no resolver or writer runs.
+  enabled: true
+  # Required with Kafka: HOST:PORT,HOST:PORT
+  bootstrapServers: ""
+  # Starts the name of every topic and consumer group.
+  prefix: lineway
+  # Of each topic, when it is created. Also the most resolvers, or writers, that can have work.
+  partitions: 6
+  tls:
+    enabled: false
+    # A Secret with `ca.crt`, for a private authority.
+    caSecret: ""
+    # A Secret with `tls.crt` and `tls.key`, for brokers that ask for a client certificate.
+    clientSecret: ""
+  sasl:
+    # A Secret with `username` and `password`. Naming one turns SASL on.
+    secret: ""
+    # PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512
+    mechanism: SCRAM-SHA-512
+
+ingress:
+  enabled: false
+  className: ""
+  # Both required with an ingress: tokens never travel without TLS.
+  host: ""
+  tlsSecret: ""
+  annotations:
+    # The gateway takes 32 MiB; this controller's own limit is 1 MiB.
+    nginx.ingress.kubernetes.io/proxy-body-size: 33m
+
+# Scales resolvers and writers on consumer lag, from their `replicas` up to `kafka.partitions`. Needs KEDA.
+autoscaling:
+  enabled: false
+  # Waiting messages per replica.
+  lagThreshold: 5000
+
+gateway:
+  replicas: 2
+  resources: &resources
+    requests: {cpu: 250m, memory: 256Mi}
+    limits: {memory: 1Gi}
+resolver:
+  replicas: 1
+  resources: *resources
+writer:
+  replicas: 1
+  resources: *resources
+api:
+  replicas: 2
+  resources: *resources
+migrate:
+  resources: *resources
+
+# For every pod.
+extraEnv: []
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
