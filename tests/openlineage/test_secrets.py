@@ -151,7 +151,7 @@ def test_lineage_text_is_untouched(text):
     assert scrub(event) is event
 
 
-@pytest.mark.parametrize("name", ["password", "token", "secret_key", "API_KEY"])
+@pytest.mark.parametrize("name", ["password", "token", "secret_key", "API_KEY", "Reset password: daily"])
 def test_columns_tables_and_jobs_may_have_secret_names(name):
     source = {"namespace": "pg", "name": name, "field": name}
     facets = {

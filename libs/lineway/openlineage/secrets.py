@@ -37,9 +37,12 @@ _NEXT_ITEM = re.compile(rb'\s*+,\s*+(?!"--)(%s)\s*+[,\]]' % _SCALAR)
 _VALUE_AFTER_NAME = re.compile(rb'%s"[vV]alue"\s*+:\s*+(%s)' % (_SIBLINGS, _SCALAR))
 _VALUE_BEFORE_NAME = re.compile(rb'alue"(?<="[vV]alue")\s*+:\s*+(%s)%s%s' % (_SCALAR, _SIBLINGS, _NAME_KEY))
 _AFTER_NAME_KEY = re.compile(_NAME_KEY + rb"\Z")
+_AFTER_FIELD_KEY = re.compile(rb'"field"\s*+:\s*+\Z')
 # From a hint to the end of a column's name, as a member's value or as the key of an object.
 _REST_OF_A_COLUMN = re.compile(rb'\w{0,64}+"(?:, ?"\w++":|: ?\{"(?!value")|\})')
-_PLAIN_PATH = re.compile(rb'"[\w.=/\\-]*+"')
+# As a name, `token=7/part-0` is a partition and `Reset password: daily` is a job.
+_PATH_OR_TITLE = re.compile(rb'"(?:[\w.=\\-]*+/[\w.=/\\-]*+|(?:[\w .:,/()\x80-\xff]|-(?!-))*+)"')
+_OBJECT_FOLLOWS = re.compile(rb"\s*+:\s*+\{")
 
 Edit = tuple[int, int, bytes]
 
@@ -57,8 +60,7 @@ def scrub(event: bytes) -> bytes:
     for start, end in _hinted_strings(event, offsets):
         literal = event[start:end]
         scrubbed, secret_name = (_judge_cached if end - start <= _LONGEST_CACHED else _judge)(literal)
-        # `token=7/part-0` as a dataset's name is a partition.
-        if scrubbed and not (_PLAIN_PATH.fullmatch(literal) and b"/" in literal and _is_a_name(event, start)):
+        if scrubbed and not (_PATH_OR_TITLE.fullmatch(literal) and _names_something(event, start, end)):
             edits.append((start, end, scrubbed))
         if not secret_name:
             continue
@@ -117,6 +119,11 @@ _judge_cached = lru_cache(maxsize=8192)(_judge)
 
 def _is_a_name(event: bytes, start: int) -> bool:
     return _AFTER_NAME_KEY.search(event, max(start - 32, 0), start) is not None
+
+
+def _names_something(event: bytes, start: int, end: int) -> bool:
+    is_column = _AFTER_FIELD_KEY.search(event, max(start - 32, 0), start) or _OBJECT_FOLLOWS.match(event, end)
+    return bool(is_column) or _is_a_name(event, start)
 
 
 def _value_before(event: bytes, earliest: int, name_start: int) -> re.Match[bytes] | None:
