@@ -14,9 +14,8 @@ shop,pg_catalog,pg_class,oid,1,oid
 shop,public,orders,no,2,int
 """
 COLUMNS = [{"name": "no", "type": "int"}, {"name": "größe", "type": "decimal(10,2)"}]
-ROWS = [
-    {"DATABASE": "shop", "SCHEMA": "public", "TABLE": "orders", "COLUMN": c["name"], "TYPE": c["type"]} for c in COLUMNS
-]
+PARENTS = {"DATABASE": "shop", "SCHEMA": "public", "TABLE": "orders"}
+ROWS = [PARENTS | {"COLUMN": column["name"], "TYPE": column["type"]} for column in COLUMNS]
 FORMS = {
     "dump.csv": DUMP,
     "excel.csv": "sep=;\r\nTables\r\n;;\r\nDatabase;Schema;Table Name;Column Name;Data Type;Owner\r\n"
@@ -30,7 +29,8 @@ FORMS = {
     "rows.json": json.dumps(ROWS, indent=1),
     "rows.jsonl": "\n".join(map(json.dumps, ROWS)),
     "unnamed": json.dumps([{"name": "shop.public.orders", "type": "VIEW", "columns": COLUMNS}]),
-    "short.yaml": "database: shop\nschema: public\ntables:\n- name: orders\n  columns: {no: int, größe: 'decimal(10,2)'}",
+    "short.yaml": "database: shop\nschema: public\ntables:\n- name: orders\n"
+    "  columns: {no: int, größe: 'decimal(10,2)'}",
     "list.yml": "- table: shop.public.orders\n  columns:\n  - no: int\n  - {name: größe, dataType: 'decimal(10,2)'}\n",
 }
 

@@ -12,8 +12,8 @@ from lineway.runtime.errors import LinewayError
 
 SEPARATORS = ",;\t|"
 LINES_BEFORE_THE_HEADER = 50
-# Rules and row counts, as psql, mysql and sqlcmd print them, and comments.
-_DECORATION = re.compile(r"[-+=: ]*|\(\d+ rows?(?: affected)?\)|\d+ rows? (?:in set|selected).*")
+# Rules and row counts, as psql, mysql and sqlcmd print them, and the fences of pasted Markdown.
+_DECORATION = re.compile(r"[-+=: ]*|```\w*|\(\d+ rows?(?: affected)?\)|\d+ rows? (?:in set|selected).*")
 _NULLS = {"NULL": "", "\\N": ""}
 
 

@@ -84,4 +84,4 @@ def _row(fields: dict[str, Any]) -> Row:
     for field, value in fields.items():
         if not isinstance(value, str | None):
             raise ValueError(f"the {field} must be text")
-    return Row._make([(fields.get(field) or "").strip() for field in Row._fields])
+    return Row._make([(fields.get(field) or "").replace("\0", "").strip() for field in Row._fields])

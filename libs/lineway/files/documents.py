@@ -3,10 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from lineway.files.opening import plain_suffix
 from lineway.runtime.errors import LinewayError
 
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
@@ -29,7 +31,8 @@ class _TextLoader(yaml.CSafeLoader):
 def parse_documents(text: str, name: str) -> list[Any]:
     """Every document in the text: there are several in JSON Lines, and in YAML with `---` between them."""
     try:
-        if text.lstrip().startswith(("{", "[")) and not name.lower().endswith((".yaml", ".yml")):
+        suffix = plain_suffix(Path(name))
+        if suffix == ".json" or (suffix not in (".yaml", ".yml") and text.lstrip().startswith(("{", "["))):
             return _json_documents(text)
         return [document for document in yaml.load_all(text, _TextLoader) if document is not None]
     except json.JSONDecodeError as error:

@@ -47,9 +47,9 @@ def read_text(path: Path) -> str:
     with open_unpacked(path) as stream:
         data = stream.read()
     text = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or b"\0" in text.output():
+    if text is None or "\0" in str(text)[:32].partition("\n")[0]:
         raise LinewayError(f"{label(path)} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 text")
-    return str(text)
+    return str(text).replace("\0", "")  # padding, in fixed-width exports
 
 
 class _Counted(io.RawIOBase):
