@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import jgo
 from jgo.maven import MavenContext
 
 from lineway.local import conda
@@ -14,7 +15,7 @@ from lineway.local.files import cache_dir, lock
 
 SPARK_3 = "3.5.7"
 SPARK_4 = "4.0.5"
-SPARK_2 = "2.4.2"  # The one PySpark 2.4 that was built with Scala 2.12.
+SPARK_2 = "2.4.8"
 
 MYSQL_DRIVER = "mysql:mysql-connector-java:8.0.30"
 POSTGRES_DRIVER = "org.postgresql:postgresql:42.7.7"
@@ -43,6 +44,10 @@ class Spark:
         return self.venv / "bin" / "spark-submit"
 
     @property
+    def home(self):
+        return next(self.venv.glob("lib/python*/site-packages/pyspark"))
+
+    @property
     def scala(self):
         return "2.13" if self.version.startswith("4") else "2.12"
 
@@ -53,7 +58,7 @@ class Spark:
         """Variables to lay over os.environ for `python` or `submit`. Spark then listens on loopback only."""
         return {
             "JAVA_HOME": str(self.java_home),
-            "SPARK_HOME": str(next(self.venv.glob("lib/python*/site-packages/pyspark"))),
+            "SPARK_HOME": str(self.home),
             "SPARK_CONF_DIR": str(self.venv / "conf"),
             "PYSPARK_PYTHON": str(self.python),
             "PYSPARK_DRIVER_PYTHON": str(self.python),
@@ -85,7 +90,22 @@ def install(version=SPARK_3):
     }.items():
         if not (venv / "conf" / name).exists():
             (venv / "conf" / name).write_text(text)
-    return Spark(version, venv, java.resolve().parents[1])
+    spark = Spark(version, venv, java.resolve().parents[1])
+    if is_spark_2:
+        _switch_to_scala_2_12(spark)
+    return spark
+
+
+def _switch_to_scala_2_12(spark):
+    """PySpark 2.4 comes with Scala 2.11, which the listener does not support."""
+    jars, replaced = spark.home / "jars", spark.home / "jars-2.11"
+    if not replaced.exists():
+        modules = "+".join(f"org.apache.spark:spark-{name}_2.12:{spark.version}" for name in ["hive", "mllib"])
+        files = [artifact.resolve() for artifact in jgo.resolve(modules)]
+        jars.rename(replaced)
+        jars.mkdir()
+        for file in files:
+            shutil.copy(file, jars)
 
 
 def virtual_environment(*requirements, python=sys.executable):

@@ -1,0 +1,7 @@
+name: finance
+profile: finance
+flags:
+  send_anonymous_usage_stats: false
+models:
+  finance:
+    +materialized: table

@@ -1,0 +1,1 @@
+select month from {{ ref('monthly_sales') }} where total > 10
