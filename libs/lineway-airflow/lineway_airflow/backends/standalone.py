@@ -19,6 +19,17 @@ PHASES = {
     "KILLED": Phase.FAILED,
 }
 LOG_BYTES = 32_768
+# Spark cannot start on Java 17 without these. spark-submit adds them; a master's REST API does not.
+OPENED_PACKAGES = (
+    "java.lang java.lang.invoke java.lang.reflect java.io java.net java.nio java.util java.util.concurrent "
+    "java.util.concurrent.atomic jdk.internal.ref sun.nio.ch sun.nio.cs sun.security.action sun.util.calendar"
+)
+JAVA_OPTIONS = (
+    "-XX:+IgnoreUnrecognizedVMOptions",
+    "-Djdk.reflect.useDirectMethodHandle=false",
+    "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED",
+    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES.split()),
+)
 
 
 class StandaloneApplication:
@@ -48,12 +59,12 @@ class StandaloneApplication:
         if config.tags:
             raise InvalidOverride(".resourceTags has no meaning on a standalone master")
         properties = {"spark.app.name": self._name, **config.spark_conf}
-        if config.java_options:
-            _append(properties, "spark.driver.extraJavaOptions", " ", config.java_options)
+        java_options = [*JAVA_OPTIONS, properties.get("spark.driver.extraJavaOptions"), config.java_options]
+        properties["spark.driver.extraJavaOptions"] = " ".join(filter(None, java_options))
         arguments = config.arguments or []
         if self._main_class:
             # The master gives the JAR to the driver alone; executors get what spark.jars lists.
-            _append(properties, "spark.jars", ",", self._application)
+            properties["spark.jars"] = ",".join(filter(None, [properties.get("spark.jars"), self._application]))
             program = {"appResource": self._application, "mainClass": self._main_class, "appArgs": arguments}
         else:
             # A master launches only JVM drivers, so a script runs under spark-submit's own main class.
@@ -109,7 +120,3 @@ class StandaloneApplication:
     def _driver(self, run_id: str) -> dict[str, Any]:
         reply: dict[str, Any] = self._submissions.json("GET", "status", run_id)
         return reply
-
-
-def _append(properties: dict[str, str], key: str, separator: str, value: str) -> None:
-    properties[key] = separator.join(filter(None, [properties.get(key), value]))

@@ -32,8 +32,9 @@ class SparkRunTrigger(BaseTrigger):
         return f"{__name__}.{type(self).__name__}", arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
+        backend, timing = await self._connect(), Timing(**self.timing)
+        watcher = Watcher(backend, self.run_id, timing)
         try:
-            watcher = Watcher(await self._connect(), self.run_id, Timing(**self.timing))
             while (outcome := await asyncio.to_thread(watcher.check)) is None:  # noqa: ASYNC110
                 await asyncio.sleep(watcher.pause)
         except asyncio.CancelledError:
@@ -44,6 +45,9 @@ class SparkRunTrigger(BaseTrigger):
                 if not await asyncio.wait_for(still_deferred, STATE_CHECK_SECONDS):
                     await self.on_kill()
             raise
+        if not outcome.ended:
+            # Not left to the worker: Airflow 2 fails a task that is past its execution_timeout without resuming it.
+            await asyncio.to_thread(cancel, backend, self.run_id, timing)
         yield TriggerEvent({"run_id": self.run_id, "outcome": asdict(outcome)})  # type: ignore[no-untyped-call]
 
     async def on_kill(self) -> None:
