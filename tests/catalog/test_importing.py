@@ -22,7 +22,8 @@ FORMS = {
     "shop;public;orders;no;int;ops\r\n;;;;;\r\nshop;public;orders;größe;decimal(10,2)\r\n",
     "psql.txt": " table_name         | column_name | data_type\n----+----+----\n shop.public.orders | no | int\n"
     " shop.public.orders | größe | decimal(10,2)\n(2 rows)\n",
-    "mysql.txt": "+---+---+\n| fqn | column | type | comment |\n+---+---+\n| wh.shop.public.orders | no | int | NULL |\n"
+    "mysql.txt": "+---+---+\n| fqn | column | type | comment |\n+---+---+\n"
+    "| wh.shop.public.orders | no | int | NULL |\n"
     "| wh.shop.public.orders | größe | decimal(10,2) | NULL |\n+---+---+\n2 rows in set (0.01 sec)\n",
     "per-table.tsv": "fqn\tcolumns\nwh.shop.public.orders\tno:int, größe decimal(10,2)\nfqn\tcolumns\n",
     "route.json": json.dumps({"tables": [{"fqn": ORDERS.fqn, "columns": COLUMNS}]}),
@@ -87,6 +88,7 @@ def test_description_belongs_to_the_column_only_on_a_column_row(read):
         ("t.csv", 'fqn,description\na.b.c.d,"open\na.b.c.e,x\n', "t.csv:2: a quoted value is not closed"),
         ("t.csv", "fqn,column,type\na.b.c.d,x,int\na.b.c.d,x,text\n", "t.csv:3: .* twice"),
         ("t.csv", "fqn,description\na.b.c.d,x\nExported on Monday\n", "t.csv:3: this line is not a row"),
+        ("t.csv", "fqn,location\na.b.c.d,Dublin\n", "t.csv:2: the location is not a URI"),
         ("t.xlsx", "PK\3\4\0\0\0", "is not text"),
         ("t.json", '[{"fqn": "a.b.c.d"},\n oops]', "t.json:2: not valid JSON"),
         ("t.json", '[{"fqn": "a.b.c.d", "columns": [{"type": "int", "size": 4}]}]', "entry 1: a column has no name"),

@@ -159,7 +159,7 @@ def test_columns_tables_and_jobs_may_have_secret_names(name):
         "columnLineage": {"fields": {name: {"inputFields": [source]}, "value": {"inputFields": []}}},
         "lineage": {"fields": {name: {"inputs": [source]}}},
         "dataQualityMetrics": {"columnMetrics": {name: {"nullCount": 3}}},
-        "tags": {"tags": [{"key": "pii", "value": name, "field": name}]},
+        "tags": {"tags": [{"key": "pii", "value": "password", "field": name}]},
         "ownership": {"owners": [{"name": "ops@example.com"}]},
     }
     event = json.dumps({"job": {"name": name}, "outputs": [{"name": name, "facets": facets}]}).encode()

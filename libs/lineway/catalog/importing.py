@@ -11,6 +11,7 @@ from lineway.catalog.headings import Row
 from lineway.catalog.tables import DEFAULT_PART, SYSTEM_SCHEMAS, Column, Table
 from lineway.files.opening import label, plain_suffix, read_text
 from lineway.naming import fqn
+from lineway.naming.addresses import location_of
 from lineway.runtime.errors import LinewayError
 
 _DOCUMENT_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[\[{]|---|- |tables:)")
@@ -54,9 +55,8 @@ def _collect(rows: Iterable[tuple[str, Row]], defaults: Defaults) -> Imported:
                 name = names[key] = fqn.join(_name_parts(row, defaults))
                 tables.setdefault(name, Table(name))
             table, known = tables[name], columns.setdefault(name, {})
-            if row.location and row.location != (table.location or row.location):
-                raise ValueError(f"{name} was given another location earlier")
-            table.location = table.location or row.location or None
+            if row.location and row.location != table.location:
+                _locate(table, row.location)
             table.description = (
                 table.description or row.table_description or (not row.column and row.description) or None
             )
@@ -70,6 +70,14 @@ def _collect(rows: Iterable[tuple[str, Row]], defaults: Defaults) -> Imported:
         table.columns = [column for _, column in sorted(columns[name].values(), key=lambda each: each[0])]
     wanted = [table for table in tables.values() if fqn.split(table.fqn)[2].lower() not in SYSTEM_SCHEMAS]
     return Imported(wanted, len(tables) - len(wanted))
+
+
+def _locate(table: Table, location: str) -> None:
+    if table.location:
+        raise ValueError(f"{table.fqn} was given another location earlier")
+    if not location_of(location):
+        raise ValueError("the location is not a URI or an absolute path, such as s3://bucket/orders")
+    table.location = location
 
 
 def _add(known: dict[str, tuple[float, Column]], column: Column, position: str, table: str) -> None:

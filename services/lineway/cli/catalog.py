@@ -1,0 +1,185 @@
+"""`lineway catalog`: register the tables that exist, from files or live databases."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+from rich.progress import Progress
+from rich.text import Text
+
+from lineway.catalog.importing import Defaults, read_tables
+from lineway.catalog.tables import Table
+from lineway.cli.client import Client
+from lineway.cli.settings import fetch_settings
+from lineway.cli.terminal import counted, notes, print_table, printable, tell
+from lineway.cli.uploads import patiently
+from lineway.naming.namespaces import parse_namespace
+from lineway.naming.services import Services
+from lineway.naming.settings import NamingRules
+from lineway.runtime.errors import LinewayError
+
+ROUTE = "/api/v1/catalog"
+BATCH_TABLES = 5_000
+BATCH_BYTES = 4 << 20
+RETRY_SECONDS = 30
+PASSWORD_VARIABLE = "LINEWAY_CRAWL_PASSWORD"
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="List the tables that were read, and register none.")
+kind_option = click.option("--kind", type=click.Choice(["table", "topic", "path"]), default="table")
+
+
+@click.group()
+def catalog() -> None:
+    """Register existing tables. The catalog completes short names and gives spellings, columns and locations."""
+
+
+@catalog.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--service", default="", help="For tables whose service the file does not give.")
+@click.option("--database", default="", help="For tables whose database the file does not give.")
+@click.option("--schema", default="", help="For tables whose schema the file does not give.")
+@dry_run_option
+def import_(file: Path, dry_run: bool, **defaults: str) -> None:
+    """Register the tables of a CSV, JSON or YAML FILE, such as a dump of information_schema.columns."""
+    with notes.status("Reading"):
+        tables, system_tables = read_tables(file, Defaults(**defaults))
+    if system_tables:
+        tell(f"Left out {counted(system_tables, 'table')} of system schemas such as information_schema")
+    _list(tables) if dry_run else _register(Client(), tables)
+
+
+@catalog.command(epilog=f"To keep the password out of the process list, put it in {PASSWORD_VARIABLE}.")
+@click.argument("url")
+@click.option("--service", help="The default is the service that the database's address has now.")
+@click.option("--schema", "schemas", multiple=True, help="Only this schema; may be repeated.")
+@click.option("--namespace", "others", multiple=True, help="Another address that jobs use for it; may be repeated.")
+@dry_run_option
+def crawl(url: str, service: str | None, schemas: tuple[str, ...], others: tuple[str, ...], dry_run: bool) -> None:
+    """Register the tables and views of the database at URL, and record its address with the service.
+
+    URL is like postgresql://user@host/database or mysql://user@host. The password goes only to that database.
+    """
+    from lineway.catalog.crawler import Database  # SQLAlchemy is slow to load
+
+    database, client = Database(url, os.environ.get(PASSWORD_VARIABLE)), Client()
+    recorded = _recorded_services(client)
+    addresses = [database.namespace, *(parse_namespace(other).text for other in others)]
+    service = _service_for(client, addresses, recorded, service)
+    with notes.status("Connecting") as status:
+        tables = database.tables(service, schemas, lambda schema: status.update(Text(f"Reading {printable(schema)}")))
+    if not tables:
+        raise LinewayError(f"This user sees no tables at {database.namespace}; check the database and its grants")
+    if dry_run:
+        _list(tables)
+        return
+    _register(client, tables)
+    _record_addresses(client, service, [*recorded.get(service, []), *addresses])
+    click.echo(printable(f"Datasets of {', '.join(addresses)} now belong to {service}"))
+
+
+@catalog.command()
+@click.argument("names", nargs=-1, required=True)
+@kind_option
+def add(names: tuple[str, ...], kind: str) -> None:
+    """Register tables or topics by their FQNs, or paths by their URIs, with no columns."""
+    reply = Client().call("PUT", f"{ROUTE}/{kind}s", json=_entries(names, kind))
+    click.echo(f"Registered {counted(reply['count'], kind)}")
+
+
+@catalog.command()
+@click.argument("names", nargs=-1, required=True)
+@kind_option
+def remove(names: tuple[str, ...], kind: str) -> None:
+    """Take entries out of the catalog. The lineage that events gave them stays."""
+    client, names = Client(), tuple(dict.fromkeys(names))
+    removed = sum(
+        client.call("POST", f"{ROUTE}/remove", json=_entries(names[start : start + BATCH_TABLES], kind))["count"]
+        for start in range(0, len(names), BATCH_TABLES)
+    )
+    click.echo(f"Removed {counted(removed, kind)}")
+    if removed < len(names):
+        raise LinewayError(f"Not in the catalog: {len(names) - removed:,} of the names. Case matters here.")
+
+
+@catalog.command()
+@click.option("--forget", metavar="SERVICE", help="Drop the addresses recorded for this service; its tables stay.")
+def services(forget: str | None) -> None:
+    """List the addresses that crawls have recorded."""
+    client = Client()
+    recorded = _recorded_services(client)
+    if forget is None:
+        print_table(
+            ["Service", "Address"], ((name, each) for name, addresses in recorded.items() for each in addresses)
+        )
+    elif recorded.get(forget):
+        _record_addresses(client, forget, [])
+        click.echo(printable(f"Forgot {', '.join(recorded[forget])}"))
+    else:
+        raise LinewayError(f"No address is recorded for {forget!r}")
+
+
+def _service_for(client: Client, addresses: list[str], recorded: dict[str, list[str]], wanted: str | None) -> str:
+    """Tables registered in any other service than the one their address leads to would never be matched."""
+    claims = {address: [name for name in recorded if address in recorded[name]] for address in addresses}
+    known = Services(NamingRules(settings=fetch_settings(client), catalog_services=claims))
+    for address in addresses:
+        found = known.of(address, "")
+        if found.rule != "unmapped" and found.name != (wanted := wanted or found.name):
+            by_crawl = found.rule == "catalog address"
+            undo = f"catalog services --forget {found.name}" if by_crawl else f"settings map {address} {wanted}"
+            raise LinewayError(f"{address} belongs to {found.name}. Use that service, or first run: lineway {undo}")
+    return wanted or addresses[0]
+
+
+def _recorded_services(client: Client) -> dict[str, list[str]]:
+    return {each["name"]: each["namespaces"] for each in client.call("GET", f"{ROUTE}/services")["services"]}
+
+
+def _record_addresses(client: Client, service: str, addresses: list[str]) -> None:
+    client.call("PUT", f"{ROUTE}/services", json={"services": [{"name": service, "namespaces": addresses}]})
+
+
+def _entries(names: Sequence[str], kind: str) -> dict[str, Any]:
+    return {f"{kind}s": [{"uri" if kind == "path" else "fqn": name} for name in names]}
+
+
+def _list(tables: Sequence[Table]) -> None:
+    for table in tables:
+        columns = ", ".join(f"{column.name} {column.type or ''}".rstrip() for column in table.columns)
+        click.echo(printable(f"{table.fqn} ({columns})" + (f" at {table.location}" if table.location else "")))
+    click.echo(f"Dry run: {counted(len(tables), 'table')} would be registered")
+
+
+def _register(client: Client, tables: Sequence[Table]) -> None:
+    retrying, done = patiently(RETRY_SECONDS), 0
+    with Progress(console=notes, transient=True, disable=not notes.is_terminal) as progress:
+        task = progress.add_task("Registering", total=len(tables))
+        for batch in _batches(tables):
+            body = b'{"tables":[%s]}' % b",".join(batch)
+            try:
+                retrying(
+                    client.call, "PUT", f"{ROUTE}/tables", content=body, headers={"Content-Type": "application/json"}
+                )
+            except LinewayError as error:
+                raise LinewayError(f"{error} ({done:,} of {len(tables):,} tables were registered)") from None
+            done += len(batch)
+            progress.update(task, completed=done)
+    columns = sum(len(table.columns) for table in tables)
+    click.echo(
+        printable(f"Registered {counted(done, 'table')} with {counted(columns, 'column')}, such as {tables[0].fqn}")
+    )
+
+
+def _batches(tables: Sequence[Table]) -> Iterator[list[bytes]]:
+    batch: list[bytes] = []
+    size = 0
+    for encoded in map(msgspec.json.encode, tables):
+        if batch and (len(batch) == BATCH_TABLES or size + len(encoded) > BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(encoded)
+        size += len(encoded)
+    yield batch

@@ -1,0 +1,65 @@
+"""`lineway explain`: how a dataset becomes an asset, and which datasets do not."""
+
+import json
+from typing import Any
+
+import click
+
+from lineway.cli.client import Client
+from lineway.cli.terminal import print_table, printable
+from lineway.openlineage.secret_text import scrub_text
+
+
+@click.command()
+@click.argument("namespace", required=False)
+@click.argument("name", required=False)
+@click.option("--job-namespace", default="", help="For mappings that tell `file` or localhost apart by the job.")
+@click.option("--unresolved", is_flag=True, help="List unresolved datasets and unmapped namespaces, most edges first.")
+@click.option("--limit", default=100, type=click.IntRange(1, 10_000), help="Rows of each list.")
+@click.option("--json", "as_json", is_flag=True, help="Print the server's reply.")
+def explain(
+    namespace: str | None, name: str | None, job_namespace: str, unresolved: bool, limit: int, as_json: bool
+) -> None:
+    """Show each step from a dataset's NAMESPACE and NAME, as an event gives them, to its asset."""
+    if unresolved and namespace is None:
+        reply, show = Client().call("GET", "/api/v1/unresolved", params={"limit": limit}), _show_unresolved
+    elif not unresolved and namespace is not None and name is not None:
+        # A pasted connection string must not reach an access log.
+        namespace = scrub_text(namespace.encode(errors="replace")).decode(errors="replace")
+        query = {"namespace": namespace, "name": name, "jobNamespace": job_namespace}
+        reply, show = Client().call("GET", "/api/v1/explain", params=query), _show_steps
+    else:
+        raise click.UsageError("Give either NAMESPACE and NAME, or --unresolved")
+    if as_json:
+        click.echo(json.dumps(reply, indent=2))
+    else:
+        show(reply)
+
+
+def _show_steps(reply: dict[str, Any]) -> None:
+    lines = []
+    for number, step in enumerate(reply["steps"], 1):
+        lines += [f"{number}. {step['rule']}", f"     {step['result']}"]
+    lines += ["", f"Asset: {reply['asset'] or 'none'}"]
+    if not reply["seen"]:
+        lines.append("No event has named this dataset yet.")
+    if reply["problem"]:
+        lines += [f"Problem: {reply['problem']}", f"Fix: {reply['fix']}"]
+    click.echo("\n".join(map(printable, lines)))
+
+
+def _show_unresolved(reply: dict[str, Any]) -> None:
+    datasets, namespaces = reply["datasets"], reply["namespaces"]
+    if datasets:
+        rows = ([each["fqn"], each["edges"], each["reason"], each["fix"]] for each in datasets)
+        print_table(["Unresolved dataset", "Edges", "Why", "Fix"], rows)
+    else:
+        click.echo("No dataset is unresolved.")
+    click.echo()
+    if namespaces:
+        rows = ([each["namespace"], each["edges"], each["assets"], each["fix"]] for each in namespaces)
+        print_table(["Unmapped namespace", "Edges", "Assets", "To name its service"], rows)
+    else:
+        click.echo("No namespace is unmapped.")
+    if reply["truncated"]:
+        click.echo("\nThere are more; raise --limit.")

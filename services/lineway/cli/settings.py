@@ -1,0 +1,154 @@
+"""`lineway settings`: read and change the settings that decide names."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import yaml
+
+from lineway.cli.client import Client
+from lineway.cli.terminal import counted, print_table, printable
+from lineway.files.settings import DEFAULTS, changed, read_changes, setting_name
+from lineway.naming.settings import LineageSettings, mapping_key
+from lineway.runtime.errors import LinewayError
+
+ROUTE = "/api/v1/system/settings"
+MAPPING = "namespaceToServiceMapping"
+dry_run_option = click.option("--dry-run", is_flag=True, help="Change nothing; show which assets would move or merge.")
+
+
+@click.group()
+def settings() -> None:
+    """Read and change mappings and other settings. A change repairs stored lineage, and undoing it restores it."""
+
+
+@settings.command()
+@click.argument("name", required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of YAML.")
+def get(name: str | None, as_json: bool) -> None:
+    """Print all settings, in the form that `apply` reads, or the one called NAME."""
+    values = fetch_settings(Client()).model_dump()
+    shown = values[setting_name(name)] if name else values
+    text = json.dumps(shown, indent=2) if as_json else yaml.safe_dump(shown, sort_keys=False, allow_unicode=True)
+    click.echo(text.removesuffix("\n...\n").rstrip("\n"))
+
+
+@settings.command("set")
+@click.argument("name")
+@click.argument("values", nargs=-1)
+@click.option("--add", "mode", flag_value="add", help="Add to a list or a mapping, instead of replacing it.")
+@click.option("--remove", "mode", flag_value="remove", help="Take items or keys out of a list or a mapping.")
+@dry_run_option
+def set_(name: str, values: tuple[str, ...], mode: str | None, dry_run: bool) -> None:
+    """Set NAME to a value, to a list of VALUES, or to a mapping of KEY=VALUE pairs. '' empties a list or mapping.
+
+    \b
+      lineway settings set autoCreateEntities false
+      lineway settings set pathRules --add 's3://lake/out/*'
+      lineway settings set tableAliases --add trino.hive=lake.default
+    """
+    name = setting_name(name)
+    if not values or (not isinstance(DEFAULTS[name], list | dict) and (mode or len(values) > 1)):
+        raise click.UsageError(f"{name} takes {'values' if isinstance(DEFAULTS[name], list | dict) else 'one value'}")
+    _change(lambda before: {name: _edited(name, before.model_dump()[name], values, mode)}, dry_run)
+
+
+@settings.command("map")
+@click.argument("namespace")
+@click.argument("service")
+@dry_run_option
+def map_(namespace: str, service: str, dry_run: bool) -> None:
+    """Put the datasets of NAMESPACE, which may be a prefix or hold `*`, in SERVICE."""
+    key = mapping_key(namespace)
+    if dry_run:
+        _change(lambda before: {MAPPING: before.namespace_to_service_mapping | {key: service}}, dry_run)
+    else:
+        Client().call("POST", f"{ROUTE}/mappings", json={"namespace": key, "service": service})
+        click.echo(printable(f"Mapped {key} to {service}"))
+
+
+@settings.command()
+@click.argument("namespaces", nargs=-1, required=True)
+@dry_run_option
+def unmap(namespaces: tuple[str, ...], dry_run: bool) -> None:
+    """Remove the mappings of NAMESPACES."""
+    _change(
+        lambda before: {MAPPING: _edited(MAPPING, before.namespace_to_service_mapping, namespaces, "remove")}, dry_run
+    )
+
+
+@settings.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@dry_run_option
+def apply(file: Path, dry_run: bool) -> None:
+    """Replace each setting that a YAML or JSON FILE names. The others stay as they are."""
+    changes = read_changes(file)
+    _change(lambda _: changes, dry_run)
+
+
+def fetch_settings(client: Client) -> LineageSettings:
+    return LineageSettings.model_validate(client.call("GET", f"{ROUTE}/openLineageSettings")["config_value"])
+
+
+def _edited(name: str, current: Any, values: tuple[str, ...], mode: str | None) -> Any:
+    if not isinstance(current, list | dict):
+        return values[0]
+    given = [value for value in values if value]
+    if isinstance(current, list):
+        given = _normalised(name, given)
+    elif mode == "remove" and name == MAPPING:
+        given = [mapping_key(key) for key in given]
+    if mode == "remove":
+        if missing := [each for each in given if each not in current]:
+            raise LinewayError(f"{name} has no {missing[0]!r}; see `lineway settings get {name}`")
+        kept = [each for each in current if each not in given]
+        return kept if isinstance(current, list) else {key: current[key] for key in kept}
+    if isinstance(current, list):
+        return list(dict.fromkeys(current + given if mode else given))
+    if not all("=" in pair for pair in given):
+        raise click.UsageError(f"{name} takes KEY=VALUE pairs")
+    return (current if mode else {}) | _normalised(name, dict(pair.rsplit("=", 1) for pair in given))
+
+
+def _normalised(name: str, value: Any) -> Any:
+    return changed(LineageSettings(), {name: value}).model_dump()[name]
+
+
+def _change(changes_to: Callable[[LineageSettings], dict[str, Any]], dry_run: bool) -> None:
+    client = Client()
+    before = fetch_settings(client)
+    after = changed(before, changes_to(before))
+    if after == before:
+        click.echo("Nothing to change")
+        return
+    reply = client.call("PUT", ROUTE, params={"dryRun": dry_run}, json={"config_value": after.model_dump()})
+    for line in _differences(before.model_dump(), after.model_dump()):
+        click.echo(printable(line))
+    if dry_run:
+        _show_moves(reply["moves"], reply["total"])
+    elif after.event_type_filter != before.event_type_filter:
+        click.echo("The filter holds for new events. `lineway replay` applies it to past ones.")
+
+
+def _differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
+    for name in before:
+        old, new = _entries(before[name]), _entries(after[name])
+        yield from (f"- {name}: {entry}" for entry in old if entry not in new)
+        yield from (f"+ {name}: {entry}" for entry in new if entry not in old)
+
+
+def _entries(value: Any) -> dict[str, None]:
+    if isinstance(value, dict):
+        value = [f"{key} -> {target}" for key, target in value.items()]
+    return dict.fromkeys(value if isinstance(value, list) else [json.dumps(value).strip('"')])
+
+
+def _show_moves(moves: list[dict[str, Any]], total: int) -> None:
+    if moves:
+        click.echo()
+        rows = ((move["change"], name, move["after"]) for move in moves for name in move["before"])
+        print_table(["Change", "Now", "Would be"], rows)
+    listed = f" (the first {len(moves):,} are listed)" if len(moves) < total else ""
+    click.echo(f"\nDry run: {counted(total, 'asset')} would change{listed}. Nothing was saved.")
