@@ -88,3 +88,13 @@ def test_the_command_needs_no_server_and_never_prints_the_token_of_its_environme
     assert result.stdout == formats.FORMATS[form](SparkSetup(url=URL))
     assert "<ingest-token>" in result.stderr
     assert "an-admin-token" not in result.output
+
+
+def test_spark_2_gets_its_token_from_the_environment_and_not_from_a_setting():
+    setup = SparkSetup(url=URL, token=AWKWARD, spark="2.4")
+    variable = "OPENLINEAGE__TRANSPORT__AUTH__API_KEY"
+    script = formats.spark_submit(setup).replace("spark-submit", f"printenv {variable}; true", 1)
+    assert subprocess.check_output(["sh", "-c", script], text=True) == f"{AWKWARD}\n"
+    assignments = [node for node in ast.parse(formats.pyspark(setup)).body if isinstance(node, ast.Assign)]
+    assert {node.targets[0].slice.value: node.value.value for node in assignments[:-1]}[variable] == AWKWARD
+    assert "apiKey" not in script + formats.pyspark(setup)

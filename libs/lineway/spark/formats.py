@@ -7,25 +7,35 @@ from collections.abc import Callable
 from jgo.constants import MAVEN_CENTRAL_URL
 
 from lineway.runtime.errors import LinewayError
-from lineway.spark.settings import LISTENER_CLASS, SparkSetup, listener_settings, spark_settings
+from lineway.spark.settings import LISTENER_CLASS, SparkSetup, launch_settings, listener_settings, spark_settings
 
 # Databricks feeds its Spark UI through this listener, which setting spark.extraListeners would otherwise drop.
 DATABRICKS_LISTENER = "com.databricks.backend.daemon.driver.DBCEventLoggingListener"
 DATABRICKS_JARS = "/mnt/driver-daemon/jars"
+VARIABLES_NOTE = (
+    "# Spark 2.4's REST API shows every setting, so the token goes in the environment.\n"
+    "# That reaches only a driver started from here. For any other, use `--format properties`.\n"
+)
 
 
 def pyspark(setup: SparkSetup) -> str:
-    """Python that creates the session."""
-    calls = "".join(f"    .config({_json(key)}, {_json(value)})\n" for key, value in spark_settings(setup).items())
-    return (
-        f"from pyspark.sql import SparkSession\n\nspark = (\n    SparkSession.builder\n{calls}    .getOrCreate()\n)\n"
-    )
+    """Python that starts Spark and creates the session."""
+    variables, settings = launch_settings(setup)
+    head = "from pyspark.sql import SparkSession\n\n"
+    if variables:
+        assignments = "".join(f"os.environ[{_json(name)}] = {_json(value)}\n" for name, value in variables.items())
+        head = f"import os\n\n{head}{VARIABLES_NOTE}{assignments}\n"
+    calls = "".join(f"    .config({_json(key)}, {_json(value)})\n" for key, value in settings.items())
+    return f"{head}spark = (\n    SparkSession.builder\n{calls}    .getOrCreate()\n)\n"
 
 
 def spark_submit(setup: SparkSetup) -> str:
     """A shell script that takes the job and its arguments."""
-    options = [f"--conf {shlex.quote(f'{key}={value}')}" for key, value in spark_settings(setup).items()]
-    return " \\\n  ".join(["spark-submit", *options, '"$@"']) + "\n"
+    variables, settings = launch_settings(setup)
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+    options = [f"--conf {shlex.quote(f'{key}={value}')}" for key, value in settings.items()]
+    command = " \\\n  ".join(["spark-submit", *options, '"$@"']) + "\n"
+    return VARIABLES_NOTE + exports + command if variables else command
 
 
 def properties(setup: SparkSetup) -> str:

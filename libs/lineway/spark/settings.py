@@ -81,6 +81,17 @@ def spark_settings(setup: SparkSetup) -> dict[str, str]:
     return library | {"spark.extraListeners": LISTENER_CLASS} | listener_settings(setup)
 
 
+def launch_settings(setup: SparkSetup) -> tuple[dict[str, str], dict[str, str]]:
+    """Environment variables and settings, for a command or program that starts the driver's JVM itself.
+
+    Spark 2.4's REST API redacts nothing, so there the transport goes in variables, which Spark never shows.
+    """
+    settings = spark_settings(setup)
+    moved = [key for key in settings if setup.is_spark_2 and key.startswith("spark.openlineage.transport.")]
+    variables = {_variable_name(key): settings.pop(key) for key in moved}
+    return variables, settings
+
+
 def listener_settings(setup: SparkSetup) -> dict[str, str]:
     """The settings that are the same however the listener is installed."""
     transport = _http_transport("URL", setup.url, setup.token)
@@ -131,6 +142,10 @@ def _check_text(name: str, value: str) -> None:
         raise LinewayError(f"The {name} cannot hold line breaks or other control characters")
     if value.startswith("[") and value.endswith("]"):
         raise LinewayError(f"The {name} cannot be in square brackets: the listener would read it as a list")
+
+
+def _variable_name(setting: str) -> str:
+    return re.sub("(?=[A-Z])", "_", setting.removeprefix("spark.")).replace(".", "__").upper()
 
 
 def _under(prefix: str, settings: dict[str, str]) -> dict[str, str]:

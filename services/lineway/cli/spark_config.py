@@ -38,5 +38,7 @@ def spark_config(form: str, url: str | None, **choices: Any) -> None:
     click.echo(FORMATS[form](setup), nl=False)
     if "token" not in given:
         click.echo(f"\nReplace {setup.token} with a token from `lineway token create`, or pass --token.", err=True)
+    if setup.is_spark_2 and form in ("properties", "databricks", "glue"):
+        click.echo("Spark 2.4's REST API shows every setting: confine this token to the job's namespace.", err=True)
     if form == "glue" and not setup.jar:
         click.echo(f"Upload the JAR of {setup.coordinate} to S3, and pass its address as --jar.", err=True)
