@@ -58,10 +58,26 @@ class LocalServer(ABC):
                 self._end_server()
                 self._launch()
             if wait:
-                self._wait_until_ready()
+                self.wait_until_ready()
         except BaseException:
             self.stop()
             raise
+
+    def wait_until_ready(self) -> None:
+        def starting() -> bool:
+            if not self.running:
+                raise self.failure("stopped while starting")
+            return not self._is_ready()
+
+        def give_up(_: object) -> None:
+            raise self.failure(f"was not ready after {START_SECONDS} s")
+
+        Retrying(
+            retry=retry_if_result(bool),
+            wait=wait_fixed(0.05),
+            stop=stop_after_delay(START_SECONDS),
+            retry_error_callback=give_up,
+        )(starting)
 
     def stop(self) -> None:
         if self._owner is not None:
@@ -109,22 +125,6 @@ class LocalServer(ABC):
         """Run a program that prepares the folder, under the same guard as the server."""
         if self._spawn(command, **options).wait():
             raise self.failure("could not set up its folder")
-
-    def _wait_until_ready(self) -> None:
-        def starting() -> bool:
-            if not self.running:
-                raise self.failure("stopped while starting")
-            return not self._is_ready()
-
-        def give_up(_: object) -> None:
-            raise self.failure(f"was not ready after {START_SECONDS} s")
-
-        Retrying(
-            retry=retry_if_result(bool),
-            wait=wait_fixed(0.05),
-            stop=stop_after_delay(START_SECONDS),
-            retry_error_callback=give_up,
-        )(starting)
 
     def _end_server(self) -> None:
         """End whatever runs in the folder, be it this object's child or an orphan."""

@@ -1,0 +1,217 @@
+"""`lineway up`: everything on this machine."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import click
+import httpx
+import jwt
+import uvloop
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from lineway.api.status import StatusReader
+from lineway.auth.tokens import TokenRequest, create_token, list_tokens
+from lineway.cli.migrate import prepare
+from lineway.cli.serve import serve_all
+from lineway.local.demo import EXAMPLE_TABLE, demo_events
+from lineway.local.files import lock, write_private
+from lineway.local.kafka import LocalKafka
+from lineway.local.ports import LOOPBACK, is_free
+from lineway.local.postgres import LocalPostgres
+from lineway.local.server import LocalServer
+from lineway.local.supervisor import supervised
+from lineway.local.worker import LocalWorker
+from lineway.runtime.config import Config, load_config
+from lineway.runtime.errors import LinewayError, UnavailableError
+from lineway.runtime.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, URL_FILE
+from lineway.store.database import connect
+from lineway.stream.kafka import Names
+
+# Scripts wait for ADMIN_TOKEN_FILE to appear, so while Lineway starts the token is only here.
+SAVED_TOKEN_FILE = ".admin.token"
+# With one resolver and one writer, more partitions would only mean more fsyncs.
+PARTITIONS = 2
+
+patiently = retry(
+    retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(1), stop=stop_after_delay(120), reraise=True
+)
+
+
+@click.command()
+@click.option("--kafka", is_flag=True, help="Add a Kafka broker, and run the resolver and writer as processes.")
+@click.option("--data-dir", type=click.Path(file_okay=False, path_type=Path), default=DEFAULT_DATA_DIR, metavar="DIR")
+@click.option("--port", type=click.IntRange(1, 65535), default=Config.model_fields["port"].default, metavar="N")
+@click.option("--demo", is_flag=True, help="Load a small example graph.")
+def up(kafka: bool, data_dir: Path, port: int, demo: bool) -> None:
+    """Run everything on this machine, over its own Postgres, until Ctrl-C."""
+    try:
+        with suppress(KeyboardInterrupt), ExitStack() as stack, stopping_on_signals():
+            stack.enter_context(own_folder(data_dir))
+            if not is_free(port):
+                raise LinewayError(
+                    f"Port {port} is taken or reserved. Stop what uses it, or choose another with --port."
+                )
+            for name in (ADMIN_TOKEN_FILE, URL_FILE):
+                (data_dir / name).unlink(missing_ok=True)
+            config = start_servers(stack, data_dir, port, kafka)
+            uvloop.run(serve(config, data_dir, demo))
+    except OSError as error:
+        raise LinewayError(f"{error}. Check permissions and free space, or choose another --data-dir.") from error
+
+
+@contextmanager
+def stopping_on_signals() -> Iterator[None]:
+    """In the block, SIGTERM and a closed terminal act as Ctrl-C. After it, none of them cuts the shutdown short."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    try:
+        yield
+    finally:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+
+
+@contextmanager
+def own_folder(data_dir: Path) -> Iterator[None]:
+    if not data_dir.exists():
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (data_dir / ".gitignore").write_text("*\n")
+    try:
+        held = lock(data_dir / "up.lock", wait=False)
+    except BlockingIOError:
+        url = data_dir / URL_FILE
+        state = f"running at {url.read_text().strip()}" if url.exists() else "starting"
+        raise LinewayError(
+            f"Another `lineway up` is {state} on {data_dir}. Use it, stop it, or choose another --data-dir and --port."
+        ) from None
+    with held:
+        yield
+
+
+def start_servers(stack: ExitStack, data_dir: Path, port: int, with_kafka: bool) -> Config:
+    """Start what the gateway and API depend on. Closing `stack` stops it all, last first."""
+    postgres, kafka = LocalPostgres(data_dir / "postgres"), LocalKafka(data_dir / "kafka")
+    drained = kafka.data_dir / "drained"
+    if with_kafka:
+        drained.unlink(missing_ok=True)
+        start_together(stack, [postgres, kafka])
+        return start_workers(stack, data_dir, configure(port, postgres, kafka))
+    start_together(stack, [postgres])
+    if kafka.log_file.exists() and not drained.exists():
+        click.echo("This folder last ran with --kafka. Processing the events that wait there first.", err=True)
+        with ExitStack() as meanwhile:
+            start_together(meanwhile, [kafka])
+            asyncio.run(drain(start_workers(meanwhile, data_dir, configure(port, postgres, kafka))))
+        drained.touch()
+    config = configure(port, postgres, None)
+    asyncio.run(prepare(config))
+    return config
+
+
+def start_together(stack: ExitStack, servers: Sequence[LocalServer]) -> None:
+    for server in servers:
+        stack.callback(server.stop)
+        server.start(wait=False)
+    for server in servers:
+        server.wait_until_ready()
+    stack.enter_context(supervised(servers))
+
+
+def configure(port: int, postgres: LocalPostgres, kafka: LocalKafka | None) -> Config:
+    """Set the environment that workers inherit, dropping what in it points at another installation."""
+    for name in [name for name in os.environ if name.upper().startswith(("LINEWAY_KAFKA", "PG"))]:
+        del os.environ[name]
+    os.environ.update(LINEWAY_HOST=LOOPBACK, LINEWAY_PORT=str(port), LINEWAY_DATABASE_URL=postgres.url)
+    if kafka:
+        os.environ.update(LINEWAY_KAFKA_BOOTSTRAP_SERVERS=kafka.bootstrap_servers)
+        os.environ.update(LINEWAY_KAFKA_PARTITIONS=str(PARTITIONS))
+    return load_config()
+
+
+def start_workers(stack: ExitStack, data_dir: Path, config: Config) -> Config:
+    asyncio.run(prepare(config))
+    lineway = [sys.executable, "-P", "-m", "lineway.cli"]
+    start_together(stack, [LocalWorker(data_dir / name, name, [*lineway, name]) for name in ("writer", "resolver")])
+    return config
+
+
+@patiently
+async def drain(config: Config) -> None:
+    reader = StatusReader(config.kafka)
+    try:
+        async with connect(config.dsn) as connection:
+            while (await reader.read(connection)).pending:  # noqa: ASYNC110 - other processes do the work
+                await asyncio.sleep(0.2)
+    finally:
+        await reader.close()
+
+
+async def serve(config: Config, data_dir: Path, demo: bool) -> None:
+    url = f"http://{config.host}:{config.port}"
+    token = await admin_token(config, data_dir)
+
+    async def announce() -> None:
+        write_private(data_dir / URL_FILE, f"{url}\n")
+        write_private(data_dir / ADMIN_TOKEN_FILE, f"{token}\n")
+        if demo:
+            await load_demo(url, token)
+        click.echo(welcome(config, url, data_dir, token if sys.stdout.isatty() else None, demo))
+
+    await serve_all(config, announce)
+
+
+async def admin_token(config: Config, data_dir: Path) -> str:
+    """The saved token while it is good, else a new one."""
+    saved = data_dir / SAVED_TOKEN_FILE
+    async with connect(config.dsn) as connection:
+        good = {token.id for token in await list_tokens(connection) if not token.revoked_at}
+        with suppress(FileNotFoundError, jwt.InvalidTokenError):
+            if jwt.get_unverified_header(token := saved.read_text())["kid"] in good:
+                return token
+        issued = await create_token(connection, TokenRequest(name="lineway up", scopes=["admin"]))
+    write_private(saved, issued.token)
+    return issued.token
+
+
+@patiently
+async def load_demo(url: str, token: str) -> None:
+    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as http:
+        try:
+            reply = await http.post(f"{url}/api/v1/lineage/batch", json=demo_events())
+        except httpx.TransportError as error:
+            raise LinewayError("Stopped before the demo was loaded") from error
+    if not reply.is_success or reply.json()["status"] != "success":
+        kind = UnavailableError if reply.status_code == UnavailableError.status else LinewayError
+        raise kind(f"Could not load the demo: {reply.text[:500]}")
+
+
+def welcome(config: Config, url: str, data_dir: Path, token: str | None, demo: bool) -> str:
+    """Without `token`, fit for a log."""
+    read_token = f"$(cat {shlex.quote(str(data_dir.resolve() / ADMIN_TOKEN_FILE))})"
+    lines = [
+        f"Lineway is running at {url}. Ctrl-C stops it.",
+        "",
+        f"  Web UI       {url}/#token={token}" if token else f'  Web UI link  echo "{url}/#token={read_token}"',
+        f"  Admin token  {data_dir / ADMIN_TOKEN_FILE}",
+    ]
+    if config.kafka.bootstrap_servers:
+        lines.append(f"  Kafka        {config.kafka.bootstrap_servers}, topic {Names(config.kafka).events}")
+    lines += ["", "Try next, in another terminal:"]
+    if data_dir != DEFAULT_DATA_DIR:
+        lines.append(f'  export LINEWAY_URL={url} LINEWAY_TOKEN="{read_token}"')
+    # From a virtual environment that is not activated, the bare name would not be found.
+    command = "lineway" if shutil.which("lineway") else shlex.quote(str(Path(sys.executable).with_name("lineway")))
+    if demo:
+        lines.append(f"  {command} lineage {EXAMPLE_TABLE}")
+    lines += [f"  {command} spark-config", f"  {command} send EVENTS.jsonl"]
+    if not demo:
+        lines += ["", "For an example graph, start again with --demo."]
+    return "\n".join(lines)
