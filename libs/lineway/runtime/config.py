@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lineway.runtime.errors import LinewayError
@@ -40,3 +40,12 @@ class Config(BaseSettings):
         if self.database_url is None:
             raise LinewayError("Set LINEWAY_DATABASE_URL, such as postgresql://lineway:PASSWORD@localhost/lineway")
         return self.database_url.get_secret_value()
+
+
+def load_config() -> Config:
+    try:
+        return Config()
+    except ValidationError as error:
+        prefix = "LINEWAY_KAFKA_" if error.title == KafkaConfig.__name__ else "LINEWAY_"
+        faults = (f"{prefix}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise LinewayError("; ".join(faults)) from None

@@ -1,0 +1,36 @@
+"""Dotted names: how SQL spells them, and how fully qualified names (FQNs) quote their parts."""
+
+import re
+from collections.abc import Iterable
+
+_FQN_PART = re.compile(r'(?:^|\.)(?:"((?:[^"]|"")*+)"(?=\.|\Z)|([^.]*+))')
+_SQL_PART = re.compile(
+    r'(?:^|\.)(?:"((?:[^"]|"")*+)"(?=\.|\Z)|`((?:[^`]|``)*+)`(?=\.|\Z)|\[([^\[\]]*+)\](?=\.|\Z)|([^.]*+))'
+)
+_SQL_QUOTE = re.compile(r'["`\[]')
+
+
+def quote(part: str) -> str:
+    return '"' + part.replace('"', '""') + '"' if "." in part or '"' in part else part
+
+
+def join(parts: Iterable[str]) -> str:
+    return ".".join(map(quote, parts))
+
+
+def split(fqn: str) -> list[str]:
+    """The inverse of `join`."""
+    if '"' not in fqn:
+        return fqn.split(".")
+    return [bare or quoted.replace('""', '"') for quoted, bare in _FQN_PART.findall(fqn)]
+
+
+def split_sql(name: str) -> list[str]:
+    """The non-empty parts of a name as typed in SQL, without their quotes, backticks or brackets."""
+    if not _SQL_QUOTE.search(name):
+        return [part for part in name.split(".") if part]
+    parts = (
+        bare or bracketed or ticked.replace("``", "`") or quoted.replace('""', '"')
+        for quoted, ticked, bracketed, bare in _SQL_PART.findall(name)
+    )
+    return [part for part in parts if part]

@@ -1,0 +1,37 @@
+"""Ids are hashes of what they name, so no stage asks the database for one. Stored data depends on these functions."""
+
+from hashlib import blake2b
+
+import msgspec
+
+UNNAMED_JOB = "unknown"  # what Spark's listener calls an application whose name it cannot read yet
+_encode = msgspec.msgpack.Encoder().encode
+
+
+def content_id(body: bytes) -> int:
+    return int.from_bytes(blake2b(body, digest_size=8).digest(), signed=True)
+
+
+def name_id(*parts: object) -> int:
+    return content_id(_encode(parts))
+
+
+def run_key(namespace: str, run_id: str) -> bytes:
+    """128 bits, because runs come by the billion."""
+    return blake2b(_encode((namespace, run_id)), digest_size=16).digest()
+
+
+def job_id(namespace: str, name: str) -> int:
+    """Of a run's jobs the greatest id counts, so a real name beats Spark's placeholder."""
+    magnitude = abs(name_id("job", namespace, name)) >> 1
+    return -magnitude if name == UNNAMED_JOB else magnitude
+
+
+def fqn_key(fqn: str) -> int:
+    """Finds a name of any length in an index, without regard to case."""
+    return name_id(fqn.lower())
+
+
+def storable(text: str) -> str:
+    """Postgres text cannot hold NUL."""
+    return text.replace("\0", "\N{SYMBOL FOR NULL}")

@@ -1,0 +1,74 @@
+"""What is particular to each platform's namespaces and names."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["table", "topic", "path"]
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    kind: Kind | None = "table"  # None: a name with a slash is a path, any other a table
+    port: int | None = None
+    database_in_url: bool = False  # the URL's path is a database, not part of the server's identity
+    has_schemas: bool = True
+    default_schema: str | None = None  # two parts are database.table, not schema.table
+    slashed_names: bool = False  # db/table
+    exact_case: bool = False
+    container_at_host: bool = False  # what precedes the @ is no credential
+
+
+def _database(port: int | None = None, *, has_schemas: bool = True) -> Platform:
+    return Platform(port=port, database_in_url=True, has_schemas=has_schemas)
+
+
+_STORAGE = Platform("path")
+_AZURE_STORAGE = Platform("path", container_at_host=True)
+UNKNOWN = Platform(None)
+GLUE = "arn:aws:glue"
+
+PLATFORMS: dict[str, Platform] = {
+    "postgres": Platform(port=5432, database_in_url=True, default_schema="public"),
+    "mysql": _database(3306, has_schemas=False),
+    "oceanbase": _database(2881, has_schemas=False),
+    "teradata": _database(1025, has_schemas=False),
+    "clickhouse": _database(8123, has_schemas=False),
+    "cassandra": _database(9042, has_schemas=False),
+    "oracle": _database(1521),
+    "db2": _database(6789),
+    "crate": _database(5432),
+    "redshift": _database(5439),
+    "trino": _database(443),
+    "hive": _database(9083),
+    "hive2": _database(10000),
+    "snowflake": _database(),
+    "mssql": Platform(port=1433),  # its URL's path is an instance
+    "fabric-warehouse": Platform(port=1433),
+    "milvus": Platform(port=19530, exact_case=True),
+    "bigquery": Platform(exact_case=True),
+    "azurecosmos": Platform(slashed_names=True, exact_case=True),
+    "azurekusto": Platform(slashed_names=True, exact_case=True),
+    GLUE: Platform(slashed_names=True),
+    **dict.fromkeys(
+        ["awsathena", "spanner", "spark", "unitycatalog", "unity-catalog", "databricks", "dremio", "duckdb"], Platform()
+    ),
+    "kafka": Platform("topic", port=9092),
+    "pubsub": Platform("topic"),
+    **dict.fromkeys(["s3", "gs", "hdfs", "file", "dbfs", "box", "filenet", "mssharepoint", "inmemory"], _STORAGE),
+    **dict.fromkeys(["adl", "oss", "ftp", "sftp", "viewfs", "webhdfs"], _STORAGE),
+    **dict.fromkeys(["abfss", "wasbs"], _AZURE_STORAGE),
+}
+
+SCHEME_ALIASES = {
+    "postgresql": "postgres",
+    "mariadb": "mysql",
+    "sqlserver": "mssql",
+    "s3a": "s3",
+    "s3n": "s3",
+    "gcs": "gs",
+    "abfs": "abfss",
+    "wasb": "wasbs",
+}
+
+# Schemes that, with no host, mean something different on every machine or workspace.
+HOSTLESS_SCHEMES = frozenset({"file", "dbfs", "hdfs", "unity-catalog", "inmemory"})

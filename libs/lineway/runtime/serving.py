@@ -1,0 +1,154 @@
+"""Runs one or more services as one HTTP process, with health routes, metrics and one shape of error."""
+
+import asyncio
+import gc
+import signal
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
+from dataclasses import dataclass, field
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
+
+from lineway.runtime.config import Config
+from lineway.runtime.errors import LinewayError, UnavailableError
+from lineway.runtime.models import Model
+from lineway.runtime.tasks import Worker
+
+
+class Problem(Model):
+    status: str = "failure"
+    message: str
+
+
+@dataclass
+class Process:
+    """What a service adds itself to."""
+
+    config: Config
+    app: FastAPI
+    workers: list[Worker] = field(default_factory=list)
+    # Each raises UnavailableError if the process cannot do its job.
+    checks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
+
+
+Service = Callable[[Process], AbstractAsyncContextManager[None]]
+
+
+def refusal(message: str, status: int) -> Response:
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}.get(status)
+    return JSONResponse(Problem(message=message).model_dump(), status, headers)
+
+
+def new_process(config: Config) -> Process:
+    app = FastAPI(
+        title="Lineway",
+        version=version("lineway"),
+        redirect_slashes=False,  # producers follow a redirect with an empty GET, and take its 200 for success
+        docs_url=None,  # the stock pages load from a CDN
+        redoc_url=None,
+        responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
+    )
+    process = Process(config, app)
+
+    @app.exception_handler(LinewayError)
+    async def explain(_: Request, error: LinewayError) -> Response:
+        return refusal(str(error), error.status)
+
+    @app.exception_handler(HTTPException)
+    async def explain_http(request: Request, error: HTTPException) -> Response:
+        reply = refusal(f"{error.detail}: {request.method} {request.url.path}", error.status_code)
+        reply.headers.update(error.headers or {})
+        return reply
+
+    @app.exception_handler(RequestValidationError)
+    async def name_the_fields(_: Request, error: RequestValidationError) -> Response:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10]]
+        return refusal("; ".join(faults).encode(errors="replace").decode(), 400)
+
+    return process
+
+
+def _health_routes(process: Process) -> APIRouter:
+    router = APIRouter(tags=["health"])
+
+    @router.get("/healthz")
+    async def alive() -> dict[str, str]:
+        return {"status": "alive"}
+
+    @router.get("/readyz")
+    async def ready() -> dict[str, str]:
+        for worker in process.workers:
+            if problem := worker.problem:
+                raise UnavailableError(f"{worker.name}: {problem}")
+        for check in process.checks:
+            await check()
+        return {"status": "ready"}
+
+    @router.get("/metrics", response_class=Response)
+    async def metrics() -> Response:
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    return router
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Uvicorn would raise the signal again on its way out, before the workers have drained."""
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self.handle_exit, number, None)
+        yield
+
+
+async def serve(
+    config: Config, services: Sequence[Service], on_ready: Callable[[], Awaitable[None]] | None = None
+) -> None:
+    """Until SIGTERM or SIGINT: then requests finish first, and workers after them. A worker's bug is raised."""
+    process = new_process(config)
+    process.app.include_router(_health_routes(process))
+    async with AsyncExitStack() as stack:
+        for service in services:
+            await stack.enter_async_context(service(process))
+        tasks = [worker.start() for worker in process.workers]
+        stack.push_async_callback(_stop_all, process.workers)
+        # Batches make many short-lived objects and no cycles; at the default threshold collection takes a fifth of the time.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 100)
+        server = _Server(
+            uvicorn.Config(
+                process.app,
+                config.host,
+                config.port,
+                lifespan="off",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                proxy_headers=False,
+                timeout_keep_alive=75,  # longer than a load balancer's, so that no request meets a closing socket
+                timeout_graceful_shutdown=10,
+            )
+        )
+        serving = asyncio.create_task(server.serve())
+        try:
+            while not server.started and not serving.done():  # noqa: ASYNC110 - uvicorn offers no event
+                await asyncio.sleep(0.01)
+            if on_ready and server.started:
+                await on_ready()
+            done, _ = await asyncio.wait([serving, *tasks], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            server.should_exit = True
+            await serving
+        for task in done:
+            task.result()
+
+
+async def _stop_all(workers: Sequence[Worker]) -> None:
+    await asyncio.gather(*(worker.stop() for worker in workers))
