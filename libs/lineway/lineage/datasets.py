@@ -1,0 +1,153 @@
+"""What an event says of one dataset. START, RUNNING, COMPLETE and later runs repeat it, so it is read once."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+from msgspec import Raw
+from xxhash import xxh3_128_intdigest
+
+from lineway.lineage.column_maps import column_map
+from lineway.lineage.evidence import Assertion, Declaration, Input, Output, encode
+from lineway.lineage.facts import NOTHING, Content
+from lineway.lineage.profiles import profile_content, read_assertions, read_profile
+from lineway.naming.addresses import Address, address_of
+from lineway.naming.ids import content_id
+from lineway.naming.namespaces import parse_namespace
+from lineway.openlineage import facets as shapes
+from lineway.openlineage.events import Dataset
+from lineway.openlineage.facets import by_name, read
+
+_CACHED_FACET_BYTES = 32 << 20
+_ENTRY_OVERHEAD = 1000
+_SEED = secrets.randbits(64)  # so that no sender can craft two facets with one fingerprint
+
+
+@dataclass(slots=True, eq=False)
+class Mentions:
+    """The addresses and contents that some facets name."""
+
+    job_namespace: str
+    addresses: dict[int, Address] = field(default_factory=dict)
+    contents: list[Content] = field(default_factory=list)
+
+    def address(self, named: shapes.Named | None, table: bool = False) -> Address | None:
+        if not named or named.namespace is None or named.name is None or named.type == "JOB":
+            return None
+        address = address_of(named.namespace, named.name, self.job_namespace, table)
+        if address:
+            self.addresses[address.id] = address
+        return address
+
+    def locate(self, named: shapes.Named | None) -> int | None:
+        address = self.address(named)
+        return address.id if address else None
+
+    def column_map(
+        self, fields: Mapping[str, shapes.ColumnSources | None] | None, whole_table: list[shapes.Source | None] | None
+    ) -> int | None:
+        links = column_map(fields or {}, whole_table or (), self.locate)
+        if not links:
+            return None
+        body = encode(links)
+        self.contents.append(Content(content_id(body), body))
+        return self.contents[-1].id
+
+    def declaration(self, target: int, entry: shapes.LineageEntry | shapes.Lineage) -> Declaration:
+        cited = [*(entry.inputs or ())]
+        cited += [source for sources in (entry.fields or {}).values() if sources for source in sources.inputs or ()]
+        sources = {address for source in cited if (address := self.locate(source)) is not None}
+        return Declaration(target, sorted(sources), self.column_map(entry.fields, entry.inputs))
+
+
+@dataclass(slots=True, eq=False)
+class Described:
+    mentions: Mentions
+    as_input: Input
+    as_output: Output
+    observations: list[tuple[int, int, int]]
+    assertions: list[Assertion]
+    declaration: Declaration | None
+    size: int
+
+
+_known: LRUCache[tuple[int, str, int], Described] = LRUCache(_CACHED_FACET_BYTES, lambda described: described.size)
+
+
+def describe(dataset: Dataset, job_namespace: str) -> Described | None:
+    """None for a dataset with no name."""
+    address = address_of(dataset.namespace, dataset.name, job_namespace)
+    if address is None:
+        return None
+    key = (address.id, job_namespace, xxh3_128_intdigest(dataset.facets, _SEED))
+    try:
+        return _known[key]
+    except KeyError:
+        described = _describe(address, dataset.facets, job_namespace)
+        if described.size < _CACHED_FACET_BYTES:
+            _known[key] = described
+        return described
+
+
+def forget_datasets() -> None:
+    _known.clear()
+
+
+def _describe(address: Address, raw: Raw, job_namespace: str) -> Described:
+    facets = by_name(raw)
+    mentions = Mentions(job_namespace, {address.id: address})
+    table, claims = _symlinks(address, read(facets, "symlinks", shapes.Symlinks), mentions)
+
+    change = read(facets, "lifecycleStateChange", shapes.Lifecycle)
+    lifecycle = (change.lifecycle_state_change or "").upper() if change and not change.deleted else ""
+    previous = mentions.locate(change.previous_identifier) if change and lifecycle == "RENAME" else None
+
+    columns = read(facets, "columnLineage", shapes.ColumnLineage)
+    if columns and columns.deleted:
+        columns = None
+    map_id = mentions.column_map(columns.fields, columns.dataset) if columns else None
+
+    mapped = list(columns.fields) if columns and columns.fields else None
+    profile = profile_content(read_profile(facets, lifecycle == "DROP" if lifecycle else None, mapped))
+    if profile:
+        mentions.contents.append(profile)
+    # The profile rides on the first claim, which is of `table`: one row to keep current instead of two.
+    location, _ = claims.pop(0) if claims else (NOTHING, table)
+    observations = [(table, location, profile.id if profile else NOTHING)]
+    observations += [(claimed, location, NOTHING) for location, claimed in claims]
+
+    lineage = read(facets, "lineage", shapes.Lineage)
+    declared = lineage and not lineage.deleted and (lineage.inputs is not None or lineage.fields)
+    return Described(
+        mentions,
+        Input(address.id, table),
+        Output(address.id, table, lifecycle, previous, map_id),
+        observations,
+        read_assertions(facets),
+        mentions.declaration(address.id, lineage) if lineage and declared else None,
+        len(raw) + _ENTRY_OVERHEAD,
+    )
+
+
+def _symlinks(address: Address, facet: shapes.Symlinks | None, mentions: Mentions) -> tuple[int, list[tuple[int, int]]]:
+    """The table that the dataset is, and each (location, table) that the facet claims."""
+    if facet is None or address.kind == "topic":
+        return address.id, []
+    if facet.deleted:
+        return address.id, [(address.id, address.id)]
+    links = [
+        linked
+        for link in facet.identifiers or ()
+        if link and (linked := mentions.address(link, table=(link.type or "").upper() != "LOCATION"))
+    ]
+    tables = sorted({link for link in links if link.kind == "table"} - {address}, key=_preference, reverse=True)
+    table = tables[0] if tables else address
+    if table.kind != "table":
+        return address.id, []
+    claims = [(address.id, each.id) for each in tables]
+    return table.id, claims + [(link.id, table.id) for link in links if link.kind == "path" and link != address]
+
+
+def _preference(table: Address) -> tuple[bool, str, str]:
+    return parse_namespace(table.namespace).platform.kind != "path", table.namespace, table.name

@@ -1,0 +1,165 @@
+"""What one run's reports say flowed between assets."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from lineway.lineage.columns import ColumnEdge, encode_columns
+from lineway.lineage.evidence import ColumnLink, Report, Value
+from lineway.naming import fqn
+from lineway.naming.addresses import Address
+
+
+class Coverage(IntEnum):
+    """How much of an edge its column edges account for."""
+
+    NONE = 0
+    VALUES = 1  # the producer does not report joins and filters
+    FULL = 2
+
+
+class Feed(Value):
+    source: int  # asset
+    waiting: bool  # for one of its ends to be registered
+    coverage: int
+    columns: bytes  # a list of ColumnEdge
+
+
+class Flow(Value):
+    """One run's write to one asset."""
+
+    replaces: bool
+    feeds: list[Feed]
+
+
+class Bound(NamedTuple):
+    address: Address
+    asset: int
+    waiting: bool
+    catalog_columns: Mapping[str, str]  # see `columns.spellings`
+
+
+class RunLineage(NamedTuple):
+    reads: set[int]
+    writes: dict[int, Flow]
+
+
+def column_maps_of(reports: Iterable[Report]) -> set[int]:
+    return {
+        item.column_map
+        for report in reports
+        for item in (*report.outputs, *(report.declarations or ()))
+        if item.column_map is not None
+    }
+
+
+def addresses_of(reports: Iterable[Report]) -> Iterator[int]:
+    """All but those that only column maps cite."""
+    for report in reports:
+        for item in (*report.inputs, *report.outputs):
+            yield from item[:2]
+        yield from (output.previous for output in report.outputs if output.previous is not None)
+        for declaration in report.declarations or ():
+            yield declaration.target
+            yield from declaration.sources
+
+
+def run_lineage(
+    reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]], bound: Mapping[int, Bound]
+) -> RunLineage:
+    cited = _citations(reports, bound)
+    ends: dict[int, Bound] = {}
+
+    def asset(end: Bound) -> int:
+        ends[end.asset] = end
+        return end.asset
+
+    def assets(addresses: Iterable[int]) -> set[int]:
+        return {asset(end) for address in addresses if (end := cited(address))}
+
+    def add_links(found: dict[int, list[ColumnLink]], column_map: int | None) -> None:
+        for link in column_maps[column_map] if column_map is not None else ():
+            if end := cited(link.source):
+                found[asset(end)].append(link)
+
+    inputs = {asset(bound[item.table]) for report in reports for item in report.inputs}
+    lifecycles: dict[int, set[str]] = defaultdict(set)
+    links: dict[int, dict[int, list[ColumnLink]]] = defaultdict(lambda: defaultdict(list))
+    for output in {output for report in reports for output in report.outputs}:
+        target = asset(bound[output.table])
+        lifecycles[target].add(output.lifecycle)
+        add_links(links[target], output.column_map)
+        if output.previous is not None:
+            links[target].setdefault(asset(cited(output.previous) or bound[output.previous]), [])
+    inputs.update(*links.values())
+
+    if any(report.declarations is not None for report in reports):
+        sources: dict[int, set[int]] = defaultdict(set)
+        declared_links: dict[int, dict[int, list[ColumnLink]]] = defaultdict(lambda: defaultdict(list))
+        for declaration in (each for report in reports for each in report.declarations or ()):
+            target = asset(cited(declaration.target) or bound[declaration.target])
+            lifecycles.setdefault(target, set())
+            sources[target] |= assets(declaration.sources)
+            add_links(declared_links[target], declaration.column_map)
+        inputs.update(*sources.values())
+        links.update({target: found for target, found in declared_links.items() if found})
+    else:
+        sources = _implied_sources(inputs, {t: links[t] for t, changes in lifecycles.items() if "DROP" not in changes})
+
+    spark = any(report.spark for report in reports)
+    writes = {}
+    for target, changes in lifecycles.items():
+        feeding = set() if "DROP" in changes else sources.get(target, set()) - {target}
+        replaces = ("OVERWRITE" in changes or not spark) and "RENAME" not in changes and target not in inputs
+        feeds = [_feed(ends[source], ends[target], links[target].get(source, [])) for source in sorted(feeding)]
+        writes[target] = Flow(replaces and bool(feeds), feeds)
+    return RunLineage(inputs, writes)
+
+
+def _implied_sources(inputs: set[int], mentioned: Mapping[int, Iterable[int]]) -> dict[int, set[int]]:
+    """Column lineage decides; what it does not mention connects to all on the other side."""
+    unmentioned = inputs.difference(*mentioned.values())
+    return {target: {*sources, *unmentioned} if sources else inputs for target, sources in mentioned.items()}
+
+
+def _citations(reports: Sequence[Report], bound: Mapping[int, Bound]) -> Callable[[int], Bound | None]:
+    """What an address means within this run. None where it could mean two of the run's datasets."""
+    meanings: dict[int, dict[int, Bound]] = defaultdict(dict)
+    listed_inputs = {item[:2] for report in reports for item in report.inputs}
+    listed_outputs = {item[:2] for report in reports for item in report.outputs}
+    read = {address for address, _ in listed_inputs}
+    for address, table in listed_inputs | {item for item in listed_outputs if item[0] not in read}:
+        meanings[address][bound[table].asset] = bound[table]
+    listed = {asset for found in meanings.values() for asset in found}
+    endings: dict[tuple[str, ...], dict[int, Bound]] = defaultdict(dict)
+
+    def cited(address: int) -> Bound | None:
+        if address not in meanings:
+            end = bound[address]
+            if end.asset not in listed and not endings:
+                for item in listed_inputs:
+                    for spelling in (_spelling(bound[each].address) for each in item):
+                        for length in range(1, len(spelling) - 1):
+                            endings[spelling[0], *spelling[-length:]][bound[item[1]].asset] = bound[item[1]]
+            shorter_for = endings.get(_spelling(end.address)) if end.asset not in listed else None
+            meanings[address] = shorter_for or {end.asset: end}
+        found = meanings[address]
+        return next(iter(found.values())) if len(found) == 1 else None
+
+    return cited
+
+
+def _spelling(address: Address) -> tuple[str, ...]:
+    return (address.namespace, *fqn.split(address.name.lower())) if address.kind == "table" else ()
+
+
+def _feed(source: Bound, target: Bound, links: list[ColumnLink]) -> Feed:
+    coverage = Coverage.NONE
+    if links:
+        coverage = Coverage.FULL if any(link.subtypes or not link.direct for link in links) else Coverage.VALUES
+    edges = [
+        ColumnEdge(link.source_column, link.target_column, link.direct, link.subtypes, link.masking) for link in links
+    ]
+    columns = encode_columns(edges, source.catalog_columns, target.catalog_columns)
+    return Feed(source.asset, source.waiting or target.waiting, coverage, columns)
