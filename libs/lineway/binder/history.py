@@ -1,0 +1,89 @@
+"""Loads what edges are derived from, as it stands now or stood at some past time."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from lineway.binder.corrections import Corrections
+from lineway.binder.variants import Unit
+from lineway.lineage.edges import Completion, Edge, Write, derive_edges, rivals
+from lineway.lineage.evidence import decode
+from lineway.lineage.flows import Flow
+from lineway.store.database import Connection, load_queries
+
+_SQL = load_queries(__file__)
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+
+
+class Derived(NamedTuple):
+    edges: list[Edge]
+    contesting_jobs: list[int]
+
+
+async def derive(
+    connection: Connection, units: Collection[Unit], corrections: Corrections, at: datetime | None = None
+) -> dict[Unit, Derived]:
+    writes = {
+        unit: corrections.surviving(*unit, found) for unit, found in (await load_writes(connection, units, at)).items()
+    }
+    contests = {unit: rivals(found) for unit, found in writes.items()}
+    completions = await load_completions(connection, (own for jobs in contests.values() for own in jobs), at)
+    return {
+        unit: Derived(
+            derive_edges(
+                found,
+                {write.variant: completions.get(write.variant, []) for own in contests[unit] for write in own},
+                corrections.retirements(unit.pipeline, found),
+            ),
+            [own[0].job for own in contests[unit]],
+        )
+        for unit, found in writes.items()
+    }
+
+
+async def edges_at(connection: Connection, units: Collection[Unit], at: datetime) -> dict[Unit, list[Edge]]:
+    """The edges that the runs up to `at` give, under today's names. Only contested edges need this."""
+    derived = await derive(connection, units, await Corrections.load(connection), at)
+    return {unit: found.edges for unit, found in derived.items()}
+
+
+async def load_writes(
+    connection: Connection, units: Collection[Unit], at: datetime | None = None
+) -> dict[Unit, list[Write]]:
+    arguments = ([unit.target for unit in units], [unit.pipeline for unit in units])
+    rows = await (
+        connection.fetch(_SQL["writes_at"], *arguments, at) if at else connection.fetch(_SQL["writes"], *arguments)
+    )
+    writes: dict[Unit, list[Write]] = {unit: [] for unit in units}
+    for target, pipeline, last_seen, variant, job, first_seen, flow in rows:
+        writes[Unit(target, pipeline)].append(Write(last_seen, variant, job, first_seen, decode(flow, Flow)))
+    return writes
+
+
+async def load_completions(
+    connection: Connection, contests: Iterable[list[Write]], at: datetime | None = None, also: Collection[int] = ()
+) -> Mapping[int, list[Completion]]:
+    """For each replacing variant: its first completion, its last, and the first after each rival was last seen."""
+    contests = list(contests)
+    variants = {write.variant for own in contests for write in own if write.flow.replaces} | set(also)
+    completions: dict[int, list[Completion]] = defaultdict(list)
+    if not variants:
+        return completions
+    for variant, began, ended in await connection.fetch(_SQL["outer_completions"], variants, at or _END_OF_TIME):
+        completions[variant].append(Completion(began, ended))
+    probes = set()
+    for own in contests:
+        times = [write.last_seen for write in own]  # in order
+        for write in own:
+            if write.flow.replaces and (known := completions.get(write.variant)):
+                between = slice(
+                    bisect_left(times, min(known).attempt_began), bisect_left(times, max(known).attempt_began)
+                )
+                probes.update((write.variant, time) for time in times[between])
+    if probes:
+        rows = await connection.fetch(_SQL["next_completions"], *zip(*probes, strict=True), at or _END_OF_TIME)
+        for variant, began, ended in rows:
+            completions[variant].append(Completion(began, ended))
+    return completions

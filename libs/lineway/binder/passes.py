@@ -1,0 +1,84 @@
+"""One pass of the binder: from queued work to a graph that shows it, in one transaction."""
+
+from datetime import UTC, datetime
+
+from prometheus_client import Histogram
+
+from lineway.binder.assets import affected_addresses, bind
+from lineway.binder.edges import store_edges, units_to_retime
+from lineway.binder.variants import Reported, add_uses, drop_uses, refresh_variants, stored_variants
+from lineway.naming.identities import Namer
+from lineway.naming.settings import NamingRules
+from lineway.store import work as queue
+from lineway.store.database import Connection, load_queries
+from lineway.store.settings import load_rules
+from lineway.store.work import Work
+
+_SQL = load_queries(__file__)
+_BULK_ADDRESSES = 5000
+_FRESHNESS = Histogram(
+    "lineway_queryable_seconds",
+    "From an event's acknowledgement until reads show it; the oldest event of each pass.",
+    buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800),
+)
+
+
+class Binder:
+    """Any number may exist; one at a time gets to work."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._rules, self._version = NamingRules(), 0
+
+    async def run_pass(self) -> bool:
+        """False if there was nothing to do, or another binder is at it."""
+        connection = self._connection
+        async with connection.transaction():
+            if not await queue.try_to_be_binder(connection) or (work := await queue.take(connection)) is None:
+                return False
+            await self._follow_settings()
+            await self._apply(work)
+        if work.accepted_at and work.variants:
+            _FRESHNESS.observe((datetime.now(UTC) - work.accepted_at).total_seconds())
+        return True
+
+    async def drain(self) -> None:
+        while await self.run_pass():
+            pass
+
+    async def _follow_settings(self) -> None:
+        connection = self._connection
+        ((version, applied_version),) = await connection.fetch(_SQL["begin_pass"])
+        if version == applied_version == self._version:
+            return
+        applied = NamingRules.model_validate_json(await connection.fetchval("SELECT rules FROM binder_state"))
+        self._rules, self._version = applied, version
+        if version != applied_version:
+            self._rules = await load_rules(connection)
+            affected = await affected_addresses(connection, applied, self._rules)
+            for start in range(0, len(affected), _BULK_ADDRESSES):
+                await queue.enqueue(connection, Work(set(affected[start : start + _BULK_ADDRESSES])), bulk=True)
+            await connection.execute(_SQL["rules_applied"], version, self._rules.model_dump_json())
+
+    async def _apply(self, work: Work) -> None:
+        connection = self._connection
+        refreshed = await refresh_variants(connection, work.variants)
+        new = await Reported.load(connection, refreshed.new, refreshed.reports)
+
+        leaves = Namer(self._rules).leaves_affected_by(work.leaves) if work.leaves else set()
+        # A variant can be ahead of the queue row that brings its addresses.
+        cited = new.addresses() - work.addresses
+        to_bind = work.addresses | set(await connection.fetchval(_SQL["to_bind"], cited, work.locations, leaves))
+        assets, moved = await bind(connection, self._rules, to_bind) if to_bind else (set(), set())
+
+        stale: set[int] = set()
+        if assets or moved or work.corrected:
+            stale = set(await connection.fetchval(_SQL["stale_variants"], assets, moved, work.corrected))
+        reshaped = await drop_uses(connection, stale | refreshed.gone)
+        if stale := stale - refreshed.gone - {variant.id for variant in new.variants}:
+            reshaped |= await add_uses(
+                connection, await Reported.load(connection, await stored_variants(connection, stale), {})
+            )
+        if new.variants:
+            reshaped |= await add_uses(connection, new)
+        await store_edges(connection, await units_to_retime(connection, refreshed.retimed, refreshed.jobs), reshaped)

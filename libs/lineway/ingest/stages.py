@@ -1,0 +1,126 @@
+"""Resolving and writing such that one bad event never costs another. Workers, embedded mode and replay share these."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+
+import structlog
+from prometheus_client import Counter
+
+from lineway.lineage import archive
+from lineway.lineage.facts import Facts, merge
+from lineway.lineage.resolve import resolve
+from lineway.openlineage.events import MAX_EVENT_BYTES, Event, InvalidEventError, parse_event
+from lineway.openlineage.secrets import scrub
+from lineway.store.database import is_data_fault
+from lineway.store.dead_letters import DeadLetter, dead_letter
+from lineway.store.evidence import EvidenceWriter, Position
+from lineway.store.settings import load_event_types
+
+CHUNK_EVENTS = 500
+CHUNK_BYTES = 4 << 20
+_log = structlog.get_logger()
+_RESOLVED = Counter("lineway_events_resolved", "Events turned into facts.")
+_WRITTEN = Counter("lineway_events_written", "Events stored in Postgres.")
+_DEAD_LETTERS = Counter("lineway_dead_letters", "Events that became dead letters.", ["stage"])
+
+
+def admit(body: bytes) -> Event:
+    """Check the envelope and scrub secrets: what happens to every event before it is stored anywhere."""
+    if len(body) > MAX_EVENT_BYTES:
+        raise InvalidEventError(f"The event is larger than {MAX_EVENT_BYTES >> 20} MiB")
+    event = parse_event(body)
+    try:
+        scrubbed = scrub(event.body)
+    except RecursionError:
+        raise InvalidEventError("The JSON is nested too deeply") from None
+    return event if scrubbed is event.body else parse_event(scrubbed)
+
+
+def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "") -> DeadLetter:
+    letter = dead_letter(scrubbed_body, stage, error, origin)
+    _DEAD_LETTERS.labels(stage).inc()
+    _log.warning("dead letter", stage=stage, reason=letter.reason, origin=origin)
+    return letter
+
+
+def resolve_events(
+    events: Sequence[Event], event_types: Collection[str], archived: bool = False
+) -> tuple[list[Facts], list[DeadLetter]]:
+    """Facts for each chunk of events. A chunk that fails is halved until the event at fault stands alone."""
+    resolved, letters = [], []
+    pending = list(_chunks(events))[::-1]
+    while pending:
+        chunk = pending.pop()
+        try:
+            resolved.append(resolve(chunk, event_types, archived))
+            _RESOLVED.inc(len(chunk))
+        except Exception as error:  # pure code fails the same way every time, so waiting would not help
+            if len(chunk) == 1:
+                letters.append(give_up(chunk[0].body, "resolver", error))
+            else:
+                pending += _halves(chunk)
+    return resolved, letters
+
+
+async def write_resolved(
+    writer: EvidenceWriter,
+    resolved: Sequence[Facts],
+    letters: Sequence[DeadLetter] = (),
+    positions: Sequence[Position] = (),
+    accepted_at: datetime | None = None,
+) -> None:
+    """One transaction, unless Postgres refuses the data: then the positions go in last. Raises if it is down."""
+    try:
+        await writer.write(merge(resolved), letters, positions, accepted_at)
+    except Exception as error:
+        if not is_data_fault(error):
+            raise
+        events = [
+            parse_event(body) for facts in resolved for chunk in facts.chunks for body in archive.unpack(chunk.body)
+        ]
+        letters = [*letters, *await _write_apart(writer, events, archived=False)]
+        await writer.write(Facts(), letters, positions)
+    _WRITTEN.inc(sum(chunk.events for facts in resolved for chunk in facts.chunks))
+
+
+async def store_events(writer: EvidenceWriter, events: Sequence[Event], archived: bool = False) -> list[DeadLetter]:
+    """Both stages in this process, with no broker between them. Returns the dead letters that it stored."""
+    letters = await _write_apart(writer, events, archived)
+    if letters:
+        await writer.write(Facts(), letters)
+    _WRITTEN.inc(len(events) - len(letters))
+    return letters
+
+
+async def _write_apart(writer: EvidenceWriter, events: Sequence[Event], archived: bool) -> list[DeadLetter]:
+    """All at once if that works; else by halves, down to the events that Postgres refuses."""
+    event_types = await load_event_types(writer.connection)
+    letters, pending = [], [events]
+    while pending:
+        part = pending.pop()
+        resolved, unresolved = resolve_events(part, event_types, archived)
+        try:
+            await writer.write(merge(resolved))
+            letters += unresolved
+        except Exception as error:
+            if not is_data_fault(error):
+                raise
+            if len(part) == 1:
+                letters.append(give_up(part[0].body, "writer", error))
+            else:
+                pending += _halves(part)
+    return letters
+
+
+def _chunks(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
+    start = size = 0
+    for end, event in enumerate(events, 1):
+        size += len(event.body)
+        if size >= CHUNK_BYTES or end - start == CHUNK_EVENTS or end == len(events):
+            yield events[start:end]
+            start, size = end, 0
+
+
+def _halves(events: Sequence[Event]) -> list[Sequence[Event]]:
+    """The second first, for a stack."""
+    return [events[len(events) // 2 :], events[: len(events) // 2]]

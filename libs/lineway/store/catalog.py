@@ -1,0 +1,142 @@
+"""The catalog: assets known to exist. An entry is stored as an observation of a registered address."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from lineway.lineage.evidence import Column, Profile
+from lineway.lineage.facts import NOTHING, FactSet
+from lineway.lineage.profiles import profile_content
+from lineway.naming import fqn
+from lineway.naming.addresses import Address, catalog_address, location_of
+from lineway.naming.namespaces import parse_namespace, uri
+from lineway.naming.settings import ServiceName
+from lineway.runtime.models import Model, Text
+from lineway.store.database import Connection
+from lineway.store.evidence import write_facts
+from lineway.store.settings import announce_rules_changed
+from lineway.store.work import enqueue
+
+MAX_ENTRIES = 5000
+
+
+def _fqn_of(pattern: str) -> AfterValidator:
+    def check(name: str) -> str:
+        parts = fqn.split(name)
+        if len(parts) != len(pattern.split(".")) or not all(parts):
+            raise ValueError(f'{name!r} is not {pattern}; put a part that holds a dot in "double quotes"')
+        return fqn.join(parts)
+
+    return AfterValidator(check)
+
+
+def _location(text: str) -> str:
+    address = location_of(text)
+    if address is None:
+        raise ValueError("a location is a URI or an absolute path, such as s3://bucket/warehouse/orders")
+    return uri(address.namespace, address.name or ("" if "://" in address.namespace else "/"))
+
+
+TableName = Annotated[Text, _fqn_of("service.database.schema.table")]
+Location = Annotated[Text, AfterValidator(_location)]
+
+
+class CatalogColumn(Model):
+    name: Text = Field(min_length=1)
+    type: str | None = None
+    description: str | None = None
+
+
+class CatalogEntry(Model):
+    columns: list[CatalogColumn] | None = None
+    description: str | None = None
+    owners: list[str] | None = None
+
+    @property
+    def address(self) -> Address:
+        raise NotImplementedError
+
+
+class CatalogTable(CatalogEntry):
+    fqn: TableName
+    location: Location | None = None
+
+    @property
+    def address(self) -> Address:
+        service, *parts = fqn.split(self.fqn)
+        return catalog_address("table", service, fqn.join(parts))
+
+
+class CatalogTopic(CatalogEntry):
+    fqn: Annotated[Text, _fqn_of("service.topic")]
+
+    @property
+    def address(self) -> Address:
+        return catalog_address("topic", *fqn.split(self.fqn))
+
+
+class CatalogPath(CatalogEntry):
+    uri: Location
+
+    @property
+    def address(self) -> Address:
+        place = parse_namespace(self.uri)
+        return catalog_address("path", place.server, place.path)
+
+
+class CatalogService(Model):
+    name: ServiceName
+    namespaces: list[Annotated[Text, AfterValidator(lambda namespace: parse_namespace(namespace).text)]] = Field(
+        description="Its addresses, as events give them. Credentials are dropped."
+    )
+
+
+async def register(connection: Connection, entries: Sequence[CatalogEntry]) -> None:
+    """Add or replace. Of two entries with one name, the later counts."""
+    now, facts = datetime.now(UTC), FactSet()
+    latest = {entry.address: entry for entry in entries}
+    for address, entry in latest.items():
+        columns = [Column(column.name, column.type, column.description) for column in entry.columns or ()]
+        profile = profile_content(Profile(columns or None, entry.description, entry.owners))
+        location = location_of(entry.location) if isinstance(entry, CatalogTable) and entry.location else None
+        facts.addresses.update({each.id: each for each in (address, location) if each})
+        if profile:
+            facts.contents[profile.id] = profile
+        facts.observe((address.id, location.id if location else NOTHING, profile.id if profile else NOTHING), now, now)
+    await _replace(connection, list(latest), facts)
+
+
+async def unregister(connection: Connection, entries: Sequence[CatalogEntry]) -> int:
+    """Return how many of them were in the catalog. Lineage that events gave them stays."""
+    return await _replace(connection, [entry.address for entry in entries], FactSet())
+
+
+async def register_services(connection: Connection, services: Sequence[CatalogService]) -> None:
+    """A service's addresses replace those recorded before."""
+    rows = sorted({service.name: sorted(set(service.namespaces)) for service in services}.items())
+    async with connection.transaction():
+        await announce_rules_changed(connection)
+        await connection.execute(
+            """
+            INSERT INTO catalog_service SELECT * FROM unnest($1::catalog_service[])
+            ON CONFLICT (name) DO UPDATE SET namespaces = excluded.namespaces
+            """,
+            rows,
+        )
+
+
+async def _replace(connection: Connection, addresses: Sequence[Address], facts: FactSet) -> int:
+    async with connection.transaction():
+        # Two changes to one entry must not each miss the row that the other adds.
+        await connection.execute("SELECT pg_advisory_xact_lock(hashtext('lineway.catalog'))")
+        removed = await connection.fetch(
+            "DELETE FROM observation WHERE subject = ANY ($1) RETURNING subject, location",
+            [address.id for address in addresses],
+        )
+        work = await write_facts(connection, facts.facts())
+        work.addresses.update(address for row in removed for address in row if address != NOTHING)
+        work.leaves.update(address.leaf for address in addresses if address.kind == "table")
+        await enqueue(connection, work)
+    return len(removed)

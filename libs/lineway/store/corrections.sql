@@ -1,0 +1,16 @@
+-- name: add
+INSERT INTO correction (kind, subject, source, pipeline, made_by, description, reason)
+VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *
+
+-- name: remove_declared
+DELETE FROM run WHERE variant = $1 AND run_id IS NULL AND NOT EXISTS (SELECT FROM correction WHERE subject = $1)
+
+-- name: address
+-- A table's own name, not a path that a newer symlink could take away from it.
+SELECT a.id
+FROM asset s JOIN binding b ON b.asset = s.id JOIN address a ON a.id = b.address
+WHERE s.fqn_key = $1
+ORDER BY s.fqn = $2 DESC, a.kind = s.kind DESC, a.registered, a.id LIMIT 1
+
+-- name: pipelines
+SELECT id, namespace FROM pipeline WHERE label_key = $1 AND label = $2 AND namespace = coalesce($3, namespace)

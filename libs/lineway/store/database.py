@@ -1,0 +1,57 @@
+"""Connections, named SQL, and which errors are whose fault."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import asyncpg
+
+if TYPE_CHECKING:
+    Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+else:
+    Connection, Pool = asyncpg.Connection, asyncpg.Pool
+
+CONNECT_TIMEOUT = 3
+# Waiting and trying again is right for all of these, once `is_data_fault` has ruled out the data.
+DATABASE_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+_DATA_FAULT_CLASSES = ("21", "22", "23", "54", "P0")
+_QUERY_NAME = re.compile(r"^-- name: (\w+)\n", re.MULTILINE)
+
+# Workers look up batches of keys in tables that grow far faster than their statistics. Left to choose, the planner
+# keeps the scans that suited an empty table. The timeout frees the locks of a frozen worker.
+_WORKER_SETTINGS = """
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off;
+    SET jit = off; SET idle_in_transaction_session_timeout = '30s'
+"""
+
+
+def load_queries(module_file: str) -> dict[str, str]:
+    """The statements, each under a `-- name:` line, in the .sql file beside a module."""
+    _, *parts = _QUERY_NAME.split(Path(module_file).with_suffix(".sql").read_text())
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+@asynccontextmanager
+async def connect(dsn: str, command_timeout: float | None = None) -> AsyncIterator[Connection]:
+    connection = await asyncpg.connect(dsn, timeout=CONNECT_TIMEOUT, command_timeout=command_timeout)
+    try:
+        yield connection
+    finally:
+        connection.terminate()  # a graceful close would wait for a server that may be frozen
+
+
+@asynccontextmanager
+async def connect_worker(dsn: str) -> AsyncIterator[Connection]:
+    async with connect(dsn, command_timeout=300) as connection:
+        await connection.execute(_WORKER_SETTINGS)
+        yield connection
+
+
+def is_data_fault(error: BaseException) -> bool:
+    """True if Postgres or its driver refused the values, and would again."""
+    return (
+        isinstance(error, asyncpg.PostgresError) and (getattr(error, "sqlstate", None) or "")[:2] in _DATA_FAULT_CLASSES
+    )

@@ -1,0 +1,34 @@
+"""Events that could not be processed, each with the reason."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from lineway.naming.ids import content_id, storable
+from lineway.openlineage.secret_text import scrub_text
+from lineway.runtime.errors import LinewayError
+from lineway.store.database import Connection
+
+_MAX_REASON_LENGTH = 2000
+
+
+class DeadLetter(NamedTuple):
+    id: int  # of the body, so an event that fails again is still one letter
+    failed_at: datetime
+    stage: str
+    reason: str
+    origin: str  # topic, partition and offset, where there are any
+    body: bytes
+
+
+def dead_letter(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "") -> DeadLetter:
+    text = str(error) if isinstance(error, LinewayError) else f"{type(error).__name__}: {error}"
+    reason = scrub_text(text.encode(errors="replace")).decode(errors="replace")[:_MAX_REASON_LENGTH]
+    return DeadLetter(content_id(scrubbed_body), datetime.now(UTC), stage, storable(reason), origin, scrubbed_body)
+
+
+async def add_dead_letters(connection: Connection, letters: Sequence[DeadLetter]) -> None:
+    if letters:
+        await connection.execute(
+            "INSERT INTO dead_letter SELECT * FROM unnest($1::dead_letter[]) ON CONFLICT DO NOTHING", sorted(letters)
+        )

@@ -1,0 +1,72 @@
+-- name: addresses
+WITH added AS (
+    INSERT INTO address SELECT * FROM unnest($1::address[]) ON CONFLICT DO NOTHING RETURNING id
+)
+SELECT ARRAY(SELECT id FROM added)
+
+-- name: contents
+WITH added AS (
+    INSERT INTO content SELECT * FROM unnest($1::content[]) ON CONFLICT DO NOTHING RETURNING column_names
+)
+INSERT INTO column_name SELECT DISTINCT unnest(column_names) COLLATE "C" FROM added ORDER BY 1 ON CONFLICT DO NOTHING
+
+-- name: queries
+-- The date lets retention find texts that no run has used since.
+INSERT INTO query (id, text)
+SELECT * FROM unnest($1::query_fact[]) new
+WHERE NOT EXISTS (SELECT FROM query WHERE id = new.id AND last_arrived >= current_date OFFSET 0)
+ON CONFLICT (id) DO UPDATE SET last_arrived = excluded.last_arrived
+
+-- name: observations
+-- Returns the subjects of new rows: only an inserted row has no xmax.
+WITH written AS (
+    INSERT INTO observation AS old SELECT * FROM unnest($1::observation[])
+    ON CONFLICT (subject, location, profile) DO UPDATE
+    SET first_seen = least(old.first_seen, excluded.first_seen), last_seen = greatest(old.last_seen, excluded.last_seen)
+    RETURNING subject, xmax = 0 AS inserted
+)
+SELECT ARRAY(SELECT subject FROM written WHERE inserted)
+
+-- name: runs
+-- Returns the variants that gained, lost or changed a run.
+WITH written AS (
+    INSERT INTO run AS old (
+        key, namespace, run_id, reports, listed_at, first_time, last_time, job, parent, pipeline_claim, state,
+        application, child_failed, mentioned_as, query, failure, read, written, variant
+    )
+    SELECT *, (SELECT bit_xor(report) FROM unnest(reports) report) FROM unnest($1::run_fact[])
+    ON CONFLICT (key) DO UPDATE SET
+        (reports, variant) = (
+            SELECT coalesce(array_agg(DISTINCT report), '{}'), bit_xor(DISTINCT report)
+            FROM unnest(old.reports || excluded.reports) report
+        ),
+        previous_variant = old.variant,
+        listed_at = least(old.listed_at, excluded.listed_at),
+        first_time = least(old.first_time, excluded.first_time),
+        last_time = greatest(old.last_time, excluded.last_time),
+        last_arrived = excluded.last_arrived,
+        job = greatest(old.job, excluded.job),
+        parent = greatest(old.parent, excluded.parent),
+        pipeline_claim = greatest(old.pipeline_claim, excluded.pipeline_claim),
+        state = greatest(old.state, excluded.state),
+        application = greatest(old.application, excluded.application),
+        child_failed = greatest(old.child_failed, excluded.child_failed),
+        mentioned_as = greatest(old.mentioned_as, excluded.mentioned_as),
+        query = greatest(old.query, excluded.query),
+        failure = greatest(old.failure, excluded.failure),
+        read = greatest(old.read, excluded.read),
+        written = greatest(old.written, excluded.written)
+    RETURNING variant, previous_variant
+)
+SELECT ARRAY(SELECT variant FROM written WHERE variant IS NOT NULL)
+    || ARRAY(SELECT previous_variant FROM written WHERE previous_variant <> variant)
+
+-- name: chunks
+INSERT INTO chunk (id, events, first_time, last_time, runs, body)
+SELECT * FROM unnest($1::chunk_fact[]) ON CONFLICT (id) DO NOTHING
+
+-- name: advance
+-- Only forwards: a writer that was frozen may wake with a batch that another has since passed.
+INSERT INTO consumer_offset AS old SELECT * FROM unnest($1::consumer_offset[])
+ON CONFLICT (topic, partition) DO UPDATE SET next_offset = excluded.next_offset, mark = excluded.mark
+WHERE excluded.next_offset > old.next_offset

@@ -1,0 +1,168 @@
+-- The graph. Only the binder writes it, from evidence, settings and corrections.
+-- depends: 0002_administration
+
+-- migrate: apply
+-- Filled in the transaction that changes what the graph depends on: see lineway.store.work.Work.
+CREATE TABLE work (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    accepted_at timestamptz NOT NULL,
+    bulk boolean NOT NULL,
+    weight integer NOT NULL,
+    addresses bigint[] NOT NULL,
+    locations bigint[] NOT NULL,
+    leaves bigint[] NOT NULL,
+    variants bigint[] NOT NULL,
+    corrected bigint[] NOT NULL
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
+
+CREATE TABLE binder_state (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    passes bigint NOT NULL,
+    settings_version bigint NOT NULL,
+    rules jsonb NOT NULL
+) WITH (fillfactor = 10);
+INSERT INTO binder_state (passes, settings_version, rules) VALUES (0, 0, '{}');
+
+-- `own_key` is what the address is called before symlinks are followed.
+CREATE TABLE binding (
+    address bigint PRIMARY KEY,
+    own_key bigint NOT NULL,
+    asset bigint NOT NULL,
+    contested boolean NOT NULL
+);
+CREATE INDEX binding_key ON binding (own_key);
+CREATE INDEX binding_asset ON binding (asset);
+
+-- An asset keeps its id when it is only renamed, so a new mapping rewrites no edge.
+CREATE SEQUENCE asset_id;
+CREATE TABLE asset (
+    id bigint PRIMARY KEY,
+    fqn_key bigint NOT NULL,
+    kind text NOT NULL,
+    service text NOT NULL,
+    fqn text NOT NULL,
+    -- Listed by an event or by the catalog, as against only cited in column lineage.
+    observed boolean NOT NULL,
+    -- Its catalog entry's profile, or 0 for an entry without one.
+    catalog_profile bigint,
+    -- Not in the catalog while auto-creation is off.
+    waiting boolean NOT NULL,
+    tied text[]
+);
+CREATE INDEX asset_name ON asset (fqn_key);
+CREATE INDEX asset_unresolved ON asset (id) WHERE waiting OR tied IS NOT NULL;
+
+CREATE TABLE pipeline (
+    id bigint PRIMARY KEY,
+    label_key bigint NOT NULL,
+    namespace text NOT NULL,
+    name text NOT NULL,
+    label text NOT NULL
+);
+CREATE INDEX pipeline_name ON pipeline (label_key);
+CREATE INDEX pipeline_search ON pipeline USING gin (lower(label) gin_trgm_ops);
+
+-- All runs that reported the same. `kept_*` stand in for those that retention has deleted.
+CREATE TYPE variant_row AS (
+    id bigint, job bigint, pipeline bigint, first_seen timestamptz, last_seen timestamptz, namespace text,
+    job_name text, job_type text, engine text, reports bigint[]
+);
+CREATE TABLE variant (
+    id bigint PRIMARY KEY,
+    job bigint NOT NULL,
+    pipeline bigint,
+    first_seen timestamptz NOT NULL,
+    last_seen timestamptz NOT NULL,
+    namespace text NOT NULL,
+    job_name text NOT NULL,
+    job_type text NOT NULL,
+    engine text NOT NULL,
+    reports bigint[] NOT NULL,
+    kept_first_seen timestamptz,
+    kept_last_seen timestamptz,
+    kept_attempts_began timestamptz[],
+    kept_attempts_ended timestamptz[],
+    kept_query bytea
+) WITH (fillfactor = 70);
+CREATE INDEX variant_job ON variant (job);
+CREATE INDEX variant_pipeline ON variant (pipeline);
+
+-- A variant reads or writes an asset. `flow` is null unless it writes: see lineway.lineage.flows.Flow.
+CREATE TABLE asset_use (
+    asset bigint,
+    pipeline bigint,
+    variant bigint,
+    reads boolean NOT NULL,
+    flow bytea,
+    PRIMARY KEY (variant, asset)
+);
+CREATE INDEX asset_use_asset ON asset_use (asset, pipeline);
+
+-- The job has written this target in different ways, so any of its runs may change what is superseded.
+CREATE TABLE contest (
+    job bigint,
+    pipeline bigint,
+    target bigint,
+    PRIMARY KEY (target, pipeline, job)
+);
+CREATE INDEX contest_job ON contest (job);
+
+-- `columns` is a list of lineway.lineage.columns.ColumnEdge. A contested edge may have had gaps between first_seen
+-- and last_seen: lineway.binder.history.edges_at knows.
+CREATE TABLE edge (
+    target bigint,
+    pipeline bigint,
+    source bigint,
+    first_seen timestamptz NOT NULL,
+    last_seen timestamptz NOT NULL,
+    superseded_at timestamptz,
+    variant bigint NOT NULL,
+    coverage smallint NOT NULL,
+    contested boolean NOT NULL,
+    waiting boolean NOT NULL,
+    suppressed boolean NOT NULL,
+    columns bytea NOT NULL,
+    PRIMARY KEY (target, pipeline, source)
+) WITH (fillfactor = 80);
+CREATE INDEX edge_source ON edge (source, target, pipeline);
+
+-- What is dated over a day ahead supersedes nothing yet.
+CREATE FUNCTION supersede_horizon() RETURNS timestamptz LANGUAGE sql STABLE RETURN now() + interval '1 day';
+
+CREATE VIEW visible_edge AS
+SELECT *, (superseded_at IS NULL OR superseded_at > supersede_horizon()) AS current
+FROM edge WHERE NOT waiting AND NOT suppressed;
+
+-- Deleting hides what was reported until then, so a replay brings nothing back and a new run does.
+CREATE VIEW visible_variant AS
+SELECT * FROM variant v
+WHERE NOT EXISTS (
+    SELECT FROM correction c WHERE c.subject = v.pipeline AND c.kind = 'delete-pipeline' AND c.made_at >= v.last_seen
+);
+
+CREATE VIEW visible_pipeline AS
+SELECT * FROM pipeline p WHERE EXISTS (SELECT FROM visible_variant v WHERE v.pipeline = p.id);
+
+CREATE VIEW visible_run AS
+SELECT *, run_state(state, application, child_failed) AS shown_state FROM run r
+WHERE run_id IS NOT NULL AND NOT EXISTS (
+    SELECT FROM correction c
+    WHERE c.subject = r.pipeline AND c.kind = 'delete-pipeline' AND c.made_at >= coalesce(r.last_time, r.listed_at)
+);
+
+CREATE VIEW deleted_asset AS
+SELECT b.asset, max(c.made_at) AS deleted_at
+FROM correction c JOIN binding b ON b.address = c.subject WHERE c.kind = 'delete-asset' GROUP BY b.asset;
+
+CREATE VIEW visible_asset AS
+SELECT * FROM asset a
+WHERE NOT waiting AND (
+    (observed AND id NOT IN (SELECT asset FROM deleted_asset))
+    OR EXISTS (
+        SELECT FROM asset_use u JOIN visible_variant v ON v.id = u.variant
+        WHERE u.asset = a.id AND v.last_seen > ALL (SELECT deleted_at FROM deleted_asset d WHERE d.asset = a.id)
+        OFFSET 0
+    )
+);
+
+-- migrate: rollback

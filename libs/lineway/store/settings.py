@@ -1,0 +1,39 @@
+"""The stored settings."""
+
+from collections import defaultdict
+
+from lineway.naming.settings import LineageSettings, NamingRules
+from lineway.store.database import Connection
+from lineway.store.work import Work, enqueue
+
+
+async def load_settings(connection: Connection) -> LineageSettings:
+    return LineageSettings.model_validate_json(await connection.fetchval("SELECT value FROM settings"))
+
+
+async def load_event_types(connection: Connection) -> list[str]:
+    """Read for each batch, so that a changed filter holds for the very next event."""
+    types: list[str] = await connection.fetchval(
+        "SELECT ARRAY(SELECT jsonb_array_elements_text(value -> 'eventTypeFilter')) FROM settings"
+    )
+    return types
+
+
+async def load_rules(connection: Connection) -> NamingRules:
+    services: dict[str, list[str]] = defaultdict(list)
+    for name, namespaces in await connection.fetch("SELECT name, namespaces FROM catalog_service"):
+        for namespace in namespaces:
+            services[namespace].append(name)
+    return NamingRules(settings=await load_settings(connection), catalog_services=services)
+
+
+async def save_settings(connection: Connection, settings: LineageSettings) -> None:
+    async with connection.transaction():
+        await connection.execute("UPDATE settings SET value = $1", settings.model_dump_json())
+        await announce_rules_changed(connection)
+
+
+async def announce_rules_changed(connection: Connection) -> None:
+    """The binder works out what is affected, so that nothing it binds meanwhile is missed."""
+    await connection.execute("UPDATE settings SET version = version + 1")
+    await enqueue(connection, Work())
