@@ -5,6 +5,8 @@ import pytest
 from lineway.runtime.config import KafkaConfig
 from tests.support.servers import fresh_database, kafka_server, postgres_server
 
+pytest_plugins = ["tests.support.running"]
+
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):

@@ -16,13 +16,15 @@ class Client:
 
     def __init__(self) -> None:
         local_url = _local_file(URL_FILE)
-        self.url = (os.environ.get("LINEWAY_URL") or local_url or DEFAULT_URL).rstrip("/")
+        self.url = server_url()
         # The local admin token is for the local server alone.
         token = os.environ.get("LINEWAY_TOKEN") or (_local_file(ADMIN_TOKEN_FILE) if self.url == local_url else None)
         if not token:
             raise LinewayError(f"Set LINEWAY_TOKEN; `lineway up` writes one to {ADMIN_TOKEN_FILE} in its data folder")
         self._http = httpx.Client(
-            base_url=self.url, headers={"Authorization": f"Bearer {token.strip()}"}, timeout=httpx.Timeout(300, connect=5)
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {token.strip()}"},
+            timeout=httpx.Timeout(300, connect=5),
         )
 
     def call(self, method: str, path: str, **options: Any) -> Any:
@@ -50,6 +52,10 @@ class Client:
         error = kind(message or f"{self.url} answered {reply.status_code} {reply.reason_phrase}; check LINEWAY_URL")
         error.status = reply.status_code
         return error
+
+
+def server_url() -> str:
+    return (os.environ.get("LINEWAY_URL") or _local_file(URL_FILE) or DEFAULT_URL).rstrip("/")
 
 
 def _local_file(name: str) -> str | None:

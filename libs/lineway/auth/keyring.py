@@ -1,0 +1,124 @@
+"""Checks tokens against public keys held in memory, so that a database outage does not stop ingest."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jwt
+from cachetools import LRUCache
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from lineway.auth.tokens import ALGORITHM, ISSUER, Scope
+from lineway.runtime.errors import ForbiddenError, UnauthorizedError, UnavailableError
+from lineway.runtime.tasks import Worker
+from lineway.store.database import connect
+
+_REFRESH_SECONDS = 1.0
+_MIN_REFRESH_GAP = 0.05  # unknown keys ask for a refresh, and anyone can send those
+_WAIT_FOR_REFRESH = 2.0
+_NEVER = float("inf")
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    scopes: frozenset[str]
+    namespaces: frozenset[str] | None = None
+
+    def require(self, scope: Scope) -> None:
+        if scope not in self.scopes and "admin" not in self.scopes:
+            raise ForbiddenError(f"This needs a token with the scope `{scope}`")
+
+
+class _Key(NamedTuple):
+    caller: Caller
+    public_key: bytes
+    expires_at: float
+    revoked_at: float
+
+
+class Keyring:
+    def __init__(self, dsn: str) -> None:
+        self._dsn = dsn
+        self._keys: dict[str, _Key] = {}
+        self._verified: LRUCache[str, str] = LRUCache(4096)  # token -> key id
+        self._wanted = asyncio.Event()
+        self._next_refresh = asyncio.Event()
+        self.loaded = False
+        self.ingest_enabled = True
+        # Verifies tokens of other issuers.
+        self.outside_issuer: Callable[[str], Awaitable[Caller]] | None = None
+
+    async def authenticate(self, authorization: str | None) -> Caller:
+        # Airflow copies the key with its prefix, and Spark's client adds another.
+        *prefixes, token = (authorization or "").split() or [""]
+        if not prefixes or any(prefix.lower() != "bearer" for prefix in prefixes):
+            raise UnauthorizedError("Send a token in the header `Authorization: Bearer TOKEN`")
+        key_id = self._verified.get(token)
+        if key_id is None:
+            try:
+                unverified = jwt.decode_complete(token, options={"verify_signature": False})
+                if unverified["payload"].get("iss") != ISSUER and self.outside_issuer:
+                    return await self.outside_issuer(token)
+                key_id = await self._verify(token, unverified["header"].get("kid", ""))
+            except jwt.InvalidTokenError as error:
+                raise UnauthorizedError(f"The token is not valid: {error}") from None
+        key, now = self._keys.get(key_id), time.time()
+        if key is None or now >= key.revoked_at:
+            raise UnauthorizedError("The token has been revoked; an admin can make another with `lineway token create`")
+        if now >= key.expires_at:
+            raise UnauthorizedError("The token has expired; an admin can make another with `lineway token create`")
+        return key.caller
+
+    async def _verify(self, token: str, key_id: str) -> str:
+        if key_id not in self._keys:
+            await self.refresh()
+        if key_id not in self._keys:
+            raise UnauthorizedError("The token was not issued by this Lineway")
+        public_key = Ed25519PublicKey.from_public_bytes(self._keys[key_id].public_key)
+        # The stored row decides the expiry, and a clock that is ahead must not make a new token invalid.
+        jwt.decode(token, public_key, [ALGORITHM], {"verify_exp": False, "verify_iat": False}, issuer=ISSUER)
+        self._verified[token] = key_id
+        return key_id
+
+    async def refresh(self) -> None:
+        """Returns once keys and settings have been read after this call."""
+        self._wanted.set()
+        try:
+            await asyncio.wait_for(self._next_refresh.wait(), _WAIT_FOR_REFRESH)
+        except TimeoutError:
+            raise UnavailableError("The token is not known here yet, and the database cannot be asked") from None
+
+    async def check_ready(self) -> None:
+        if not self.loaded:
+            raise UnavailableError("Token keys have not been read from the database yet")
+
+    async def keep_fresh(self, worker: Worker) -> None:
+        async with connect(self._dsn, command_timeout=5) as connection:
+            while not worker.stopping:
+                self._wanted.clear()
+                refreshed, self._next_refresh = self._next_refresh, asyncio.Event()
+                rows = await connection.fetch("SELECT * FROM token")
+                self.ingest_enabled = await connection.fetchval(
+                    "SELECT value -> 'enabled' IS DISTINCT FROM 'false' FROM settings"
+                )
+                self._keys = {
+                    row["id"]: _Key(
+                        Caller(
+                            row["name"], frozenset(row["scopes"]), row["namespaces"] and frozenset(row["namespaces"])
+                        ),
+                        row["public_key"],
+                        row["expires_at"].timestamp() if row["expires_at"] else _NEVER,
+                        row["revoked_at"].timestamp() if row["revoked_at"] else _NEVER,
+                    )
+                    for row in rows
+                }
+                self.loaded = True
+                refreshed.set()
+                worker.beat()
+                await asyncio.sleep(_MIN_REFRESH_GAP)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wanted.wait(), _REFRESH_SECONDS)

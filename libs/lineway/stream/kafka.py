@@ -1,0 +1,105 @@
+"""Kafka clients, and the names of Lineway's topics and groups."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.helpers import create_ssl_context
+
+from lineway.runtime.config import KafkaConfig
+
+KAFKA_ERRORS: tuple[type[BaseException], ...] = (KafkaError, OSError)
+# Far above the events topic's limit, so that whatever got in there fits here as facts or as a dead letter.
+INTERNAL_MESSAGE_BYTES = 64 << 20
+_START_SECONDS = 30
+_STOP_SECONDS = 3
+
+Client = TypeVar("Client", AIOKafkaConsumer, AIOKafkaProducer)
+
+
+class Names:
+    def __init__(self, config: KafkaConfig) -> None:
+        self.events = f"{config.prefix}.events"
+        self.resolved = f"{config.prefix}.resolved"
+        self.dead_letters = f"{config.prefix}.dead-letters"
+        self.resolver_group = f"{config.prefix}.resolver"
+        self.writer_group = f"{config.prefix}.writer"
+
+
+def connection_options(config: KafkaConfig) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "bootstrap_servers": [server.strip() for server in (config.bootstrap_servers or "").split(",")],
+        "client_id": "lineway",
+        "security_protocol": config.security_protocol,
+    }
+    if config.security_protocol.endswith("SSL"):
+        options["ssl_context"] = create_ssl_context(
+            cafile=config.ssl_ca_file, certfile=config.ssl_cert_file, keyfile=config.ssl_key_file
+        )
+    if config.security_protocol.startswith("SASL"):
+        options["sasl_mechanism"] = config.sasl_mechanism
+        options["sasl_plain_username"] = config.sasl_username
+        options["sasl_plain_password"] = config.sasl_password.get_secret_value() if config.sasl_password else None
+    return options
+
+
+def new_producer(config: KafkaConfig, request_timeout_ms: int) -> AIOKafkaProducer:
+    # Not idempotent: repeats are harmless here, and an idempotent producer retries for ever and wedges after a failure.
+    return AIOKafkaProducer(
+        **connection_options(config),
+        acks="all",
+        compression_type="zstd",
+        max_batch_size=int(config.max_event_bytes * 0.9),  # before compression, so a batch of many always fits
+        max_request_size=1 << 30,  # the client counts uncompressed bytes; the broker has the real limit
+        request_timeout_ms=request_timeout_ms,
+    )
+
+
+@asynccontextmanager
+async def started(client: Client) -> AsyncIterator[Client]:
+    """With deadlines, because both starting and stopping can wait for ever on a broker that is gone."""
+    try:
+        await asyncio.wait_for(client.start(), _START_SECONDS)
+        yield client
+    finally:
+        with suppress(*KAFKA_ERRORS):
+            await asyncio.wait_for(client.stop(), _STOP_SECONDS)
+
+
+@asynccontextmanager
+async def admin_client(config: KafkaConfig) -> AsyncIterator[AIOKafkaAdminClient]:
+    admin = AIOKafkaAdminClient(**connection_options(config))
+    try:
+        await admin.start()
+        yield admin
+    finally:
+        await admin.close()
+
+
+async def create_topics(config: KafkaConfig) -> None:
+    """Leaves existing topics as they are."""
+    names = Names(config)
+    async with admin_client(config) as admin:
+        replicas = config.replication_factor or min(3, len((await admin.describe_cluster())["brokers"]))
+        limits = dict.fromkeys((names.resolved, names.dead_letters), INTERNAL_MESSAGE_BYTES)
+        topics = [
+            NewTopic(
+                name,
+                config.partitions,
+                replicas,
+                topic_configs={
+                    "max.message.bytes": str(limit),
+                    "min.insync.replicas": str(max(1, replicas - 1)),
+                    # By arrival, so that a producer's clock cannot expire an event before it is read.
+                    "message.timestamp.type": "LogAppendTime",
+                },
+            )
+            for name, limit in {names.events: config.max_event_bytes, **limits}.items()
+        ]
+        for name, code, *message in (await admin.create_topics(topics)).topic_errors:
+            if code not in (0, TopicAlreadyExistsError.errno):
+                raise for_code(code)(f"{name}: {' '.join(filter(None, message))}")

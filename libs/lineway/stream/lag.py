@@ -1,0 +1,47 @@
+"""How much waits in the topics."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import UnknownTopicOrPartitionError
+
+from lineway.runtime.config import KafkaConfig
+from lineway.stream.kafka import Names, admin_client, connection_options, started
+
+
+@dataclass
+class LagReader:
+    names: Names
+    admin: AIOKafkaAdminClient
+    consumer: AIOKafkaConsumer
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, config: KafkaConfig) -> AsyncIterator["LagReader"]:
+        async with admin_client(config) as admin, started(AIOKafkaConsumer(**connection_options(config))) as consumer:
+            yield cls(Names(config), admin, consumer)
+
+    async def unresolved_events(self) -> int:
+        committed = await self.admin.list_consumer_group_offsets(self.names.resolver_group)
+        return await self.behind([self.names.events], {key: value.offset for key, value in committed.items()})
+
+    async def behind(self, topics: Iterable[str], positions: Mapping[tuple[str, int], int]) -> int:
+        """Messages past `positions`, which must have been read before this call."""
+        partitions = []
+        for topic in await self.admin.describe_topics(list(topics)):
+            if topic["error_code"]:
+                raise UnknownTopicOrPartitionError(f"{topic['topic']}: run `lineway migrate`")
+            partitions += [TopicPartition(topic["topic"], each["partition"]) for each in topic["partitions"]]
+        starts, ends = await asyncio.gather(
+            self.consumer.beginning_offsets(partitions), self.consumer.end_offsets(partitions)
+        )
+        waiting = 0
+        for partition in partitions:
+            position = positions.get(partition, 0)
+            # A position past the end belongs to another log, which will be read from its start.
+            waiting += ends[partition] - max(starts[partition], position if position <= ends[partition] else 0)
+        return waiting

@@ -1,0 +1,46 @@
+"""What travels on the topics.
+
+Events are JSON, as OpenLineage's own transport sends them; the header marks those that a gateway has scrubbed.
+Facts and dead letters are MessagePack.
+"""
+
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
+
+from aiokafka import ConsumerRecord
+
+from lineway.lineage.evidence import decode
+from lineway.lineage.facts import Facts
+from lineway.runtime.errors import LinewayError
+
+T = TypeVar("T")
+_FORMAT_HEADER, _FORMAT = "lineway-format", b"1"
+HEADERS = [(_FORMAT_HEADER, _FORMAT)]
+
+
+class Resolved(NamedTuple):
+    accepted_at: datetime  # when the broker took its oldest event
+    facts: Facts
+
+
+class NewerFormatError(LinewayError):
+    """Not the message's fault, so it stops the worker instead of becoming a dead letter."""
+
+
+def is_scrubbed(record: ConsumerRecord) -> bool:
+    return HEADERS[0] in record.headers
+
+
+def read_message(record: ConsumerRecord, shape: type[T]) -> T:
+    version = dict(record.headers).get(_FORMAT_HEADER, _FORMAT)
+    if version != _FORMAT:
+        raise NewerFormatError(f"{origin(record)} has the format {version!r}: upgrade writers before resolvers")
+    return decode(record.value or b"", shape)
+
+
+def origin(record: ConsumerRecord) -> str:
+    return f"{record.topic}[{record.partition}]@{record.offset}"
+
+
+def appended_at(record: ConsumerRecord) -> datetime:
+    return datetime.fromtimestamp(min(max(record.timestamp, 0) / 1000, 4e9), UTC)

@@ -1,0 +1,95 @@
+"""The catalog routes."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from lineway.api.database import Db
+from lineway.auth.guard import READ, Admin
+from lineway.runtime.models import Model
+from lineway.store import audit, catalog
+from lineway.store.catalog import MAX_ENTRIES, CatalogEntry, CatalogPath, CatalogService, CatalogTable, CatalogTopic
+from lineway.store.database import Connection
+
+router = APIRouter(prefix="/catalog", tags=["catalog"])
+T = TypeVar("T")
+Entries = Annotated[list[T], Field(max_length=MAX_ENTRIES)]
+
+
+class Tables(Model):
+    tables: Entries[CatalogTable]
+
+
+class Topics(Model):
+    topics: Entries[CatalogTopic]
+
+
+class Paths(Model):
+    paths: Entries[CatalogPath]
+
+
+class Services(Model):
+    services: Entries[CatalogService]
+
+
+class Removal(Model):
+    tables: Entries[CatalogTable] = Field([])
+    topics: Entries[CatalogTopic] = Field([])
+    paths: Entries[CatalogPath] = Field([])
+
+
+class Count(Model):
+    count: int
+
+
+@router.put("/tables")
+async def put_tables(admin: Admin, db: Db, body: Tables) -> Count:
+    return await _register(db, admin.name, body.tables)
+
+
+@router.put("/topics")
+async def put_topics(admin: Admin, db: Db, body: Topics) -> Count:
+    return await _register(db, admin.name, body.topics)
+
+
+@router.put("/paths")
+async def put_paths(admin: Admin, db: Db, body: Paths) -> Count:
+    return await _register(db, admin.name, body.paths)
+
+
+@router.post("/remove")
+async def remove_entries(admin: Admin, db: Db, body: Removal) -> Count:
+    """Counts those that were in the catalog. Lineage that events gave them stays."""
+    entries = [*body.tables, *body.topics, *body.paths]
+    async with db.transaction():
+        removed = await catalog.unregister(db, entries)
+        await audit.record(db, admin.name, "catalog.remove", count=removed, first=_first_names(entries))
+    return Count(count=removed)
+
+
+@router.get("/services", dependencies=[READ])
+async def get_services(db: Db) -> Services:
+    rows = await db.fetch("SELECT * FROM catalog_service ORDER BY name")
+    return Services.model_construct(services=[CatalogService(**row) for row in rows])
+
+
+@router.put("/services")
+async def put_services(admin: Admin, db: Db, body: Services) -> Count:
+    """Replaces each service's addresses. Their namespaces then resolve to it with no mapping."""
+    async with db.transaction():
+        await catalog.register_services(db, body.services)
+        await audit.record(db, admin.name, "catalog.services", **body.model_dump())
+    return Count(count=len(body.services))
+
+
+async def _register(db: Connection, actor: str, entries: Sequence[CatalogEntry]) -> Count:
+    async with db.transaction():
+        await catalog.register(db, entries)
+        await audit.record(db, actor, "catalog.register", count=len(entries), first=_first_names(entries))
+    return Count(count=len(entries))
+
+
+def _first_names(entries: Sequence[CatalogEntry]) -> list[dict[str, str]]:
+    return [entry.model_dump(include={"fqn", "uri"}) for entry in entries[:5]]

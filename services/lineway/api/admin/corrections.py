@@ -1,0 +1,28 @@
+"""The correction routes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+
+from lineway.api.database import Db
+from lineway.auth.guard import READ, Admin
+from lineway.store import corrections
+from lineway.store.corrections import Correction, CorrectionRequest
+
+router = APIRouter(prefix="/corrections", tags=["corrections"])
+
+
+@router.get("", dependencies=[READ])
+async def list_corrections(db: Db) -> list[Correction]:
+    return await corrections.list_corrections(db)
+
+
+@router.post("")
+async def make_correction(admin: Admin, db: Db, request: CorrectionRequest) -> Correction:
+    """Retiring turns edges into past ones for good. Deleting hides all that was reported until now."""
+    return await corrections.make_correction(db, request, admin.name)
+
+
+@router.delete("/{correction_id}")
+async def undo_correction(admin: Admin, db: Db, correction_id: Annotated[int, Path(ge=1, lt=2**63)]) -> Correction:
+    return await corrections.undo_correction(db, correction_id, admin.name)

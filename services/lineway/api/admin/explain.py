@@ -1,0 +1,140 @@
+"""Why a dataset is called what it is, and which datasets have no good name yet."""
+
+import shlex
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from lineway.api.database import Db
+from lineway.auth.guard import READ
+from lineway.binder.neighbourhood import Neighbourhood, survey
+from lineway.naming.addresses import Address, address_of
+from lineway.naming.services import Service, Services
+from lineway.runtime.errors import LinewayError
+from lineway.runtime.models import Model, Text
+from lineway.store.database import load_queries
+from lineway.store.settings import load_rules
+
+router = APIRouter(tags=["naming"], dependencies=[READ])
+_SQL = load_queries(__file__)
+
+
+class Step(Model):
+    rule: str
+    result: str
+
+
+class Explanation(Model):
+    steps: list[Step]
+    asset: str | None = Field(description="Null while the dataset waits for the catalog.")
+    seen: bool = Field(description="Whether any event has named this dataset.")
+    problem: str | None
+    fix: str | None = Field(description="A command that would remove the problem.")
+
+
+class UnresolvedDataset(Model):
+    fqn: str
+    namespace: str
+    name: str
+    reason: str
+    fix: str
+    edges: int
+
+
+class UnmappedNamespace(Model):
+    namespace: str
+    assets: int
+    edges: int
+    fix: str
+
+
+class Unresolved(Model):
+    datasets: list[UnresolvedDataset]
+    namespaces: list[UnmappedNamespace]
+    truncated: bool
+
+
+@router.get("/explain")
+async def explain(
+    db: Db, namespace: Text, name: Text, job_namespace: Annotated[Text, Query(alias="jobNamespace")] = ""
+) -> Explanation:
+    """Each step from a dataset's namespace and name, as an event gives them, to its asset."""
+    address = address_of(namespace, name, job_namespace)
+    if address is None:
+        raise LinewayError("The name is empty, so events that give it are read without this dataset")
+    async with db.transaction(isolation="repeatable_read", readonly=True):
+        rules = await load_rules(db)
+        seen = await db.fetchval(_SQL["seen"], address.id, address.namespace, address.name, not job_namespace)
+        found = await survey(db, rules, [address.id], unstored=[address])
+    service = Services(rules).of(address.namespace, address.scope)
+    asset = found.landings[address.id].asset
+    waiting = asset.entry is None and not rules.settings.auto_create_entities
+    problem, fix = _problem(address.namespace, service, asset.fqn, waiting, list(asset.tied)) or (None, None)
+    return Explanation(
+        steps=_steps(address, service, found), asset=None if waiting else asset.fqn, seen=seen, problem=problem, fix=fix
+    )
+
+
+@router.get("/unresolved")
+async def list_unresolved(db: Db, limit: Annotated[int, Query(ge=1, le=10_000)] = 100) -> Unresolved:
+    """Datasets that wait or tie, and namespaces of tables and topics with no service; those with most edges first."""
+    services = Services(await load_rules(db))
+    datasets = []
+    for fqn, waiting, tied, namespace, name, scope, edges in await db.fetch(_SQL["datasets"], limit + 1):
+        reason, fix = _problem(namespace, services.of(namespace, scope), fqn, waiting, tied or []) or ("", "")
+        datasets.append(UnresolvedDataset(fqn=fqn, namespace=namespace, name=name, reason=reason, fix=fix, edges=edges))
+    unmapped = {
+        namespace
+        for namespace, scope in await db.fetch(_SQL["namespaces"])
+        if services.of(namespace, scope).rule == "unmapped"
+    }
+    namespaces = [
+        UnmappedNamespace(namespace=namespace, assets=assets, edges=edges, fix=_map_command(namespace))
+        for namespace, assets, edges in await db.fetch(_SQL["own_services"], unmapped, limit + 1)
+    ]
+    truncated = max(len(datasets), len(namespaces)) > limit
+    return Unresolved(datasets=datasets[:limit], namespaces=namespaces[:limit], truncated=truncated)
+
+
+def _steps(address: Address, service: Service, found: Neighbourhood) -> list[Step]:
+    own, asset = found.identities[address.id], found.landings[address.id].asset
+    how = "no mapping or catalog service has it, so the namespace is its own service"
+    if service.rule != "unmapped":
+        how = f"the service comes from the {service.rule} {service.key}"
+    steps = [
+        Step(rule="the namespace is normalised", result=address.namespace),
+        Step(rule=f"the name is read as a {address.kind}", result=address.name or "/"),
+        Step(rule=how, result=service.name),
+        Step(rule="; ".join(own.rules) or "the name is put together", result=own.fqn),
+    ]
+    if asset.key != own.key:
+        claims = [claim for claim in found.claims if found.identities[claim.location].key == own.key]
+        rule = "a table at the same location has the same last two parts and a better source"
+        if claims:
+            by_catalog = any(claim.registered for claim in claims)
+            rule = "the catalog gives it as a table's location" if by_catalog else "its newest symlink names a table"
+        steps.append(Step(rule=rule, result=asset.fqn))
+    elif asset.fqn != own.fqn:
+        steps.append(Step(rule="another spelling of the same name is the one shown", result=asset.fqn))
+    return steps
+
+
+def _problem(namespace: str, service: Service, fqn: str, waiting: bool, tied: list[str]) -> tuple[str, str] | None:
+    if service.tied:
+        return f"the services {', '.join(service.tied)} have an equal claim to the namespace", _map_command(namespace)
+    if tied:
+        fix = f"lineway catalog remove {shlex.quote(tied[-1])}"
+        return (
+            f"these catalog tables match it equally: {', '.join(tied)}; remove all but one, or add a table alias",
+            fix,
+        )
+    if not waiting:
+        return None
+    if service.rule == "unmapped":
+        return "autoCreateEntities is off, and its namespace belongs to no catalog service", _map_command(namespace)
+    return f"autoCreateEntities is off, and the catalog has no {fqn}", "lineway catalog import FILE"
+
+
+def _map_command(namespace: str) -> str:
+    return f"lineway settings map {shlex.quote(namespace)} SERVICE"

@@ -1,0 +1,49 @@
+"""Token routes."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from lineway.api.database import Db
+from lineway.auth import tokens
+from lineway.auth.guard import ADMIN, Admin, AnyCaller
+from lineway.auth.tokens import IssuedToken, TokenInfo, TokenRequest
+from lineway.runtime.models import Model, Text
+
+router = APIRouter(prefix="/tokens", tags=["tokens"])
+
+
+class Rights(Model):
+    name: str
+    scopes: list[str]
+    namespaces: list[str] | None
+
+
+@router.get("/self")
+async def get_own_rights(caller: AnyCaller) -> Rights:
+    namespaces = None if caller.namespaces is None else sorted(caller.namespaces)
+    return Rights(name=caller.name, scopes=sorted(caller.scopes), namespaces=namespaces)
+
+
+@router.get("", dependencies=[ADMIN])
+async def list_tokens(db: Db) -> list[TokenInfo]:
+    return await tokens.list_tokens(db)
+
+
+@router.post("")
+async def create_token(admin: Admin, db: Db, request: TokenRequest) -> IssuedToken:
+    return await tokens.create_token(db, request, admin.name)
+
+
+@router.post("/{token_id}/rotate")
+async def rotate_token(
+    admin: Admin, db: Db, token_id: Text, grace_hours: Annotated[float, Query(alias="graceHours", ge=0, le=8760)] = 24
+) -> IssuedToken:
+    """A new signing key and token with the same rights. The old one works until the grace period is over."""
+    return await tokens.rotate_token(db, token_id, timedelta(hours=grace_hours), admin.name)
+
+
+@router.delete("/{token_id}")
+async def revoke_token(admin: Admin, db: Db, token_id: Text) -> TokenInfo:
+    return await tokens.revoke_token(db, token_id, admin.name)

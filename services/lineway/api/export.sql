@@ -1,0 +1,16 @@
+-- name: assets
+SELECT fqn, kind FROM visible_asset ORDER BY fqn COLLATE "C", kind
+
+-- name: pipelines
+SELECT label, namespace, name FROM visible_pipeline ORDER BY label COLLATE "C", id
+
+-- name: runs
+SELECT namespace, run_id AS "runId", shown_state AS state FROM visible_run WHERE state IS NOT NULL ORDER BY key
+
+-- name: edges
+SELECT s.fqn, t.fqn, p.label, e.current, e.first_seen, e.last_seen, e.superseded_at, e.columns
+FROM visible_edge e
+JOIN asset s ON s.id = e.source
+JOIN asset t ON t.id = e.target
+JOIN pipeline p ON p.id = e.pipeline
+ORDER BY t.fqn_key, s.fqn_key, t.fqn COLLATE "C", s.fqn COLLATE "C", p.id

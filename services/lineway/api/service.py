@@ -1,0 +1,50 @@
+"""The API: reads, administration and the web UI."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter
+
+from lineway.api import export, status
+from lineway.api.admin import catalog, corrections, explain, settings, tokens
+from lineway.api.database import borrow, open_pool
+from lineway.auth.guard import keyring_of
+from lineway.runtime.serving import Process
+
+ROUTERS = [
+    status.router,
+    export.router,
+    settings.router,
+    catalog.router,
+    explain.router,
+    corrections.router,
+    tokens.router,
+]
+
+
+def api_router() -> APIRouter:
+    router = APIRouter(prefix="/api/v1")
+    for each in ROUTERS:
+        router.include_router(each)
+    return router
+
+
+@asynccontextmanager
+async def api_service(process: Process) -> AsyncIterator[None]:
+    app, config = process.app, process.config
+    keyring_of(process)
+    app.state.config = config
+    app.state.pool = pool = await open_pool(config.dsn)
+    app.state.status_reader = status_reader = status.StatusReader(config.kafka)
+
+    async def database_answers() -> None:
+        async with borrow(pool) as connection:
+            await connection.execute("SELECT FROM settings", timeout=3)
+
+    process.checks.append(database_answers)
+    app.include_router(api_router())
+    try:
+        yield
+    finally:
+        await status_reader.close()
+        pool.terminate()

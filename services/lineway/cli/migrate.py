@@ -1,0 +1,30 @@
+"""`lineway migrate`."""
+
+import asyncio
+
+import click
+
+from lineway.runtime.config import Config, load_config
+from lineway.runtime.errors import UnavailableError
+from lineway.store.database import DATABASE_ERRORS
+from lineway.store.migrate import migrate_database
+from lineway.stream.kafka import KAFKA_ERRORS, create_topics
+
+
+async def prepare(config: Config) -> None:
+    try:
+        await migrate_database(config.dsn)
+    except DATABASE_ERRORS as error:
+        raise UnavailableError(f"Cannot migrate the database at LINEWAY_DATABASE_URL: {error!r}") from error
+    if config.kafka.bootstrap_servers:
+        try:
+            await create_topics(config.kafka)
+        except KAFKA_ERRORS as error:
+            raise UnavailableError(f"Cannot create topics at LINEWAY_KAFKA_BOOTSTRAP_SERVERS: {error}") from error
+
+
+@click.command()
+def migrate() -> None:
+    """Create or upgrade the tables, and create the topics if a broker is set. Safe to run twice at once."""
+    asyncio.run(prepare(load_config()))
+    click.echo("Up to date.")

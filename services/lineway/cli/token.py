@@ -1,0 +1,98 @@
+"""`lineway token`: through the database if LINEWAY_DATABASE_URL is set, as for the first token; else through the API."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import Any, TypeVar, get_args
+
+import click
+from pydantic import TypeAdapter, ValidationError
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from lineway.auth import tokens
+from lineway.auth.tokens import IssuedToken, Scope, TokenInfo, TokenRequest
+from lineway.cli.client import Client
+from lineway.runtime.errors import LinewayError, UnavailableError
+from lineway.store.database import DATABASE_ERRORS, Connection, connect
+
+T = TypeVar("T")
+
+
+def _do(direct: Callable[[Connection], Awaitable[T]], reply: type[T], method: str, path: str, **options: Any) -> T:
+    async def in_database(dsn: str) -> T:
+        try:
+            async with connect(dsn) as connection:
+                return await direct(connection)
+        except DATABASE_ERRORS as error:
+            raise UnavailableError(f"LINEWAY_DATABASE_URL: {error!r}; has `lineway migrate` run?") from error
+
+    if dsn := os.environ.get("LINEWAY_DATABASE_URL"):
+        return asyncio.run(in_database(dsn))
+    return TypeAdapter(reply).validate_python(Client().call(method, f"/api/v1/tokens{path}", **options))
+
+
+def _show(issued: IssuedToken) -> None:
+    click.echo(f"Token {issued.id} ({', '.join(issued.scopes)}). It is shown only this once:", err=True)
+    click.echo(issued.token)
+
+
+@click.group()
+def token() -> None:
+    """Create, list, rotate and revoke tokens."""
+
+
+@token.command()
+@click.argument("name")
+@click.option("--scope", "scopes", multiple=True, type=click.Choice(get_args(Scope)), default=["ingest"])
+@click.option("--namespace", "namespaces", multiple=True, help="Confine an ingest token to this job namespace.")
+@click.option("--days", type=float, help="Expire after this long.  [default: never]")
+def create(name: str, scopes: list[Scope], namespaces: list[str], days: float | None) -> None:
+    """Print a new token. Options other than --days can be repeated."""
+    try:
+        request = TokenRequest(name=name, scopes=list(scopes), namespaces=list(namespaces) or None, days=days)
+    except ValidationError as error:
+        raise LinewayError(
+            "; ".join(" ".join([*map(str, each["loc"]), each["msg"]]) for each in error.errors())
+        ) from None
+    _show(_do(lambda db: tokens.create_token(db, request), IssuedToken, "POST", "", json=request.model_dump()))
+
+
+@token.command("list")
+def list_() -> None:
+    """List tokens, without their secrets."""
+    table = Table("Id", "Name", "Scopes", "Namespaces", "Created", "Expires", "Revoked", box=None)
+    table.columns[0].no_wrap = True
+    for each in _do(tokens.list_tokens, list[TokenInfo], "GET", ""):
+        times = (
+            f"{time:%Y-%m-%d %H:%M}" if time else "" for time in (each.created_at, each.expires_at, each.revoked_at)
+        )
+        table.add_row(*map(Text, (each.id, each.name, " ".join(each.scopes), " ".join(each.namespaces or ()), *times)))
+    Console().print(table)
+
+
+@token.command()
+@click.argument("token_id", metavar="ID")
+@click.option("--grace-hours", type=click.FloatRange(0, 8760), default=24, help="How long the old token still works.")
+def rotate(token_id: str, grace_hours: float) -> None:
+    """Print a token with a new signing key and the same rights."""
+    grace, path = timedelta(hours=grace_hours), f"/{token_id}/rotate"
+    _show(
+        _do(
+            lambda db: tokens.rotate_token(db, token_id, grace),
+            IssuedToken,
+            "POST",
+            path,
+            params={"graceHours": grace_hours},
+        )
+    )
+
+
+@token.command()
+@click.argument("token_id", metavar="ID")
+def revoke(token_id: str) -> None:
+    """Revoke a token. Running processes refuse it within seconds."""
+    revoked = _do(lambda db: tokens.revoke_token(db, token_id), TokenInfo, "DELETE", f"/{token_id}")
+    click.echo(f"Revoked {revoked.id}.")

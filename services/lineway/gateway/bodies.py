@@ -1,0 +1,76 @@
+"""Reading request bodies within bounds of size, time and total memory."""
+
+import asyncio
+import gzip
+import io
+import zlib
+from types import TracebackType
+
+from starlette.requests import ClientDisconnect, Request
+
+from lineway.openlineage.events import MAX_EVENT_BYTES
+from lineway.runtime.errors import LinewayError, TooLargeError, UnavailableError
+
+MAX_HELD_BYTES = 96 << 20
+READ_SECONDS = 30
+_REQUEST_OVERHEAD = 16 << 10
+
+
+class SlowClientError(LinewayError):
+    status = 408
+
+
+class UnsupportedEncodingError(LinewayError):
+    status = 415
+
+
+class Allowance:
+    """One request's share of the memory that all requests in a process may hold."""
+
+    _held_by_all = 0
+
+    def __init__(self) -> None:
+        self._held = 0
+
+    def __enter__(self) -> "Allowance":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        Allowance._held_by_all -= self._held
+
+    def take(self, size: int) -> None:
+        if Allowance._held_by_all + size > MAX_HELD_BYTES:
+            raise UnavailableError("The gateway holds as many events as it can; try again")
+        Allowance._held_by_all += size
+        self._held += size
+
+
+async def read_body(request: Request, allowance: Allowance) -> bytes:
+    encoding = request.headers.get("content-encoding", "identity").strip().lower()
+    if encoding not in ("identity", "gzip", "x-gzip", ""):
+        raise UnsupportedEncodingError("Content-Encoding must be gzip, or absent")
+    allowance.take(_REQUEST_OVERHEAD)
+    parts, size = [], 0
+    try:
+        async with asyncio.timeout(READ_SECONDS):
+            async for part in request.stream():
+                size += len(part)
+                _check_size(size)
+                allowance.take(len(part))
+                parts.append(part)
+    except (TimeoutError, ClientDisconnect):
+        raise SlowClientError(f"The body did not arrive within {READ_SECONDS} s") from None
+    body = b"".join(parts)
+    if encoding.endswith("gzip"):
+        try:
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_EVENT_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise LinewayError(f"Content-Encoding says gzip, but the body is not: {error}") from None
+        _check_size(len(body))
+        allowance.take(len(body))
+    return body
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_EVENT_BYTES:
+        raise TooLargeError(f"The body is larger than {MAX_EVENT_BYTES >> 20} MiB, unpacked")

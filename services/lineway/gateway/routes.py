@@ -1,0 +1,119 @@
+"""The ingest routes: authenticate, bound, check, scrub, make durable, answer."""
+
+from dataclasses import dataclass
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+from msgspec import Raw, Struct
+from prometheus_client import Counter
+
+from lineway.auth.keyring import Caller, Keyring
+from lineway.gateway.bodies import Allowance, read_body
+from lineway.gateway.sinks import Sink, keep_in_time
+from lineway.ingest.stages import admit
+from lineway.openlineage.events import Event, decode_json
+from lineway.openlineage.facets import ancestors, by_name
+from lineway.runtime.errors import ForbiddenError, LinewayError, TooLargeError, UnavailableError
+
+PATHS = ("/api/v1/openlineage/lineage", "/api/v1/lineage")
+MAX_BATCH_EVENTS = 10_000
+_ACCEPTED = b'{"status":"success","message":"The event is stored"}'
+_ACCEPTED_EVENTS = Counter("lineway_events_accepted", "Events acknowledged by the gateway.")
+_REFUSALS = Counter("lineway_ingest_refusals", "Requests, and events of a batch, that were refused.", ["status"])
+
+
+class _Wrapped(Struct):
+    """OpenMetadata's batch; the spec's is a bare array."""
+
+    events: list[Raw]
+
+
+_decode_batch = msgspec.json.Decoder(list[Raw] | _Wrapped).decode
+
+
+@dataclass
+class Ingest:
+    keyring: Keyring
+    sink: Sink
+
+    def router(self) -> APIRouter:
+        router = APIRouter(tags=["ingest"])
+        for path in PATHS:
+            for suffix, endpoint, schema in (
+                ("", self.send_event, {"type": "object"}),
+                ("/batch", self.send_batch, {"type": ["array", "object"]}),
+            ):
+                body = {"required": True, "content": {"application/json": {"schema": schema}}}
+                extra = {"requestBody": body, "security": [{"token": []}]}
+                router.add_api_route(path + suffix, endpoint, methods=["POST"], openapi_extra=extra)
+        return router
+
+    async def send_event(self, request: Request) -> Response:
+        """One OpenLineage run, job or dataset event. 200 means that it is durable."""
+        with _CountingRefusals(), Allowance() as allowance:
+            caller = await self._caller(request)
+            event = _admit_for(caller, await read_body(request, allowance))
+            if refused := await keep_in_time(self.sink, [event]):
+                raise refused[0]
+        _ACCEPTED_EVENTS.inc()
+        return Response(_ACCEPTED, media_type="application/json")
+
+    async def send_batch(self, request: Request) -> Response:
+        """An array of events, or `{"events": [...]}`. Those that are not listed as failed are durable."""
+        with _CountingRefusals(), Allowance() as allowance:
+            caller = await self._caller(request)
+            _, batch = decode_json(await read_body(request, allowance), _decode_batch)
+            bodies = batch.events if isinstance(batch, _Wrapped) else batch
+            if len(bodies) > MAX_BATCH_EVENTS:
+                raise TooLargeError(f"A batch holds at most {MAX_BATCH_EVENTS} events")
+            admitted: dict[int, Event] = {}
+            failures: dict[int, LinewayError] = {}
+            for index, body in enumerate(bodies):
+                try:
+                    admitted[index] = _admit_for(caller, bytes(body))
+                except LinewayError as error:
+                    failures[index] = error
+            if admitted:
+                indexes = list(admitted)
+                refused = await keep_in_time(self.sink, list(admitted.values()))
+                failures |= {indexes[position]: error for position, error in refused.items()}
+        _ACCEPTED_EVENTS.inc(len(bodies) - len(failures))
+        for failure in failures.values():
+            _REFUSALS.labels(failure.status).inc()
+        reply = {
+            "status": "partial_success" if failures else "success",
+            "summary": {"received": len(bodies), "successful": len(bodies) - len(failures), "failed": len(failures)},
+            "failedEvents" if isinstance(batch, _Wrapped) else "failed_events": [
+                {"index": index, "reason": str(failures[index]), "retriable": False} for index in sorted(failures)
+            ],
+        }
+        return Response(msgspec.json.encode(reply), media_type="application/json")
+
+    async def _caller(self, request: Request) -> Caller:
+        caller = await self.keyring.authenticate(request.headers.get("authorization"))
+        caller.require("ingest")
+        if not self.keyring.ingest_enabled:
+            raise UnavailableError("Ingest is switched off: the setting `enabled` is false")
+        return caller
+
+
+class _CountingRefusals:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, LinewayError):
+            _REFUSALS.labels(error.status).inc()
+
+
+def _admit_for(caller: Caller, body: bytes) -> Event:
+    event = admit(body)
+    if caller.namespaces is not None:
+        job, run = event.envelope.job, event.envelope.run
+        if job is None:
+            raise ForbiddenError("A token that is confined to job namespaces cannot send dataset events")
+        related = ancestors(by_name(run.facets)) if run else ()
+        for namespace in (job.namespace, *(ancestor.namespace for ancestor in related if ancestor)):
+            if namespace not in caller.namespaces:
+                raise ForbiddenError(f"The token does not cover the job namespace {namespace!r}")
+    return event
