@@ -1,0 +1,132 @@
+"""compose.yaml without Docker: as Compose reads it, and with each service's own command run as a local process."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from lineway.local.ports import LOOPBACK, free_port
+from tests.support.up import LINEWAY, run_ids, send_run, wait_for
+
+ROOT = Path(__file__).parents[2]
+WITH_KAFKA = ["compose.yaml"]
+WITHOUT_KAFKA = ["compose.yaml", "deploy/compose.no-kafka.yaml"]
+
+
+def compose_config(tools, files, password, profile=""):
+    command = [tools / "docker-compose", f"--env-file={os.devnull}", *(f"--file={file}" for file in files)]
+    environment = {"POSTGRES_PASSWORD": password, "COMPOSE_PROFILES": profile}
+    return subprocess.run(
+        [*command, "config", "--format=json"], cwd=ROOT, env=environment, capture_output=True, text=True
+    )
+
+
+def compose_services(tools, files, password="secret", profile=""):
+    result = compose_config(tools, files, password, profile)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)["services"]
+
+
+def test_there_is_no_default_password(tools):
+    result = compose_config(tools, WITH_KAFKA, password="")
+
+    assert result.returncode != 0
+    assert "POSTGRES_PASSWORD" in result.stderr
+
+
+def test_only_the_proxy_is_published_so_every_other_service_can_be_scaled(tools):
+    services = compose_services(tools, WITH_KAFKA)
+
+    assert set(services) == {"postgres", "kafka", "migrate", "gateway", "resolver", "writer", "api", "proxy"}
+    published = [(name, port["host_ip"]) for name, service in services.items() for port in service.get("ports", [])]
+    assert published == [("proxy", LOOPBACK)]
+    assert not any("container_name" in service for service in services.values())
+
+
+def test_without_kafka_there_are_no_workers_and_no_broker(tools):
+    services = compose_services(tools, WITHOUT_KAFKA)
+
+    assert set(services) == {"postgres", "migrate", "gateway", "api", "proxy"}
+    assert "kafka:9092" not in json.dumps(services)
+
+
+@pytest.mark.parametrize("files", [WITH_KAFKA, WITHOUT_KAFKA], ids=["kafka", "no kafka"])
+def test_the_airflow_profile_adds_its_services(tools, files):
+    added = set(compose_services(tools, files, profile="airflow")) - set(compose_services(tools, files))
+
+    assert added == {"airflow", "spark-master", "spark-worker"}
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+@contextlib.contextmanager
+def process(command, environment):
+    with subprocess.Popen(command, env=environment) as started:
+        try:
+            yield started
+        finally:
+            started.terminate()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("files", [WITH_KAFKA, WITHOUT_KAFKA], ids=["kafka", "no kafka"])
+def test_the_services_carry_an_event_from_the_proxy_to_the_graph(tools, files, database_url, kafka_config, tmp_path):
+    database = urlsplit(database_url)
+    services = compose_services(tools, files, database.password)
+    ports = {name: free_port() for name in services}
+    local_addresses = {
+        "lineway@postgres:5432/lineway": f"{database.username}@{database.hostname}:{database.port}{database.path}",
+        "kafka:9092": kafka_config.bootstrap_servers,
+        "0.0.0.0": LOOPBACK,
+    }
+
+    def localised(text, replacements):
+        for old, new in replacements.items():
+            text = text.replace(old, new)
+        return text
+
+    def environment(name):
+        own = {key: localised(value, local_addresses) for key, value in services[name]["environment"].items()}
+        return own | {"LINEWAY_PORT": str(ports[name]), "LINEWAY_KAFKA_PREFIX": kafka_config.prefix}
+
+    def is_healthy(name):
+        assert running[name].poll() is None
+        _, _, *arguments = services[name]["healthcheck"]["test"]
+        return subprocess.run([sys.executable, *arguments], env=environment(name), capture_output=True).returncode == 0
+
+    proxy_addresses = {f"{name} 8585": f"{LOOPBACK} {ports[name]}" for name in ["gateway", "api"]}
+    proxy_addresses[":8585 {"] = f":{ports['proxy']} {{\nbind {LOOPBACK}"
+    caddyfile = tmp_path / "Caddyfile"
+    caddyfile.write_text(localised(Path(services["proxy"]["volumes"][0]["source"]).read_text(), proxy_addresses))
+
+    subprocess.run([*LINEWAY, *services["migrate"]["command"]], env=environment("migrate"), check=True)
+    with contextlib.ExitStack() as stack:
+        running = {
+            name: stack.enter_context(process([*LINEWAY, *service["command"]], environment(name)))
+            for name, service in services.items()
+            if "build" in service and name != "migrate"
+        }
+        stack.enter_context(process([tools / "caddy", "run", "--config", caddyfile], {"HOME": str(tmp_path)}))
+        wait_for(lambda: all(map(is_healthy, running)) and is_listening(ports["proxy"]))
+        create = [*LINEWAY, "token", "create", "admin", "--scope", "admin"]
+        token = subprocess.check_output(create, env=environment("api"), text=True).strip()
+        url, headers = f"http://{LOOPBACK}:{ports['proxy']}", {"Authorization": f"Bearer {token}"}
+        http = stack.enter_context(httpx.Client(base_url=url, headers=headers, timeout=60))
+
+        assert {send_run(http)} == run_ids(http)
+        assert http.get("/metrics").status_code == 404
+
+        running["gateway"].terminate()
+        assert running["gateway"].wait() == 0
+        refused = http.post("/api/v1/lineage", json={})
+        assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
