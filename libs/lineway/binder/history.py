@@ -63,11 +63,11 @@ async def load_writes(
 
 
 async def load_completions(
-    connection: Connection, contests: Iterable[list[Write]], at: datetime | None = None, also: Collection[int] = ()
+    connection: Connection, contests: Iterable[list[Write]], at: datetime | None = None
 ) -> Mapping[int, list[Completion]]:
     """For each replacing variant: its first completion, its last, and the first after each rival was last seen."""
     contests = list(contests)
-    variants = {write.variant for own in contests for write in own if write.flow.replaces} | set(also)
+    variants = {write.variant for own in contests for write in own if write.flow.replaces}
     completions: dict[int, list[Completion]] = defaultdict(list)
     if not variants:
         return completions

@@ -1,4 +1,4 @@
-"""`lineway token`: through the database if LINEWAY_DATABASE_URL is set, as for the first token; else through the API."""
+"""`lineway token`: in the database if LINEWAY_DATABASE_URL is set, as for the first token; else through the API."""
 
 import asyncio
 import os

@@ -1,0 +1,38 @@
+"""Deleting old runs without changing the graph: their variants keep what the graph was derived from."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from lineway.lineage.edges import Completion
+from lineway.store.database import Connection, load_queries
+from lineway.store.work import binder_paused
+
+_SQL = load_queries(__file__)
+
+
+async def expire_runs(connection: Connection, arrived_before: datetime, limit: int) -> int:
+    """Delete up to `limit` runs whose last event arrived before that time. Call it until it returns 0."""
+    async with binder_paused(connection):
+        runs = await connection.fetch(_SQL["expired"], arrived_before, limit)
+        completions: dict[int, set[Completion]] = defaultdict(set)
+        for _, variant, began, ended in runs:
+            if began is not None:
+                completions[variant].add(Completion(began, ended))
+        kept = []
+        for variant, began, ended, rivals_last_seen in await connection.fetch(_SQL["kept"], list(completions)):
+            known = completions[variant].union(map(Completion, began or (), ended or ()))
+            kept += [(variant, *completion) for completion in _decisive(known, rivals_last_seen)]
+        if kept:
+            await connection.execute(_SQL["keep_completions"], *zip(*kept, strict=True))
+        await connection.execute(_SQL["delete"], [run["key"] for run in runs])
+    return len(runs)
+
+
+def _decisive(completions: set[Completion], rivals_last_seen: Iterable[datetime]) -> set[Completion]:
+    """The first, the last, and the first after each other variant of the job was last seen."""
+    by_end = sorted(completions, key=lambda completion: (completion.ended, completion.attempt_began))
+    decisive = {by_end[0], max(completions)}
+    for time in rivals_last_seen:
+        decisive.add(next((each for each in by_end if each.attempt_began > time), by_end[0]))
+    return decisive

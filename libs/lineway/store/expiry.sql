@@ -1,0 +1,43 @@
+-- name: expired
+-- The run that opens an attempt goes last, so that the attempt's other runs still know when it began.
+SELECT key, variant, CASE WHEN state = 1 THEN attempt_began(r) END, last_time
+FROM run r
+WHERE last_arrived < $1 AND run_id IS NOT NULL
+    AND (variant IS NULL OR EXISTS (SELECT FROM variant WHERE id = r.variant OFFSET 0))
+    AND (
+        EXISTS (
+            SELECT FROM run
+            WHERE parent = r.parent AND job = r.job AND first_time <= r.first_time AND (first_time, key) < (r.first_time, r.key)
+            OFFSET 0
+        )
+        OR NOT EXISTS (SELECT FROM run WHERE parent = r.parent AND job = r.job AND key <> r.key OFFSET 0)
+    )
+LIMIT $2 FOR UPDATE SKIP LOCKED
+
+-- name: kept
+SELECT id, kept_attempts_began, kept_attempts_ended,
+    ARRAY(SELECT last_seen FROM variant WHERE job = v.job AND last_seen >= v.first_seen AND last_seen < v.last_seen)
+FROM variant v WHERE id = ANY ($1)
+
+-- name: keep_completions
+UPDATE variant SET kept_attempts_began = kept.began, kept_attempts_ended = kept.ended
+FROM (
+    SELECT id, array_agg(began) AS began, array_agg(ended) AS ended
+    FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[]) completion (id, began, ended) GROUP BY id
+) kept
+WHERE variant.id = kept.id
+
+-- name: delete
+WITH deleted AS (
+    DELETE FROM run WHERE key = ANY ($1) RETURNING variant, first_time, last_time, query
+)
+UPDATE variant SET
+    kept_first_seen = least(kept_first_seen, gone.first_time),
+    kept_last_seen = greatest(kept_last_seen, gone.last_time),
+    kept_query = greatest(kept_query, gone.query)
+FROM (
+    SELECT variant, min(first_time) AS first_time, max(last_time) AS last_time,
+        (array_agg(query ORDER BY query DESC NULLS LAST))[1] AS query
+    FROM deleted GROUP BY variant
+) gone
+WHERE id = gone.variant
