@@ -14,7 +14,7 @@ from lineway.openlineage.secret_text import scrub_text
 from lineway.openlineage.secrets import scrub
 from tests.openlineage.test_secrets import LINEAGE, STRUCTURES, TEXTS
 
-WELL_FORMED_URL = re.compile(r"(jdbc:)?(?!jdbc:)\w+://(\w+(:\w+)?@)?[\w.-]+(:\d+)?(,[\w.-]+(:\d+)?)*([/;?][!-~]*)?")
+WELL_FORMED_URL = re.compile(r"(?i)(jdbc:)?(?!jdbc:)\w+://(\w+(:\w+)?@)?[\w.-]+(:\d+)?(,[\w.-]+(:\d+)?)*([/;?][!-~]*)?")
 
 
 def check_scrubber(data):

@@ -109,7 +109,9 @@ def _for_driver(url: URL, password: str | None) -> URL:
     driver = _DRIVERS.get(url.drivername, url.drivername)
     if driver == "postgresql+asyncpg" and "sslmode" in query:
         query["ssl"] = query.pop("sslmode")
-    return url.set(drivername=driver, username=user and str(user), password=given and str(given), query=query)
+    return url.set(
+        drivername=driver, username=str(user) if user else None, password=str(given) if given else None, query=query
+    )
 
 
 async def _read_async(url: URL, options: dict[str, Any], read: Callable[[Connection], list[Table]]) -> list[Table]:

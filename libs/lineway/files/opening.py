@@ -33,7 +33,7 @@ def open_unpacked(path: Path, on_read: Callable[[int], None] = lambda size: None
     try:
         with ExitStack() as stack:
             source = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
-            stream = io.BufferedReader(_Counted(source, on_read), BUFFER_BYTES)
+            stream: io.BufferedReader = io.BufferedReader(_Counted(source, on_read), BUFFER_BYTES)
             if stream.peek(2).startswith(GZIP_MAGIC):
                 stream = io.BufferedReader(_Counted(cast(IO[bytes], gzip.GzipFile(fileobj=stream))), BUFFER_BYTES)
             yield stream

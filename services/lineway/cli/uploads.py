@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential_jitter
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
 from lineway.cli.client import Client
 from lineway.cli.terminal import tell
@@ -29,7 +29,7 @@ def patiently(seconds: float) -> Retrying:
 
     return Retrying(
         retry=retry_if_exception_type(UnavailableError),
-        wait=wait_exponential_jitter(0.25, max=4, jitter=0.25),
+        wait=wait_random_exponential(multiplier=0.5, min=0.1, max=4),
         stop=stop_after_delay(seconds),
         before_sleep=before_sleep,
         reraise=True,
