@@ -21,14 +21,12 @@ from lineway.local.kafka import LocalKafka
 from lineway.local.postgres import USER, LocalPostgres
 from lineway.spark.settings import SparkSetup, spark_settings
 from tests.producers.employee_job import HrDatabase, run_example
+from tests.producers.graph import CAPTURES, FOLDER
 from tests.producers.recorder import recorder
 from tests.support import spark as real_spark
 from tests.support.servers import fetch
 
 HERE = Path(__file__).parent
-CAPTURES = HERE / "captures"
-# Paths end up in the events, so this one is fixed and says nothing of the machine.
-FOLDER = Path("/tmp/lineway-capture")
 
 RUNTIMES = {
     "spark-2.4-listener-1.36.0": (real_spark.SPARK_2, "1.36.0"),

@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from lineway.cli.client import _local_file
-from lineway.runtime.home import DEFAULT_URL, URL_FILE
+from lineway.cli.client import server_url
 from lineway.spark.formats import FORMATS
 from lineway.spark.settings import LAST_LISTENER_FOR_SPARK_2, NEWEST_LISTENER, SparkSetup
 
@@ -34,10 +33,10 @@ def spark_config(form: str, url: str | None, **choices: Any) -> None:
     given = {name: value for name, value in choices.items() if value is not None}
     if "openmetadata_token" in given and "openmetadata_url" not in given:
         raise click.UsageError("--openmetadata-token needs --openmetadata-url")
-    setup = SparkSetup(url=url or _local_file(URL_FILE) or DEFAULT_URL, **given)
+    setup = SparkSetup(url=url or server_url(), **given)
     click.echo(FORMATS[form](setup), nl=False)
     if "token" not in given:
-        click.echo(f"\nReplace {setup.token} with a token from `lineway token create`, or pass --token.", err=True)
+        click.echo(f"\nReplace {setup.token} with one from `lineway token create spark`, or pass --token.", err=True)
     if setup.is_spark_2 and form in ("properties", "databricks", "glue"):
         click.echo("Spark 2.4's REST API shows every setting: confine this token to the job's namespace.", err=True)
     if form == "glue" and not setup.jar:
