@@ -5,13 +5,19 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter
 
-from lineway.api import export, status
-from lineway.api.admin import catalog, corrections, explain, settings, tokens
+from lineway.api import export, spark_settings, status
+from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, settings, tokens
 from lineway.api.database import borrow, open_pool
+from lineway.api.reads import assets, graph, runs, spark
+from lineway.api.web import add_web_ui
 from lineway.auth.guard import keyring_of
 from lineway.runtime.serving import Process
 
 ROUTERS = [
+    graph.router,
+    assets.router,
+    runs.router,
+    spark.router,
     status.router,
     export.router,
     settings.router,
@@ -19,6 +25,9 @@ ROUTERS = [
     explain.router,
     corrections.router,
     tokens.router,
+    spark_settings.router,
+    dead_letters.router,
+    audit.router,
 ]
 
 
@@ -43,6 +52,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
 
     process.checks.append(database_answers)
     app.include_router(api_router())
+    add_web_ui(app)
     try:
         yield
     finally:

@@ -1,0 +1,62 @@
+"""Pipelines and their runs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from lineway.api.reads.common import Cursor, Limit, answer, reading
+from lineway.auth.guard import ADMIN, READ
+from lineway.query import replies
+from lineway.runtime.models import Text
+
+router = APIRouter(tags=["runs"], dependencies=[READ])
+RunId = Annotated[Text, Query(alias="runId")]
+Namespace = Annotated[Text | None, Query(description="Needed only where two pipelines have one FQN.")]
+
+
+@router.get("/pipelines", response_model=replies.Pipelines)
+async def list_pipelines(
+    request: Request,
+    q: Annotated[Text, Query(description="Text that the name must hold.")] = "",
+    silent: Annotated[bool, Query(description="Only those overdue against their own rhythm.")] = False,
+    state: Annotated[replies.RunState | None, Query(description="Only those whose last run is in this state.")] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+) -> Response:
+    """In order of name."""
+    raise NotImplementedError
+
+
+@router.get("/pipeline", response_model=replies.PipelineDetail)
+async def get_pipeline(request: Request, fqn: Text, namespace: Namespace = None) -> Response:
+    raise NotImplementedError
+
+
+@router.get("/pipeline/runs", response_model=replies.Runs)
+async def list_pipeline_runs(
+    request: Request, fqn: Text, namespace: Namespace = None, limit: Limit = 50, cursor: Cursor = None
+) -> Response:
+    """Its top-level runs, newest first."""
+    raise NotImplementedError
+
+
+@router.get("/run", response_model=replies.RunDetail)
+async def get_run(request: Request, namespace: Text, run_id: RunId) -> Response:
+    """A run with its tree, which shows each job's newest runs."""
+    raise NotImplementedError
+
+
+@router.get("/run/children", response_model=replies.Runs)
+async def list_child_runs(
+    request: Request, namespace: Text, run_id: RunId, limit: Limit = 100, cursor: Cursor = None
+) -> Response:
+    """Job by job, newest first."""
+    raise NotImplementedError
+
+
+@router.get("/run/events", response_model=replies.RawEvents, dependencies=[ADMIN])
+async def list_run_events(
+    request: Request, namespace: Text, run_id: RunId, limit: Limit = 50, cursor: Cursor = None
+) -> Response:
+    """Its events as they were sent, but for secrets, in order of arrival. Needs `admin`."""
+    raise NotImplementedError
