@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter
 
-from lineway.api import export, spark_settings, status
+from lineway.api import export, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, settings, tokens
 from lineway.api.database import borrow, open_pool
 from lineway.api.reads import assets, graph, runs, spark
@@ -25,7 +25,6 @@ ROUTERS = [
     explain.router,
     corrections.router,
     tokens.router,
-    spark_settings.router,
     dead_letters.router,
     audit.router,
 ]
