@@ -1,12 +1,13 @@
 """Events that could not be processed, each with the reason."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from lineway.naming.ids import content_id, storable
 from lineway.openlineage.secret_text import scrub_text
-from lineway.runtime.errors import LinewayError
+from lineway.runtime.errors import LinewayError, NotFoundError
 from lineway.store.database import Connection
 
 _MAX_REASON_LENGTH = 2000
@@ -25,6 +26,17 @@ def dead_letter(scrubbed_body: bytes, stage: str, error: BaseException, origin: 
     text = str(error) if isinstance(error, LinewayError) else f"{type(error).__name__}: {error}"
     reason = scrub_text(text.encode(errors="replace")).decode(errors="replace")[:_MAX_REASON_LENGTH]
     return DeadLetter(content_id(scrubbed_body), datetime.now(UTC), stage, storable(reason), origin, scrubbed_body)
+
+
+def shown_id(id: int) -> str:
+    """Hexadecimal: JavaScript would round the number, and a shell command would take its minus for an option."""
+    return id.to_bytes(8, signed=True).hex()
+
+
+def letter_id(shown: str) -> int:
+    if not re.fullmatch("[0-9a-fA-F]{16}", shown):
+        raise NotFoundError(f"A dead letter's id is 16 hexadecimal digits, not {shown!r}")
+    return int.from_bytes(bytes.fromhex(shown), signed=True)
 
 
 async def add_dead_letters(connection: Connection, letters: Sequence[DeadLetter]) -> None:

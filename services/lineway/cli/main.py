@@ -23,6 +23,7 @@ COMMANDS = {
     "dead-letters": ("dead_letters", "List, show, retry or discard events that failed."),
     "replay": ("replay", "Process past events again."),
     "token": ("token", "Create, list, rotate and revoke tokens."),
+    "audit": ("audit", "List admin changes."),
     "migrate": ("migrate", "Create or upgrade the database's tables and the topics."),
     "gateway": ("serve", "Accept events over HTTP."),
     "resolver": ("serve", "Turn events into facts, and facts into the graph."),

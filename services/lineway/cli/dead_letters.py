@@ -1,0 +1,99 @@
+"""`lineway dead-letters`."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from lineway.cli.client import Client
+from lineway.cli.terminal import counted, print_table, printable, tell
+
+_ROUTE = "/api/v1/dead-letters"
+_ids = click.argument("ids", nargs=-1, metavar="[ID]...")
+_every = click.option("--all", "every", is_flag=True, help="Every dead letter.")
+
+
+@click.group("dead-letters")
+def dead_letters() -> None:
+    """List, show, retry or discard events that failed."""
+
+
+@dead_letters.command("list")
+@click.option("--limit", type=click.IntRange(1), default=50)
+@click.option("--json", "as_json", is_flag=True)
+def list_(limit: int, as_json: bool) -> None:
+    """List dead letters, newest first."""
+    letters = list(islice(_letters(Client()), limit + 1))
+    if as_json:
+        click.echo(json.dumps(letters[:limit], indent=2))
+    elif letters:
+        rows = ((each["id"], each["failedAt"][:19], each["stage"], each["reason"]) for each in letters[:limit])
+        print_table(("Id", "Failed (UTC)", "Stage", "Reason"), rows)
+    else:
+        click.echo("No dead letters.")
+    if len(letters) > limit:
+        tell("There are more: raise --limit.")
+
+
+@dead_letters.command()
+@click.argument("id")
+def show(id: str) -> None:
+    """Print the scrubbed event. The reason goes to standard error, so the event can be piped to `lineway send`."""
+    letter = Client().call("GET", _path(id))
+    tell(f"Failed in the {letter['stage']} at {letter['failedAt']} {letter['origin']}".strip())
+    tell(letter["reason"])
+    event = letter["event"]
+    click.echo("\n".join(map(printable, event.splitlines())) if sys.stdout.isatty() else event)
+
+
+@dead_letters.command()
+@_ids
+@_every
+def retry(ids: Sequence[str], every: bool) -> None:
+    """Process events again. One that fails again stays, and the exit status is 1."""
+    client = Client()
+    chosen, failed = _chosen(client, ids, every), 0
+    for id in chosen:
+        reply = client.call("POST", f"{_path(id)}/retry")
+        if not reply["stored"]:
+            failed += 1
+            tell(f"{id}: {reply['reason']}")
+    click.echo(f"Stored {counted(len(chosen) - failed, 'event')}; {failed:,} failed again.")
+    sys.exit(1 if failed else 0)
+
+
+@dead_letters.command()
+@_ids
+@_every
+@click.option("--yes", is_flag=True, help="With --all, do not ask.")
+def discard(ids: Sequence[str], every: bool, yes: bool) -> None:
+    """Delete dead letters for good."""
+    client = Client()
+    chosen = _chosen(client, ids, every)
+    if every and chosen and not yes:
+        click.confirm(f"Delete {counted(len(chosen), 'dead letter')} for good?", abort=True)
+    for id in chosen:
+        client.call("DELETE", _path(id))
+    click.echo(f"Discarded {counted(len(chosen), 'dead letter')}.")
+
+
+def _chosen(client: Client, ids: Sequence[str], every: bool) -> Sequence[str]:
+    if every == bool(ids):
+        raise click.UsageError("Give either ids or --all.")
+    return ids or [letter["id"] for letter in _letters(client)]
+
+
+def _letters(client: Client) -> Iterator[dict[str, Any]]:
+    after = ""
+    while after is not None:
+        page = client.call("GET", _ROUTE, params={"limit": 1000, "after": after})
+        yield from page["items"]
+        after = page["next"]
+
+
+def _path(id: str) -> str:
+    return f"{_ROUTE}/{quote(id, safe='')}"
