@@ -13,6 +13,16 @@ MIGRATION = (
 )
 
 
+class HiddenToken:
+    """Airflow stores default_args and a mapped task's arguments in its database, and an unknown object as its text."""
+
+    def __init__(self, value: str) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        return "***"
+
+
 class IometeOperator(SparkRunOperator):
     """Runs a Spark job that is defined on IOMETE, by its id or name."""
 
@@ -25,7 +35,7 @@ class IometeOperator(SparkRunOperator):
         job_id: str,
         host: str | None = None,
         domain: str | None = None,
-        access_token: str | None = None,
+        access_token: str | HiddenToken | None = None,
         access_token_variable: str | None = None,
         iomete_conn_id: str | None = None,
         variable_prefix: None = None,
@@ -37,7 +47,11 @@ class IometeOperator(SparkRunOperator):
         self.domain = domain
         self.access_token_variable = access_token_variable
         self.iomete_conn_id = iomete_conn_id
-        self._access_token = access_token
+        self._access_token = (
+            HiddenToken(access_token) if access_token and isinstance(access_token, str) else access_token
+        )
+        if dag := self.get_dag():
+            _hide_token(dag.default_args)
         if variable_prefix is not None:
             raise AirflowException(f"variable_prefix belongs to version 2 of IOMETE's plugin. {MIGRATION}")
         if not iomete_conn_id and not (host and domain):
@@ -50,6 +64,14 @@ class IometeOperator(SparkRunOperator):
                 "Use access_token_variable or iomete_conn_id."
             )
         self._job()
+
+    @classmethod
+    def partial(cls, **kwargs: Any) -> Any:
+        partial = super().partial(**kwargs)
+        _hide_token(partial.kwargs)
+        if dag := partial.kwargs.get("dag"):
+            _hide_token(dag.default_args)
+        return partial
 
     def _job(self) -> str:
         return _required(self.job_id, "job_id")
@@ -68,7 +90,7 @@ class IometeOperator(SparkRunOperator):
         }
 
     def _connect(self) -> Backend:
-        return connect(self._target(), self._access_token)
+        return connect(self._target(), getattr(self._access_token, "value", None))
 
 
 class SparkRestOperator(SparkRunOperator):
@@ -109,6 +131,11 @@ class SparkRestOperator(SparkRunOperator):
             "verify": self.host_verify,
             "timeout": self.request_timeout_seconds,
         }
+
+
+def _hide_token(arguments: dict[str, Any]) -> None:
+    if (token := arguments.get("access_token")) and isinstance(token, str):
+        arguments["access_token"] = HiddenToken(token)
 
 
 def _optional(field: object) -> str | None:
