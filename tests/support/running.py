@@ -23,6 +23,7 @@ from lineway.store.database import connect
 from lineway.store.migrate import migrate_database
 from lineway.stream.kafka import create_topics
 from lineway.writer.service import writer_service
+from tests.support.graph import open_graph
 from tests.support.servers import fresh_database
 
 INGEST = "/api/v1/openlineage/lineage"
@@ -159,3 +160,17 @@ def lineway_kafka(migrated_url, kafka_config):
     """An empty Lineway with Kafka, a resolver and a writer."""
     with running(migrated_url, kafka_config) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def graph_url(new_database):
+    with new_database() as url:
+        yield url
+
+
+@pytest.fixture
+async def graph(graph_url):
+    """An empty `Graph`."""
+    async with open_graph(graph_url) as opened:
+        await opened.clear()
+        yield opened

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from lineway.lineage.columns import ColumnEdge, encode_columns
@@ -131,19 +132,23 @@ def _citations(reports: Sequence[Report], bound: Mapping[int, Bound]) -> Callabl
     read = {address for address, _ in listed_inputs}
     for address, table in listed_inputs | {item for item in listed_outputs if item[0] not in read}:
         meanings[address][bound[table].asset] = bound[table]
-    listed = {asset for found in meanings.values() for asset in found}
-    endings: dict[tuple[str, ...], dict[int, Bound]] = defaultdict(dict)
+
+    @cache
+    def endings() -> dict[tuple[str, ...], dict[int, Bound]]:
+        """dbt cites `schema.table` for the input `database.schema.table`. An input's whole name comes first."""
+        whole: dict[tuple[str, ...], dict[int, Bound]] = defaultdict(dict)
+        shorter: dict[tuple[str, ...], dict[int, Bound]] = defaultdict(dict)
+        for address, table in listed_inputs:
+            for spelling in filter(None, (_spelling(bound[address].address), _spelling(bound[table].address))):
+                whole[spelling] = {}
+                for length in range(1, len(spelling) - 1):
+                    shorter[spelling[0], *spelling[-length:]][bound[table].asset] = bound[table]
+        return shorter | whole
 
     def cited(address: int) -> Bound | None:
         if address not in meanings:
             end = bound[address]
-            if end.asset not in listed and not endings:
-                for item in listed_inputs:
-                    for spelling in (_spelling(bound[each].address) for each in item):
-                        for length in range(1, len(spelling) - 1):
-                            endings[spelling[0], *spelling[-length:]][bound[item[1]].asset] = bound[item[1]]
-            shorter_for = endings.get(_spelling(end.address)) if end.asset not in listed else None
-            meanings[address] = shorter_for or {end.asset: end}
+            meanings[address] = endings().get(_spelling(end.address)) or {end.asset: end}
         found = meanings[address]
         return next(iter(found.values())) if len(found) == 1 else None
 

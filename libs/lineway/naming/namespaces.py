@@ -75,6 +75,6 @@ def _bare(text: str) -> Namespace:
 
 
 def _with_port(host: str, port: int | None) -> str:
-    host = host.removesuffix(":").removesuffix(".snowflakecomputing.com")
+    host = host.rstrip(":").removesuffix(".snowflakecomputing.com")
     has_port = ":" in host.rpartition("]")[2]
     return host if port is None or has_port or host.endswith("*") else f"{host}:{port}"
