@@ -24,6 +24,7 @@ class KafkaConfig(BaseSettings):
     partitions: int = Field(6, ge=1, description="Of each topic that `lineway migrate` creates.")
     replication_factor: int | None = Field(None, ge=1, description="Default: the number of brokers, at most 3.")
     max_event_bytes: int = Field(1_000_000, ge=100_000, description="The events topic's `max.message.bytes`.")
+    session_seconds: float = Field(10, ge=1, le=25, description="Until a silent worker's partitions go to another.")
 
 
 class Config(BaseSettings):
@@ -34,6 +35,14 @@ class Config(BaseSettings):
     host: str = "127.0.0.1"
     port: int = 8585
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    openmetadata_url: str | None = None
+    openmetadata_token: SecretStr | None = None
+    outside_jwks_url: str | None = None
+    outside_issuer: str = "open-metadata.org"
+    outside_subjects: str = Field("", description="Those whose outside tokens may ingest, with commas between.")
+    token_events_per_second: int = Field(100_000, ge=1, description="What each gateway takes from one token name.")
+    retain_events_days: float | None = Field(None, gt=0, le=36_500, description="Of raw events. Default: for ever.")
+    retain_runs_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
 
     @property
     def dsn(self) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+import socket
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
@@ -17,6 +18,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from lineway.runtime.config import Config
+from lineway.runtime.connections import BoundedHeads
 from lineway.runtime.errors import LinewayError, UnavailableError
 from lineway.runtime.models import Model
 from lineway.runtime.tasks import Worker
@@ -36,6 +38,8 @@ class Process:
     workers: list[Worker] = field(default_factory=list)
     # Each raises UnavailableError if the process cannot do its job.
     checks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
+    # Of routes that authenticate and then read their bodies themselves.
+    self_guarded_paths: set[str] = field(default_factory=set)
 
 
 Service = Callable[[Process], AbstractAsyncContextManager[None]]
@@ -99,6 +103,14 @@ def _health_routes(process: Process) -> APIRouter:
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.listening = asyncio.get_running_loop().create_future()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self.listening.set_result(None)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Uvicorn would raise the signal again on its way out, before the workers have drained."""
@@ -127,6 +139,8 @@ async def serve(
                 process.app,
                 config.host,
                 config.port,
+                http=BoundedHeads,
+                ws="none",
                 lifespan="off",
                 log_config=None,
                 access_log=False,
@@ -138,8 +152,7 @@ async def serve(
         )
         serving = asyncio.create_task(server.serve())
         try:
-            while not server.started and not serving.done():  # noqa: ASYNC110 - uvicorn offers no event
-                await asyncio.sleep(0.01)
+            await asyncio.wait([serving, server.listening], return_when=asyncio.FIRST_COMPLETED)
             if on_ready and server.started:
                 await on_ready()
             done, _ = await asyncio.wait([serving, *tasks], return_when=asyncio.FIRST_COMPLETED)

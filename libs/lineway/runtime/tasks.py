@@ -5,10 +5,14 @@ import time
 from collections.abc import Awaitable, Callable
 
 import structlog
+from prometheus_client import Gauge
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_random
 
 _log = structlog.get_logger()
 _DRAIN_SECONDS = 15
+_CANCEL_SECONDS = 4
+STUCK_SECONDS = 600.0  # twice the longest that a statement may take
+_WORKING = Gauge("lineway_worker_up", "1 while this background task reaches its dependencies.", ["worker"])
 
 
 class Worker:
@@ -43,6 +47,7 @@ class Worker:
         return self._outage or (f"no progress for over {self._patience:g} s" if stalled else None)
 
     def start(self) -> asyncio.Task[None]:
+        _WORKING.labels(self.name).set_function(lambda: not (self._outage or self.problem))
         self._task = asyncio.create_task(self._run(), name=self.name)
         return self._task
 
@@ -61,11 +66,27 @@ class Worker:
         async for attempt in retrying:
             with attempt:
                 if not self.stopping:
-                    await self._session(self)
+                    await self._watch(asyncio.ensure_future(self._session(self)))
+
+    async def _watch(self, session: asyncio.Future[None]) -> None:
+        """Ends a session that hangs, as on a connection to a server that has vanished without a word."""
+        began = time.monotonic()
+        try:
+            while not (await asyncio.wait([session], timeout=STUCK_SECONDS / 10))[0]:
+                if self._patience is not None and time.monotonic() - max(began, self._last_beat) > STUCK_SECONDS:
+                    raise TimeoutError(f"no progress for over {STUCK_SECONDS:g} s")
+        finally:
+            while session.cancel():  # again and again, since a rollback waits for the same silent server
+                await asyncio.wait([session], timeout=_CANCEL_SECONDS)
+            if not session.cancelled():
+                session.exception()  # seen, so that asyncio does not log what the cancelling caused
+        if session.cancelled():  # aiokafka lets the cancelling of its own tasks escape
+            raise ConnectionAbortedError("a client gave up")
+        session.result()
 
     def _note_outage(self, state: RetryCallState) -> None:
         error = state.outcome.exception() if state.outcome else None
-        outage = f"{type(error).__name__}: {error}"
+        outage = f"{type(error).__name__}: {str(error).removeprefix(type(error).__name__).lstrip(': ')}".rstrip(": ")
         if outage != self._outage:
             _log.warning("waiting for a dependency", worker=self.name, error=outage)
         self._outage = outage

@@ -1,21 +1,29 @@
 """The consume loop of both workers: fetch a batch, process it to the end, commit."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol
 
+import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
+from prometheus_client import Counter
 
 from lineway.runtime.config import KafkaConfig
 from lineway.runtime.tasks import Worker
 from lineway.stream.kafka import connection_options, started
 
 _RECORDS_PER_FETCH = 16  # few, because one record may unpack to 32 MiB
+_RECORD_OVERHEAD = 1000
 _IDLE_MS = 500
-_COMMIT_SECONDS = 20
-_PROBE_SECONDS = 10
+_BROKER_SECONDS = 20
+_REBALANCE_SECONDS = 60
+_PROBE_EVERY_SECONDS = 3
+_STALLED_PROBES = 10
+_log = structlog.get_logger()
+_EXPIRED = Counter("lineway_messages_expired_unread", "Messages that Kafka deleted before a worker had read them.")
 
 Batch = dict[TopicPartition, list[ConsumerRecord]]
 
@@ -49,6 +57,34 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
     async def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
         # Only noted here: aiokafka swallows a listener's errors.
         self.under_way, self.newly_assigned = False, assigned
+        _log.info("assigned", partitions=sorted(f"{topic}[{number}]" for topic, number in assigned))
+
+
+class _Silence:
+    """aiokafka returns nothing alike when there is nothing, when the broker is gone, and when its fetcher has died."""
+
+    def __init__(self, consumer: AIOKafkaConsumer) -> None:
+        self._consumer = consumer
+        self.broken()
+
+    def broken(self) -> None:
+        self._probed_at, self._probes_behind = time.monotonic(), 0
+        self._committed: dict[TopicPartition, int] = {}
+
+    async def probe(self) -> None:
+        if time.monotonic() - self._probed_at < _PROBE_EVERY_SECONDS:
+            return
+        consumer, partitions = self._consumer, list(self._consumer.assignment())
+        async with asyncio.timeout(_BROKER_SECONDS):
+            positions = {partition: await consumer.position(partition) for partition in partitions}
+            ends = await consumer.end_offsets(partitions)
+        self._probed_at = time.monotonic()
+        self._probes_behind = 0 if ends == positions else self._probes_behind + 1
+        if self._probes_behind == _STALLED_PROBES:
+            raise KafkaError("Messages wait, but none arrive")
+        if positions != self._committed:  # transaction markers and expired messages move a position too
+            await _commit(consumer, positions)
+            self._committed = positions
 
 
 async def consume(config: KafkaConfig, group: str, topics: Sequence[str], stage: Stage, worker: Worker) -> None:
@@ -59,37 +95,50 @@ async def consume(config: KafkaConfig, group: str, topics: Sequence[str], stage:
         enable_auto_commit=False,
         auto_offset_reset="earliest",
         fetch_max_bytes=8 << 20,
-        heartbeat_interval_ms=1000,
+        session_timeout_ms=int(config.session_seconds * 1000),
+        heartbeat_interval_ms=int(config.session_seconds * 100),
         rebalance_timeout_ms=25_000,
         request_timeout_ms=30_000,
         metadata_max_age_ms=30_000,
     )
-    rebalances = _Rebalances()
+    rebalances, silence = _Rebalances(), _Silence(consumer)
     consumer.subscribe(topics, listener=rebalances)
     async with started(consumer):
         while not worker.stopping:
-            batch = await consumer.getmany(timeout_ms=_IDLE_MS, max_records=_RECORDS_PER_FETCH)
+            async with asyncio.timeout(_REBALANCE_SECONDS):
+                batch = await consumer.getmany(timeout_ms=_IDLE_MS, max_records=_RECORDS_PER_FETCH)
+            if rebalances.under_way and not batch:
+                continue
             async with rebalances.batch_in_hand:
                 if partitions := rebalances.newly_assigned:
                     rebalances.newly_assigned = ()
                     for partition, records in batch.items():
                         consumer.seek(partition, records[0].offset)
-                    await stage.assigned(consumer, partitions)
-                    continue
-                await _fill(consumer, batch, stage.batch_bytes, rebalances)
-                await stage.process(consumer, batch)
-                if batch:
-                    await _commit(consumer, batch)
+                    async with asyncio.timeout(_BROKER_SECONDS):
+                        await stage.assigned(consumer, partitions)
+                    silence.broken()
+                elif batch:
+                    await _fill(consumer, batch, stage.batch_bytes, rebalances)
+                    await stage.process(consumer, batch)
+                    await _commit(consumer, {partition: records[-1].offset + 1 for partition, records in batch.items()})
+                    silence.broken()
                 else:
-                    await asyncio.wait_for(consumer.topics(), _PROBE_SECONDS)  # silence may be a broker that is gone
+                    await stage.process(consumer, batch)
+                    await silence.probe()
             worker.beat()
+
+
+def report_expired(partition: TopicPartition, next_offset: int, log_start: int) -> None:
+    if next_offset < log_start:
+        _EXPIRED.inc(log_start - next_offset)
+        _log.error("Kafka deleted unread messages", **partition._asdict(), first=next_offset, last=log_start - 1)
 
 
 async def _fill(consumer: AIOKafkaConsumer, batch: Batch, limit: int, rebalances: _Rebalances) -> None:
     """Adds what has already arrived. During a rebalance `getmany` would wait for it, and it waits for this batch."""
     size, more = 0, batch
     while more and not rebalances.under_way:
-        size += sum(len(record.value or b"") + 1000 for records in more.values() for record in records)
+        size += sum(len(record.value or b"") + _RECORD_OVERHEAD for records in more.values() for record in records)
         if size >= limit:
             return
         more = await consumer.getmany(max_records=_RECORDS_PER_FETCH)
@@ -97,7 +146,8 @@ async def _fill(consumer: AIOKafkaConsumer, batch: Batch, limit: int, rebalances
             batch.setdefault(partition, []).extend(records)
 
 
-async def _commit(consumer: AIOKafkaConsumer, batch: Batch) -> None:
-    offsets = {partition: records[-1].offset + 1 for partition, records in batch.items()}
-    with suppress(CommitFailedError, IllegalStateError):  # the partitions' new owner does the batch again
-        await asyncio.wait_for(consumer.commit(offsets), _COMMIT_SECONDS)
+async def _commit(consumer: AIOKafkaConsumer, offsets: Mapping[TopicPartition, int]) -> None:
+    if offsets:
+        with suppress(CommitFailedError, IllegalStateError):  # the partitions' new owner does the batch again
+            async with asyncio.timeout(_BROKER_SECONDS):
+                await consumer.commit(dict(offsets))

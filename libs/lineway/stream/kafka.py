@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
@@ -11,12 +11,14 @@ from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from aiokafka.helpers import create_ssl_context
 
 from lineway.runtime.config import KafkaConfig
+from lineway.runtime.errors import LinewayError
 
 KAFKA_ERRORS: tuple[type[BaseException], ...] = (KafkaError, OSError)
 # Far above the events topic's limit, so that whatever got in there fits here as facts or as a dead letter.
 INTERNAL_MESSAGE_BYTES = 64 << 20
 _START_SECONDS = 30
 _STOP_SECONDS = 3
+_stopping: set[asyncio.Task[None]] = set()
 
 Client = TypeVar("Client", AIOKafkaConsumer, AIOKafkaProducer)
 
@@ -41,9 +43,11 @@ def connection_options(config: KafkaConfig) -> dict[str, Any]:
             cafile=config.ssl_ca_file, certfile=config.ssl_cert_file, keyfile=config.ssl_key_file
         )
     if config.security_protocol.startswith("SASL"):
+        if not (config.sasl_username and config.sasl_password):
+            raise LinewayError("SASL needs LINEWAY_KAFKA_SASL_USERNAME and LINEWAY_KAFKA_SASL_PASSWORD")
         options["sasl_mechanism"] = config.sasl_mechanism
         options["sasl_plain_username"] = config.sasl_username
-        options["sasl_plain_password"] = config.sasl_password.get_secret_value() if config.sasl_password else None
+        options["sasl_plain_password"] = config.sasl_password.get_secret_value()
     return options
 
 
@@ -61,13 +65,24 @@ def new_producer(config: KafkaConfig, request_timeout_ms: int) -> AIOKafkaProduc
 
 @asynccontextmanager
 async def started(client: Client) -> AsyncIterator[Client]:
-    """With deadlines, because both starting and stopping can wait for ever on a broker that is gone."""
+    """With deadlines, because both starting and stopping wait long for a broker that is gone."""
     try:
-        await asyncio.wait_for(client.start(), _START_SECONDS)
+        async with asyncio.timeout(_START_SECONDS):
+            await client.start()
         yield client
     finally:
-        with suppress(*KAFKA_ERRORS):
-            await asyncio.wait_for(client.stop(), _STOP_SECONDS)
+        # Left to finish by itself: a cancelled `stop` leaves the heartbeat running, and the partitions held.
+        stopping = asyncio.create_task(_stop(client))
+        _stopping.add(stopping)
+        stopping.add_done_callback(_stopping.discard)
+        await asyncio.wait([stopping], timeout=_STOP_SECONDS)
+
+
+async def _stop(client: AIOKafkaConsumer | AIOKafkaProducer) -> None:
+    await asyncio.gather(client.stop(), return_exceptions=True)
+    # After a failed fetch, `stop` raises CancelledError before it gets to this.
+    connections = client.client if isinstance(client, AIOKafkaProducer) else client._client
+    await asyncio.gather(connections.close(), return_exceptions=True)
 
 
 @asynccontextmanager

@@ -2,16 +2,20 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from fastapi import APIRouter
 
-from lineway.api import export, status
+from lineway.api import export, openmetadata, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, settings, tokens
+from lineway.api.body_guard import BodyGuard
 from lineway.api.database import borrow, open_pool
 from lineway.api.reads import assets, graph, runs, spark
 from lineway.api.web import add_web_ui
 from lineway.auth.guard import keyring_of
+from lineway.runtime.errors import UnavailableError
 from lineway.runtime.serving import Process
+from lineway.runtime.tasks import Worker
 
 ROUTERS = [
     graph.router,
@@ -25,6 +29,7 @@ ROUTERS = [
     explain.router,
     corrections.router,
     tokens.router,
+    openmetadata.router,
     dead_letters.router,
     audit.router,
 ]
@@ -40,7 +45,7 @@ def api_router() -> APIRouter:
 @asynccontextmanager
 async def api_service(process: Process) -> AsyncIterator[None]:
     app, config = process.app, process.config
-    keyring_of(process)
+    app.add_middleware(BodyGuard, keyring_of(process), process.self_guarded_paths)
     app.state.config = config
     app.state.pool = pool = await open_pool(config.dsn)
     app.state.status_reader = status_reader = status.StatusReader(config.kafka)
@@ -50,6 +55,8 @@ async def api_service(process: Process) -> AsyncIterator[None]:
             await connection.execute("SELECT FROM settings", timeout=3)
 
     process.checks.append(database_answers)
+    gauges = partial(status_reader.keep_gauges_fresh, pool)
+    process.workers.append(Worker("gauges", gauges, (UnavailableError, OSError), patience=None))
     app.include_router(api_router())
     add_web_ui(app)
     try:

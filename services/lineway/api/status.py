@@ -1,23 +1,30 @@
 """Whether reads show everything that has been acknowledged."""
 
 import asyncio
+import math
 from contextlib import AsyncExitStack
 
 from fastapi import APIRouter, Request
+from prometheus_client import Gauge
 from pydantic import Field
 
-from lineway.api.database import Db
+from lineway.api.database import Db, borrow
 from lineway.auth.guard import READ
 from lineway.runtime.config import KafkaConfig
 from lineway.runtime.errors import UnavailableError
 from lineway.runtime.models import Model
-from lineway.store.database import Connection
+from lineway.runtime.tasks import Worker
+from lineway.store.database import Connection, Pool
 from lineway.store.evidence import stored_positions
 from lineway.stream.kafka import KAFKA_ERRORS
 from lineway.stream.lag import LagReader
 
 router = APIRouter(tags=["status"], dependencies=[READ])
 _KAFKA_SECONDS = 10
+GAUGE_SECONDS = 10.0
+_LAG = Gauge("lineway_lag", "What waits for a stage: events, messages of facts, or stored batches.", ["stage"])
+_HELD = Gauge("lineway_dead_letters_held", "Dead letters that have been neither retried nor discarded.")
+_UNRESOLVED = Gauge("lineway_unresolved_datasets", "Datasets that wait for the catalog, or whose name is a tie.")
 
 
 class Lag(Model):
@@ -40,6 +47,7 @@ class StatusReader:
         self._clients = AsyncExitStack()
         self._reader: LagReader | None = None
         self._lock = asyncio.Lock()
+        self._failure: str | None = None
 
     async def read(self, connection: Connection) -> Status:
         """Counts upstream first: an event that moves on meanwhile is counted twice, never missed."""
@@ -58,22 +66,46 @@ class StatusReader:
             kafka=bool(self._kafka.bootstrap_servers),
         )
 
+    async def keep_gauges_fresh(self, pool: Pool, worker: Worker) -> None:
+        """A figure that cannot be read becomes NaN, so that an outage does not pass for calm."""
+        try:
+            while not worker.stopping:
+                async with borrow(pool) as connection:
+                    status = await self.read(connection)
+                for stage, lag in status.lag:
+                    _LAG.labels(stage).set(lag)
+                _HELD.set(status.dead_letters)
+                _UNRESOLVED.set(status.unresolved)
+                worker.beat()
+                await asyncio.sleep(GAUGE_SECONDS)
+        finally:
+            for gauge in (_HELD, _UNRESOLVED, *map(_LAG.labels, Lag.model_fields)):
+                gauge.set(math.nan)
+
     async def close(self) -> None:
         self._reader = None
         await self._clients.aclose()
 
     async def _topic_lag(self, connection: Connection) -> tuple[int, int]:
         positions = {(each.topic, each.partition): each.next_offset for each in await stored_positions(connection)}
+        if self._failure and self._lock.locked():  # those who queued would hold every connection of the pool
+            raise UnavailableError(self._failure)
+        failure_before = self._failure
         async with self._lock:
+            if self._failure and self._failure is not failure_before:
+                raise UnavailableError(self._failure)
             try:
                 async with asyncio.timeout(_KAFKA_SECONDS):
                     reader = self._reader or await self._clients.enter_async_context(LagReader.open(self._kafka))
                     self._reader = reader
                     resolver = await reader.unresolved_events()
-                    return resolver, await reader.behind([reader.names.resolved, reader.names.dead_letters], positions)
+                    writer = await reader.behind([reader.names.resolved, reader.names.dead_letters], positions)
             except KAFKA_ERRORS as error:
+                self._failure = f"Kafka cannot say what is pending ({error!r})"
                 await self.close()
-                raise UnavailableError(f"Kafka cannot say what is pending ({type(error).__name__}: {error})") from None
+                raise UnavailableError(self._failure) from None
+            self._failure = None
+            return resolver, writer
 
 
 @router.get("/status")

@@ -1,10 +1,11 @@
 """Publishes events and waits for the broker."""
 
 import asyncio
+import random
 from collections.abc import Sequence
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaError, MessageSizeTooLargeError
+from aiokafka.errors import KafkaConnectionError, KafkaError, MessageSizeTooLargeError
 
 from lineway.gateway.oversize import fit
 from lineway.gateway.sinks import DURABLE_SECONDS
@@ -23,20 +24,29 @@ class KafkaSink:
         self._config, self._topic = config, Names(config).events
         self._producer: AIOKafkaProducer | None = None
         self._connected = asyncio.Event()
+        self._fatal: KafkaError | None = None
 
     async def stay_connected(self, worker: Worker) -> None:
-        """A producer that has lost its brokers is replaced, not nursed."""
+        """A producer that has lost its brokers, or whose sender has died, is replaced, not nursed."""
         async with started(new_producer(self._config, int(DURABLE_SECONDS * 1000))) as producer:
             await producer.partitions_for(self._topic)
-            self._producer = producer
+            self._producer, self._fatal = producer, None
             self._connected.set()
             try:
                 while not worker.stopping:
                     worker.beat()
                     await asyncio.sleep(_PROBE_SECONDS)
-                    await asyncio.wait_for(producer.client.fetch_all_metadata(), 4 * DURABLE_SECONDS)
+                    await self._probe(producer)
             finally:
                 self._connected.clear()
+
+    async def _probe(self, producer: AIOKafkaProducer) -> None:
+        if self._fatal:
+            raise self._fatal
+        async with asyncio.timeout(4 * DURABLE_SECONDS):
+            if not await producer.client.force_metadata_update():
+                raise KafkaConnectionError("No broker answers")
+            await producer.partitions_for(self._topic)
 
     async def keep(self, events: Sequence[Event]) -> dict[int, LinewayError]:
         await self._connected.wait()
@@ -56,16 +66,32 @@ class KafkaSink:
                 try:
                     await delivery
                 except MessageSizeTooLargeError:
-                    refused[index] = TooLargeError(
-                        "The broker refused the event's size: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
-                    )
+                    if not await self._send_alone(producer, events[index]):
+                        refused[index] = TooLargeError(
+                            "The broker refused the event's size: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
+                        )
         except KafkaError as error:
+            if not error.retriable and producer is self._producer:
+                self._fatal = error
             raise UnavailableError(f"Kafka did not take the events ({type(error).__name__}); try again") from None
         finally:
             for delivery in deliveries.values():
                 if not delivery.cancel() and not delivery.cancelled():
                     delivery.exception()  # seen, so that asyncio does not log each one
         return refused
+
+    async def _send_alone(self, producer: AIOKafkaProducer, event: Event) -> bool:
+        """The broker refuses a whole batch for its size, which may be another event's doing."""
+        batch = producer.create_batch()
+        body = fit(event.body, self._config.max_event_bytes)
+        batch.append(timestamp=None, key=_key(event), value=body, headers=HEADERS)
+        batch.close()
+        partition = random.choice(list(await producer.partitions_for(self._topic)))
+        try:
+            await (await producer.send_batch(batch, self._topic, partition=partition))
+        except MessageSizeTooLargeError:
+            return False
+        return True
 
 
 def _key(event: Event) -> bytes:

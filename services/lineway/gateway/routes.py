@@ -1,18 +1,17 @@
 """The ingest routes: authenticate, bound, check, scrub, make durable, answer."""
 
-from dataclasses import dataclass
-
 import msgspec
 from fastapi import APIRouter, Request, Response
 from msgspec import Raw, Struct
 from prometheus_client import Counter
+from token_bucket import Limiter, MemoryStorage
 
 from lineway.auth.keyring import Caller, Keyring
-from lineway.gateway.bodies import Allowance, read_body
 from lineway.gateway.sinks import Sink, keep_in_time
 from lineway.ingest.stages import admit
 from lineway.openlineage.events import Event, decode_json
 from lineway.openlineage.facets import ancestors, by_name
+from lineway.runtime.bodies import Allowance, read_body
 from lineway.runtime.errors import ForbiddenError, LinewayError, TooLargeError, UnavailableError
 
 PATHS = ("/api/v1/openlineage/lineage", "/api/v1/lineage")
@@ -20,6 +19,8 @@ MAX_BATCH_EVENTS = 10_000
 _ACCEPTED = b'{"status":"success","message":"The event is stored"}'
 _ACCEPTED_EVENTS = Counter("lineway_events_accepted", "Events acknowledged by the gateway.")
 _REFUSALS = Counter("lineway_ingest_refusals", "Requests, and events of a batch, that were refused.", ["status"])
+for _status in (400, 401, 403, 413, 429, 503):
+    _REFUSALS.labels(_status)  # at 0, so that Prometheus sees the first refusal as an increase
 
 
 class _Wrapped(Struct):
@@ -31,10 +32,14 @@ class _Wrapped(Struct):
 _decode_batch = msgspec.json.Decoder(list[Raw] | _Wrapped).decode
 
 
-@dataclass
+class TooFastError(LinewayError):
+    status = 429
+
+
 class Ingest:
-    keyring: Keyring
-    sink: Sink
+    def __init__(self, keyring: Keyring, sink: Sink, events_per_second: int) -> None:
+        self.keyring, self.sink, self._rate = keyring, sink, events_per_second
+        self._limiter = Limiter(events_per_second, max(events_per_second, MAX_BATCH_EVENTS), MemoryStorage())
 
     def router(self) -> APIRouter:
         router = APIRouter(tags=["ingest"])
@@ -52,6 +57,7 @@ class Ingest:
         """One OpenLineage run, job or dataset event. 200 means that it is durable."""
         with _CountingRefusals(), Allowance() as allowance:
             caller = await self._caller(request)
+            self._charge(caller, 1)
             event = _admit_for(caller, await read_body(request, allowance))
             if refused := await keep_in_time(self.sink, [event]):
                 raise refused[0]
@@ -66,6 +72,7 @@ class Ingest:
             bodies = batch.events if isinstance(batch, _Wrapped) else batch
             if len(bodies) > MAX_BATCH_EVENTS:
                 raise TooLargeError(f"A batch holds at most {MAX_BATCH_EVENTS} events")
+            self._charge(caller, len(bodies) or 1)
             admitted: dict[int, Event] = {}
             failures: dict[int, LinewayError] = {}
             for index, body in enumerate(bodies):
@@ -95,6 +102,11 @@ class Ingest:
         if not self.keyring.ingest_enabled:
             raise UnavailableError("Ingest is switched off: the setting `enabled` is false")
         return caller
+
+    def _charge(self, caller: Caller, events: int) -> None:
+        """By name, so a token and its rotated successor share one budget."""
+        if not self._limiter.consume(caller.name or "?", events):
+            raise TooFastError(f"The token sends over {self._rate:,} events a second (LINEWAY_TOKEN_EVENTS_PER_SECOND)")
 
 
 class _CountingRefusals:

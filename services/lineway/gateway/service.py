@@ -8,7 +8,7 @@ from lineway.auth.guard import keyring_of
 from lineway.binder.loop import bind_forever
 from lineway.gateway.embedded_sink import EmbeddedSink
 from lineway.gateway.kafka_sink import KafkaSink
-from lineway.gateway.routes import Ingest
+from lineway.gateway.routes import PATHS, Ingest
 from lineway.runtime.serving import Process
 from lineway.runtime.tasks import Worker
 from lineway.store.database import DATABASE_ERRORS
@@ -28,5 +28,6 @@ async def gateway_service(process: Process) -> AsyncIterator[None]:
             Worker("writer", sink.store_forever, DATABASE_ERRORS, patience=10),
             Worker("binder", partial(bind_forever, config.dsn), DATABASE_ERRORS),
         ]
-    process.app.include_router(Ingest(keyring_of(process), sink).router())
+    process.app.include_router(Ingest(keyring_of(process), sink, config.token_events_per_second).router())
+    process.self_guarded_paths.update(path + suffix for path in PATHS for suffix in ("", "/batch"))
     yield

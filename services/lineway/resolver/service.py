@@ -18,7 +18,7 @@ from lineway.runtime.serving import Process
 from lineway.runtime.tasks import Worker
 from lineway.store.database import DATABASE_ERRORS, Connection, connect
 from lineway.store.settings import load_event_types
-from lineway.stream.consume import Batch, consume
+from lineway.stream.consume import Batch, consume, report_expired
 from lineway.stream.kafka import KAFKA_ERRORS, Names, new_producer, started
 from lineway.stream.messages import HEADERS, Resolved, appended_at, is_scrubbed, origin
 
@@ -54,7 +54,10 @@ class _Resolving:
     batch_bytes: int = 16 << 20
 
     async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
-        """The group's committed offsets are the only ones."""
+        """The group's committed offsets are the only ones. Kafka drops them with a topic that is deleted."""
+        for partition, start in (await consumer.beginning_offsets(list(partitions))).items():
+            if (committed := await consumer.committed(partition)) is not None:
+                report_expired(partition, committed, start)
 
     async def process(self, consumer: AIOKafkaConsumer, batch: Batch) -> None:
         event_types = await load_event_types(self.connection)

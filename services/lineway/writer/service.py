@@ -16,7 +16,7 @@ from lineway.runtime.tasks import Worker
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.dead_letters import DeadLetter
 from lineway.store.evidence import EvidenceWriter, Position
-from lineway.stream.consume import Batch, consume
+from lineway.stream.consume import Batch, consume, report_expired
 from lineway.stream.kafka import KAFKA_ERRORS, Names
 from lineway.stream.messages import Resolved, origin, read_message
 
@@ -41,19 +41,23 @@ class _Writing:
     def __init__(self, writer: EvidenceWriter, names: Names) -> None:
         self._writer, self._names = writer, names
         self._unconfirmed: dict[TopicPartition, Position] = {}
+        self._next_offsets: dict[TopicPartition, int] = {}
 
     async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
         """Goes back to the last message written, to see that this is still the log that it came from."""
         stored = {TopicPartition(*position[:2]): position for position in await self._writer.positions()}
         starts, ends = await consumer.beginning_offsets(list(partitions)), await consumer.end_offsets(list(partitions))
         self._unconfirmed.clear()
+        self._next_offsets.clear()
         for partition in partitions:
             position = stored.get(partition)
             if position and starts[partition] < position.next_offset <= ends[partition]:
                 self._unconfirmed[partition] = position
                 consumer.seek(partition, position.next_offset - 1)
             else:
-                await self._writer.forget_position(*partition)
+                if position:
+                    report_expired(partition, position.next_offset, starts[partition])
+                    await self._writer.forget_position(*partition)
                 consumer.seek(partition, starts[partition])
 
     async def process(self, consumer: AIOKafkaConsumer, batch: Batch) -> None:
@@ -68,6 +72,9 @@ class _Writing:
                     del batch[partition]
                     continue
                 records = records[1:]
+            elif records[0].offset < self._next_offsets.get(partition, 0):  # the topic has been made anew
+                await self._writer.forget_position(*partition)
+            self._next_offsets[partition] = batch[partition][-1].offset + 1
             for record in records:
                 try:
                     if record.topic == self._names.resolved:

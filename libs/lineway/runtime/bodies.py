@@ -8,9 +8,10 @@ from types import TracebackType
 
 from starlette.requests import ClientDisconnect, Request
 
-from lineway.openlineage.events import MAX_EVENT_BYTES
 from lineway.runtime.errors import LinewayError, TooLargeError, UnavailableError
 
+MAX_BODY_BYTES = 32 << 20
+MAX_VALUES = 5_000_000  # each can cost 80 bytes once parsed; real events have one in 25 bytes
 MAX_HELD_BYTES = 96 << 20
 READ_SECONDS = 30
 _REQUEST_OVERHEAD = 16 << 10
@@ -40,7 +41,7 @@ class Allowance:
 
     def take(self, size: int) -> None:
         if Allowance._held_by_all + size > MAX_HELD_BYTES:
-            raise UnavailableError("The gateway holds as many events as it can; try again")
+            raise UnavailableError("Lineway holds as many requests as it can; try again")
         Allowance._held_by_all += size
         self._held += size
 
@@ -49,6 +50,7 @@ async def read_body(request: Request, allowance: Allowance) -> bytes:
     encoding = request.headers.get("content-encoding", "identity").strip().lower()
     if encoding not in ("identity", "gzip", "x-gzip", ""):
         raise UnsupportedEncodingError("Content-Encoding must be gzip, or absent")
+    _check_size(int(request.headers.get("content-length", 0)))
     allowance.take(_REQUEST_OVERHEAD)
     parts, size = [], 0
     try:
@@ -63,14 +65,16 @@ async def read_body(request: Request, allowance: Allowance) -> bytes:
     body = b"".join(parts)
     if encoding.endswith("gzip"):
         try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_EVENT_BYTES + 1)
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
         except (OSError, EOFError, zlib.error) as error:
             raise LinewayError(f"Content-Encoding says gzip, but the body is not: {error}") from None
         _check_size(len(body))
         allowance.take(len(body))
+    if len(body) > MAX_VALUES and sum(map(body.count, b",[{")) > MAX_VALUES:
+        raise TooLargeError(f"The body holds over {MAX_VALUES:,} commas and brackets")
     return body
 
 
 def _check_size(size: int) -> None:
-    if size > MAX_EVENT_BYTES:
-        raise TooLargeError(f"The body is larger than {MAX_EVENT_BYTES >> 20} MiB, unpacked")
+    if size > MAX_BODY_BYTES:
+        raise TooLargeError(f"The body is larger than {MAX_BODY_BYTES >> 20} MiB, unpacked")
