@@ -91,6 +91,11 @@ services:
   gateway:
     <<: *server
     command: [gateway]
+    environment:
+      <<: *environment
+      LINEWAY_OUTSIDE_JWKS_URL: ${LINEWAY_OUTSIDE_JWKS_URL:-}
+      LINEWAY_OUTSIDE_SUBJECTS: ${LINEWAY_OUTSIDE_SUBJECTS:-}
+      LINEWAY_OUTSIDE_ISSUER: ${LINEWAY_OUTSIDE_ISSUER:-}
 
   resolver:
     <<: *server
@@ -103,6 +108,15 @@ services:
   api:
     <<: *server
     command: [api]
+
+  publish:
+    <<: *server
+    profiles: [openmetadata]
+    command: [publish]
+    environment:
+      <<: *environment
+      LINEWAY_OPENMETADATA_URL: ${LINEWAY_OPENMETADATA_URL:-}
+      LINEWAY_OPENMETADATA_TOKEN: ${LINEWAY_OPENMETADATA_TOKEN:-}
 
   # The only published port, so that every Lineway service can be scaled.
   proxy:

@@ -1,9 +1,11 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t lineway .
 FROM python:3.12-slim AS build
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY pyproject.toml constraints.txt hatch_build.py README.md LICENSE ./
 COPY libs/lineway libs/lineway
 COPY services/lineway services/lineway
+COPY services/web services/web
+# The package's build makes the web UI, with a Node.js of its own.
 RUN python -m venv /opt/lineway && /opt/lineway/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.12-slim

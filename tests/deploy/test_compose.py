@@ -9,11 +9,12 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import httpx
 import pytest
 
 from lineway.local.ports import LOOPBACK, free_port
-from tests.support.up import LINEWAY, run_ids, send_run, wait_for
+from tests.support.events import event, fqn
+from tests.support.running import Lineway, eventually
+from tests.support.up import LINEWAY
 
 ROOT = Path(__file__).parents[2]
 WITH_KAFKA = ["compose.yaml"]
@@ -58,10 +59,10 @@ def test_without_kafka_there_are_no_workers_and_no_broker(tools):
 
 
 @pytest.mark.parametrize("files", [WITH_KAFKA, WITHOUT_KAFKA], ids=["kafka", "no kafka"])
-def test_the_airflow_profile_adds_its_services(tools, files):
-    added = set(compose_services(tools, files, profile="airflow")) - set(compose_services(tools, files))
+def test_profiles_add_their_services(tools, files):
+    added = set(compose_services(tools, files, profile="airflow,openmetadata")) - set(compose_services(tools, files))
 
-    assert added == {"airflow", "spark-master", "spark-worker"}
+    assert added == {"airflow", "spark-master", "spark-worker", "publish"}
 
 
 def is_listening(port):
@@ -117,13 +118,14 @@ def test_the_services_carry_an_event_from_the_proxy_to_the_graph(tools, files, d
             if "build" in service and name != "migrate"
         }
         stack.enter_context(process([tools / "caddy", "run", "--config", caddyfile], {"HOME": str(tmp_path)}))
-        wait_for(lambda: all(map(is_healthy, running)) and is_listening(ports["proxy"]))
+        eventually(lambda: all(map(is_healthy, running)) and is_listening(ports["proxy"]))
         create = [*LINEWAY, "token", "create", "admin", "--scope", "admin"]
         token = subprocess.check_output(create, env=environment("api"), text=True).strip()
-        url, headers = f"http://{LOOPBACK}:{ports['proxy']}", {"Authorization": f"Bearer {token}"}
-        http = stack.enter_context(httpx.Client(base_url=url, headers=headers, timeout=60))
+        lineway = Lineway(f"http://{LOOPBACK}:{ports['proxy']}", token)
+        http = stack.enter_context(lineway.http)
 
-        assert {send_run(http)} == run_ids(http)
+        lineway.send(event(["a"], ["b"]))
+        assert lineway.edges() == [(fqn("a"), fqn("b"))]
         assert http.get("/metrics").status_code == 404
 
         running["gateway"].terminate()

@@ -21,6 +21,8 @@ EVERYTHING = {
     "ingress.enabled": "true",
     "ingress.host": "lineage.example.com",
     "ingress.tlsSecret": "certificate",
+    "openmetadata.url": "https://catalog.example.com",
+    "openmetadata.secret": "bot",
     "extraEnv[0].name": "LINEWAY_LOG_LEVEL",
     "extraEnv[0].value": "warning",
 }
@@ -106,6 +108,12 @@ def test_a_pods_environment_is_what_lineway_reads(render, monkeypatch):
     sources = writer["volumes"][-1]["projected"]["sources"]
     mounted = [folder / item["path"] for source in sources for item in source["secret"]["items"]]
     assert [kafka.ssl_ca_file, kafka.ssl_cert_file, kafka.ssl_key_file] == mounted
+
+
+def test_only_the_publisher_holds_the_openmetadata_token(render):
+    deployments = render(EVERYTHING)["Deployment"]
+
+    assert [name for name, each in deployments.items() if "LINEWAY_OPENMETADATA_TOKEN" in str(each)] == ["publish"]
 
 
 def test_workers_scale_on_their_groups_lag_up_to_the_partitions(render):

@@ -46,6 +46,12 @@ autoscaling:
   # Waiting messages per replica.
   lagThreshold: 5000
 
+# Naming a server runs `lineway publish`, which keeps its lineage in step with Lineway's.
+openmetadata:
+  url: ""
+  # A Secret whose `token` key holds a bot's token.
+  secret: ""
+
 gateway:
   replicas: 2
   resources: &resources
@@ -59,6 +65,9 @@ writer:
   resources: *resources
 api:
   replicas: 2
+  resources: *resources
+publish:
+  replicas: 1
   resources: *resources
 migrate:
   resources: *resources

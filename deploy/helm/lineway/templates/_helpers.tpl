@@ -61,6 +61,12 @@ containers:
       {{- end }}
     env:
       {{- include "lineway.env" $values | nindent 6 }}
+      {{- if eq .component "publish" }}
+      - {name: LINEWAY_OPENMETADATA_URL, value: {{ quote $values.openmetadata.url }}}
+      - name: LINEWAY_OPENMETADATA_TOKEN
+        valueFrom:
+          secretKeyRef: {name: {{ required "Set openmetadata.secret" $values.openmetadata.secret | quote }}, key: token}
+      {{- end }}
 {{- end }}
 
 {{/* Takes .Values. */}}

@@ -1,14 +1,14 @@
 {{- $workers := ternary (list "resolver" "writer") (list) .Values.kafka.enabled }}
-{{- range $component := concat (list "gateway" "api") $workers }}
+{{- $servers := list "gateway" "api" }}
+{{- range $component := concat $servers $workers (ternary (list) (list "publish") (empty .Values.openmetadata.url)) }}
 {{- $this := dict "root" $ "component" $component }}
-{{- $isWorker := has $component $workers }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "lineway.metadata" $this | nindent 2 }}
 spec:
-  {{- if not (and $isWorker $.Values.autoscaling.enabled) }}
+  {{- if not (and (has $component $workers) $.Values.autoscaling.enabled) }}
   replicas: {{ (get $.Values $component).replicas }}
   {{- end }}
   selector:
@@ -45,7 +45,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 5
             timeoutSeconds: 5
-          {{- if not $isWorker }}
+          {{- if has $component $servers }}
           # Keeps answering until the Service has stopped sending requests: Spark does not retry a refused connection.
           lifecycle:
             preStop:
