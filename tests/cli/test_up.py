@@ -9,7 +9,8 @@ import pytest
 
 from lineway.local.files import lock
 from lineway.local.ports import LOOPBACK, is_free
-from tests.support.up import LINEWAY, Up, run_ids, send_run, settled_export, wait_for
+from tests.support.events import event
+from tests.support.up import LINEWAY, Up, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +25,14 @@ def refusal(*options):
     return result.stderr
 
 
+def send_run(up, run_id):
+    up.lineway.call("POST", "/lineage", event(["a"], ["b"], run=run_id))
+
+
+def run_ids(up):
+    return {run["runId"] for run in up.lineway.export("run")}
+
+
 def assert_nothing_runs(folder):
     pid_files = list(folder.glob("*/server.pid"))
     assert pid_files
@@ -35,7 +44,7 @@ def test_it_serves_the_demo_and_keeps_graph_and_token_through_a_kill(folder):
     # Settings meant for another installation must not lead it there.
     elsewhere = {"LINEWAY_KAFKA_BOOTSTRAP_SERVERS": "unused", "LINEWAY_DATABASE_URL": "unused"}
     with Up(folder, "--demo", env=os.environ | elsewhere) as first:
-        graph = settled_export(first.http)
+        graph = first.lineway.export()
         assert (folder / "url").read_text().strip() == f"http://127.0.0.1:{first.port}"
         assert stat.S_IMODE((folder / "admin.token").stat().st_mode) == 0o600
         assert first.token not in first.output
@@ -46,7 +55,7 @@ def test_it_serves_the_demo_and_keeps_graph_and_token_through_a_kill(folder):
 
     with Up(folder, "--demo") as second:
         assert second.token == first.token
-        assert sorted(map(str, settled_export(second.http))) == sorted(map(str, graph))
+        assert sorted(map(str, second.lineway.export())) == sorted(map(str, graph))
         assert second.stop() == 0
     assert_nothing_runs(folder)
     assert is_free(second.port)
@@ -92,11 +101,12 @@ def test_ctrl_c_during_the_first_start_leaves_a_folder_that_works(tmp_path):
     wait_for((tmp_path / "data/postgres/server.pid").exists)
     interrupted.stop(signal.SIGINT)
 
-    assert "Traceback" not in interrupted.output
+    assert "run the same command" in interrupted.output
     assert not (tmp_path / "data/admin.token").exists()
     assert_nothing_runs(tmp_path / "data")
     with Up(tmp_path / "data") as up:
-        assert {send_run(up.http)} == run_ids(up.http)
+        send_run(up, "first")
+        assert run_ids(up) == {"first"}
 
 
 @pytest.mark.slow
@@ -116,15 +126,15 @@ def test_a_revoked_token_is_replaced_and_a_dead_database_restarted(folder):
 @pytest.mark.slow
 def test_events_left_in_kafka_reach_the_graph_when_kafka_is_switched_off(tmp_path):
     with Up(tmp_path / "data", "--kafka") as with_kafka:
-        sent = {send_run(with_kafka.http)}
-        assert run_ids(with_kafka.http) == sent
+        send_run(with_kafka, "stored")
+        assert run_ids(with_kafka) == {"stored"}
         os.kill(with_kafka.pid_of("writer"), signal.SIGSTOP)
-        sent.add(send_run(with_kafka.http))
+        send_run(with_kafka, "waiting")
         with_kafka.stop(signal.SIGKILL)
         os.kill(with_kafka.pid_of("writer"), signal.SIGKILL)
 
     with Up(tmp_path / "data") as without:
-        sent.add(send_run(without.http))
-        assert run_ids(without.http) == sent
+        send_run(without, "embedded")
+        assert run_ids(without) == {"stored", "waiting", "embedded"}
         lock(tmp_path / "data/kafka/server.pid", wait=False).close()
     assert_nothing_runs(tmp_path / "data")

@@ -3,10 +3,10 @@ import subprocess
 import sys
 
 import pytest
-from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from lineway.local import conda, kafka, maven
 from lineway.runtime.errors import LinewayError
+from tests.support.running import eventually
 
 SMALL_JAR = next(line for line in kafka.PINS.read_text().splitlines() if "slf4j-simple" in line)
 
@@ -36,8 +36,7 @@ def test_a_jar_that_differs_from_its_pin_is_not_kept(cache):
 def test_after_an_interrupted_install_two_at_once_share_one_environment(cache):
     command = [sys.executable, "-c", "from lineway.local import conda; print(conda.environment(['xz-tools']))"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as interrupted:
-        until_begun = Retrying(retry=retry_if_result(lambda begun: not begun), wait=wait_fixed(0.01))
-        until_begun.copy(stop=stop_after_delay(120))((cache / "conda" / "index").exists)
+        eventually((cache / "conda" / "index").exists)
         interrupted.send_signal(signal.SIGINT)
 
     pair = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]

@@ -106,10 +106,11 @@ class LocalPostgres(LocalServer):
             pipe.write(password)
         # Unlike the server, initdb needs an id that has an account.
         account = pwd.getpwnam("nobody").pw_uid if _is_root() else os.geteuid()
-        with os.fdopen(read_end) as pipe:
+        command = [str(initdb), *INITDB_OPTIONS, f"--pwfile=/dev/fd/{read_end}"]
+        with os.fdopen(read_end):
             if _is_root():
                 os.fchown(read_end, account, account)
-            self._set_up([initdb, *INITDB_OPTIONS, "--pwfile=/dev/stdin"], stdin=pipe, **_inside(draft, account))
+            self._set_up(command, pass_fds=[read_end], **_inside(draft, account))
         draft.rename(self._cluster)
 
 

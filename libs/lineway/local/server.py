@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -109,16 +110,16 @@ class LocalServer(ABC):
             self.log_file.replace(self.data_dir / "previous.log")
         with lock(self.data_dir / "server.pid", wait=False) as pid_file, open_private(self.log_file, "a") as log:
             pid_file.truncate(0)
-            # In a session of its own, Ctrl-C does not reach it: the owner stops its servers in order.
+            # The child inherits the lock as its standard input, and writes its own pid there, so no kill of this
+            # process can leave it unnamed. In a session of its own, Ctrl-C spares it: servers must stop in order.
             self._process = subprocess.Popen(
-                command,
+                ["/bin/sh", "-c", 'echo $$ >&0; exec "$@"', "sh", *command],
+                stdin=pid_file,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                pass_fds=[pid_file.fileno()],
-                **({"stdin": subprocess.DEVNULL} | options),
+                **options,
             )
-            pid_file.write(str(self._process.pid))
         return self._process
 
     def _set_up(self, command: Sequence[str | Path], **options: Any) -> None:
@@ -130,8 +131,10 @@ class LocalServer(ABC):
         """End whatever runs in the folder, be it this object's child or an orphan."""
         pid_file = self.data_dir / "server.pid"
         if not _is_released(pid_file, within=0):
+            if not pid_file.read_text():
+                time.sleep(1)  # Spawned a moment ago.
             for signals in ([self.stop_signal, signal.SIGCONT], [signal.SIGKILL]):
-                # The pid is gone, or not yet written, when only the server's children are left.
+                # The pid is gone when only the server's children are left.
                 with contextlib.suppress(ProcessLookupError, ValueError):
                     for number in signals:
                         os.kill(int(pid_file.read_text()), number)

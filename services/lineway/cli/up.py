@@ -52,7 +52,7 @@ patiently = retry(
 def up(kafka: bool, data_dir: Path, port: int, demo: bool) -> None:
     """Run everything on this machine, over its own Postgres, until Ctrl-C."""
     try:
-        with suppress(KeyboardInterrupt), ExitStack() as stack, stopping_on_signals():
+        with ExitStack() as stack, stopping_on_signals():
             stack.enter_context(own_folder(data_dir))
             if not is_free(port):
                 raise LinewayError(
@@ -62,6 +62,9 @@ def up(kafka: bool, data_dir: Path, port: int, demo: bool) -> None:
                 (data_dir / name).unlink(missing_ok=True)
             config = start_servers(stack, data_dir, port, kafka)
             uvloop.run(serve(config, data_dir, demo))
+    except KeyboardInterrupt:
+        with suppress(OSError):  # The terminal may be gone.
+            click.echo("Stopped while starting. Nothing is lost: run the same command to go on.", err=True)
     except OSError as error:
         raise LinewayError(f"{error}. Check permissions and free space, or choose another --data-dir.") from error
 
@@ -117,6 +120,7 @@ def start_servers(stack: ExitStack, data_dir: Path, port: int, with_kafka: bool)
 
 
 def start_together(stack: ExitStack, servers: Sequence[LocalServer]) -> None:
+    click.echo(f"Starting {' and '.join(server.name for server in servers)}...", err=True)
     for server in servers:
         stack.callback(server.stop)
         server.start(wait=False)
