@@ -7,7 +7,7 @@ from lineway.naming import fqn
 from lineway.naming.addresses import address_of, catalog_address
 from lineway.naming.identities import Namer
 from lineway.naming.namespaces import parse_namespace
-from lineway.naming.pipelines import RunRef, claim_pipeline
+from lineway.naming.pipelines import RunRef, claim_pipeline, databricks_name
 from lineway.naming.settings import LineageSettings, NamingRules
 
 GLUE = "arn:aws:glue:us-east-2:123456789012"
@@ -222,7 +222,7 @@ def test_a_mapping_key_keeps_no_password():
 )
 def test_a_pipeline_is_named_after_the_root_job(job, parent, root, environment, expected):
     parent, root = (each and RunRef("ns", *each) for each in (parent, root))
-    assert claim_pipeline(RunRef("ns", job, "0"), parent, root, environment).name == expected
+    assert claim_pipeline(RunRef("ns", job, "0"), parent, root, databricks_name(environment)).name == expected
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

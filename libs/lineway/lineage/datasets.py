@@ -1,16 +1,14 @@
 """What an event says of one dataset. START, RUNNING, COMPLETE and later runs repeat it, so it is read once."""
 
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from cachetools import LRUCache
 from msgspec import Raw
-from xxhash import xxh3_128_intdigest
 
 from lineway.lineage.column_maps import column_map
 from lineway.lineage.evidence import Assertion, Declaration, Input, Output, encode
 from lineway.lineage.facts import NOTHING, Content
+from lineway.lineage.memo import Memo, fingerprint
 from lineway.lineage.profiles import profile_content, read_assertions, read_profile
 from lineway.naming.addresses import Address, address_of
 from lineway.naming.ids import content_id
@@ -18,10 +16,6 @@ from lineway.naming.namespaces import parse_namespace
 from lineway.openlineage import facets as shapes
 from lineway.openlineage.events import Dataset
 from lineway.openlineage.facets import by_name, read
-
-_CACHED_FACET_BYTES = 32 << 20
-_ENTRY_OVERHEAD = 1000
-_SEED = secrets.randbits(64)  # so that no sender can craft two facets with one fingerprint
 
 
 @dataclass(slots=True, eq=False)
@@ -69,10 +63,9 @@ class Described:
     observations: list[tuple[int, int, int]]
     assertions: list[Assertion]
     declaration: Declaration | None
-    size: int
 
 
-_known: LRUCache[tuple[int, str, int], Described] = LRUCache(_CACHED_FACET_BYTES, lambda described: described.size)
+_known: Memo[Described] = Memo(capacity=64 << 20)
 
 
 def describe(dataset: Dataset, job_namespace: str) -> Described | None:
@@ -80,18 +73,11 @@ def describe(dataset: Dataset, job_namespace: str) -> Described | None:
     address = address_of(dataset.namespace, dataset.name, job_namespace)
     if address is None:
         return None
-    key = (address.id, job_namespace, xxh3_128_intdigest(dataset.facets, _SEED))
-    try:
-        return _known[key]
-    except KeyError:
+    key = (address.id, job_namespace, fingerprint(dataset.facets))
+    if (described := _known.get(key)) is None:
         described = _describe(address, dataset.facets, job_namespace)
-        if described.size < _CACHED_FACET_BYTES:
-            _known[key] = described
-        return described
-
-
-def forget_datasets() -> None:
-    _known.clear()
+        _known.put(key, described, len(dataset.facets))
+    return described
 
 
 def _describe(address: Address, raw: Raw, job_namespace: str) -> Described:
@@ -126,7 +112,6 @@ def _describe(address: Address, raw: Raw, job_namespace: str) -> Described:
         observations,
         read_assertions(facets),
         mentions.declaration(address.id, lineage) if lineage and declared else None,
-        len(raw) + _ENTRY_OVERHEAD,
     )
 
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from lineway.naming.addresses import Address
 
@@ -40,7 +41,7 @@ class Observation(NamedTuple):
     last_seen: datetime
 
 
-class RunFact(NamedTuple):
+class RunFact(Struct, array_like=True, gc=False):
     """A run that only its children have mentioned has no reports. A job or dataset event has no run id."""
 
     key: bytes
@@ -64,16 +65,20 @@ class RunFact(NamedTuple):
     read: bytes | None = None
     written: bytes | None = None
 
-    def merged(self, other: "RunFact") -> "RunFact":
+    def absorb(self, other: "RunFact") -> None:
         """The upsert in store/evidence.sql does the same between batches."""
-        mine, theirs = self.first_time, other.first_time
-        return RunFact(
-            *self[:3],
-            self.reports if self.reports == other.reports else sorted({*self.reports, *other.reports}),
-            min(self.listed_at, other.listed_at),
-            min(mine, theirs) if mine and theirs else mine or theirs,
-            *[a if b is None or (a is not None and a >= b) else b for a, b in zip(self[6:], other[6:])],  # type: ignore[arg-type,operator]  # noqa: B905
-        )
+        if self.reports != other.reports:
+            self.reports = sorted({*self.reports, *other.reports})
+        if other.listed_at < self.listed_at:
+            self.listed_at = other.listed_at
+        if other.first_time and (self.first_time is None or other.first_time < self.first_time):
+            self.first_time = other.first_time
+        for name, mine, theirs in zip(_GREATEST, astuple(self)[6:], astuple(other)[6:]):  # noqa: B905
+            if theirs is not mine and theirs is not None and (mine is None or theirs > mine):
+                setattr(self, name, theirs)
+
+
+_GREATEST = RunFact.__struct_fields__[6:]
 
 
 class Chunk(NamedTuple):
@@ -120,8 +125,10 @@ class FactSet:
             span[1] = last
 
     def add_run(self, run: RunFact) -> None:
-        known = self._runs.get(run.key)
-        self._runs[run.key] = run if known is None else known.merged(run)
+        """Takes `run` over: it may change."""
+        known = self._runs.setdefault(run.key, run)
+        if known is not run:
+            known.absorb(run)
 
     def facts(self) -> Facts:
         return Facts(

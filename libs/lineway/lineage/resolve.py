@@ -1,243 +1,197 @@
 """From a batch of events to facts. Pure: no setting but the event type filter, and no database."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import Raw
 
 from lineway.lineage import archive
-from lineway.lineage.datasets import Described, Mentions, describe
-from lineway.lineage.evidence import Declaration, Failure, Measure, Report, encode, stamp
-from lineway.lineage.facts import NOTHING, Content, Facts, FactSet, Query, RunFact, State
-from lineway.lineage.profiles import profile_content, read_measure, read_profile
-from lineway.naming.ids import content_id, job_id, run_key, storable
-from lineway.naming.pipelines import PipelineClaim, Rank, RunRef, claim_pipeline
+from lineway.lineage.datasets import Described, Mentions
+from lineway.lineage.evidence import Failure, stamp
+from lineway.lineage.facts import NOTHING, Facts, FactSet, RunFact, State
+from lineway.lineage.memo import fingerprint
+from lineway.lineage.profiles import read_measure
+from lineway.lineage.statements import Setting, Statement, dataset_statement, statement_of
+from lineway.naming.ids import run_key, storable
+from lineway.naming.pipelines import RunRef, databricks_name
 from lineway.openlineage import facets as shapes
-from lineway.openlineage.events import NO_FACETS, Dataset, Event, InvalidEventError, Job
-from lineway.openlineage.facets import Facets, by_name, read
+from lineway.openlineage.events import NO_FACETS, Dataset, Event, Job, Run
+from lineway.openlineage.facets import by_name, read
 
-MAX_DATASET_PAIRS = 250_000
 _MAX_FAILURE_LENGTH = 16_384
 _STATES = {"COMPLETE": State.COMPLETE.value, "ABORT": State.ABORT.value, "FAIL": State.FAIL.value}
-_JOB_PROFILE_FACETS = frozenset({"documentation", "ownership", "tags"})
+_RUNNING, _FAIL = State.RUNNING.value, State.FAIL.value
 
 
 def resolve(events: Sequence[Event], event_types: Collection[str] = (), archived: bool = False) -> Facts:
     """`event_types`, unless empty, are the run events that count. `archived` events are not archived again."""
-    batch = _Batch()
+    batch = Batch()
     for event in events:
         if not event_types or event.type in event_types or event.envelope.run is None:
             batch.add(event)
+    facts = batch.facts()
     if events and not archived:
-        chunk = archive.pack(events, filter(None, map(run_key_of, events)))
-        batch.facts.chunks[chunk.id] = chunk
-    return batch.facts.facts()
+        facts.chunks.append(archive.pack(events, filter(None, map(run_key_of, events))))
+    return facts
 
 
 def run_key_of(event: Event) -> bytes | None:
     run, job = event.envelope.run, event.envelope.job
-    return run_key(storable(job.namespace), storable(str(run.run_id))) if run and job else None
+    return _identify_run(job.namespace, run.run_id)[1] if run and job else None
 
 
-def report_content(report: Report) -> Content:
-    body = encode(report)
-    return Content(content_id(body), body)
+@lru_cache(maxsize=2048)
+def _identify_run(namespace: str, run_id: str | int) -> tuple[str, bytes]:
+    text = storable(str(run_id))
+    return text, run_key(storable(namespace), text)
 
 
-def declared_run(report: Report, report_id: int, time: datetime) -> RunFact:
-    """Lineage stated outside any run counts as a run that never completes, so it supersedes nothing."""
-    return RunFact(
-        run_key("\0declared", str(report_id)),
-        report.namespace,
-        None,
-        [report_id],
-        time,
-        time,
-        time,
-        job_id(report.namespace, report.job_name),
-        pipeline_claim=report.pipeline.strength if report.pipeline else None,
-    )
+class _RunFacets(NamedTuple):
+    setting: Setting
+    parent: RunRef | None
+    parent_key: bytes | None
+    failure: Failure | None
 
 
-class _Batch:
+class Batch:
     def __init__(self) -> None:
-        self.facts = FactSet()
-        self._included: set[Mentions] = set()
+        self._facts = FactSet()
+        self._seen: dict[Statement, list[datetime]] = {}
+        self._run_facets: dict[bytes, _RunFacets] = {}
+        self._mentioned: dict[tuple[bytes, str, int | None, bool], datetime] = {}
 
     def add(self, event: Event) -> None:
         envelope = event.envelope
-        if envelope.job:
-            self._add_job_event(event, envelope.job)
+        if envelope.job and envelope.run:
+            self._add_run_event(event, envelope.job, envelope.run)
+        elif envelope.job:
+            self.declare(statement_of(envelope, envelope.job, Setting()), event.time)
         elif envelope.dataset:
-            self._add_dataset_event(event, envelope.dataset)
-
-    def _add_dataset_event(self, event: Event, dataset: Dataset) -> None:
-        for _, described in self._datasets([dataset], "", event.time):
-            if described.declaration:
-                # Every edge has a pipeline: this one is named after the dataset that declares it.
-                address = described.mentions.addresses[described.as_output.address]
-                names = (address.namespace, address.name)
-                pipeline = PipelineClaim(Rank.OWN_JOB, *names)
-                report = Report(*names, "", "", False, pipeline, [], [described.as_output], [described.declaration])
-                self.facts.add_run(declared_run(report, self._store(report_content(report)), event.time))
-
-    def _add_job_event(self, event: Event, job: Job) -> None:
-        envelope, time = event.envelope, event.time
-        run_facets, job_facets = by_name(envelope.run.facets) if envelope.run else {}, by_name(job.facets)
-        inputs = self._datasets(envelope.inputs, job.namespace, time)
-        outputs = self._datasets(envelope.outputs, job.namespace, time)
-        if len(inputs) * len(outputs) > MAX_DATASET_PAIRS:
-            raise InvalidEventError(
-                f"{len(inputs)} inputs and {len(outputs)} outputs make over {MAX_DATASET_PAIRS} pairs"
-            )
-
-        run_id = storable(str(envelope.run.run_id)) if envelope.run else None
-        own = RunRef(storable(job.namespace), storable(job.name), run_id)
-        parent, root = shapes.ancestors(run_facets)
-        job_type, engine, spark = _runtime(event, run_facets, job_facets)
-        application = spark and job_type == "APPLICATION"
-        declarations = self._declarations(job, read(job_facets, "lineage", shapes.Lineage))
-        pipeline = None
-        if not application or parent or root or inputs or outputs or declarations:
-            environment = read(run_facets, "environment-properties", shapes.Environment)
-            pipeline = claim_pipeline(own, parent, root, (environment and environment.properties) or {})
-        report = Report(
-            own.namespace,
-            own.job_name,
-            job_type,
-            engine,
-            spark,
-            pipeline,
-            sorted({described.as_input for _, described in inputs}),
-            [described.as_output for _, described in outputs],
-            declarations,
-        )
-        report_id = self._store(report_content(report))
-        own_job = job_id(own.namespace, own.job_name)
-        if not _JOB_PROFILE_FACETS.isdisjoint(job_facets) and (profile := profile_content(read_profile(job_facets))):
-            self.facts.observe((own_job, NOTHING, self._store(profile)), time, time)
-        query = self._query(job_facets, time)
-        if run_id is None:
-            self.facts.add_run(declared_run(report, report_id, time)._replace(query=query))
-            return
-
-        key, state = run_key(own.namespace, run_id), _STATES.get(event.type, State.RUNNING.value)
-        parent_key = run_key(parent.namespace, parent.run_id) if parent and parent.run_id else None
-        if parent and parent_key and parent_key != key:
-            # Tells a Spark application, whose own events know neither, its pipeline and that an action failed.
-            self.facts.add_run(
-                RunFact(
-                    parent_key,
-                    parent.namespace,
-                    parent.run_id,
-                    [],
-                    time,
-                    None,
-                    pipeline_claim=pipeline.id if pipeline else None,
-                    child_failed=state == State.FAIL or None,
-                    mentioned_as=parent.job_name,
-                )
-            )
-        self.facts.add_run(
-            RunFact(
-                key,
-                own.namespace,
-                run_id,
-                [report_id],
-                time,
-                time,
-                time,
-                own_job,
-                parent_key if parent_key != key else None,
-                pipeline.strength if pipeline else None,
-                state,
-                application or None,
-                None,
-                None,
-                query,
-                _failure(run_facets, time),
-                _measures(inputs, "input_facets", time),
-                _measures(outputs, "output_facets", time),
-            )
-        )
-
-    def _datasets(
-        self, datasets: Iterable[Dataset | None] | None, job_namespace: str, time: datetime
-    ) -> list[tuple[Dataset, Described]]:
-        found = []
-        for dataset in datasets or ():
-            if dataset and (described := describe(dataset, job_namespace)):
+            described, statement = dataset_statement(envelope.dataset)
+            if statement:
+                self.declare(statement, event.time)
+            elif described:
                 self._include(described.mentions)
                 for observation in described.observations:
-                    self.facts.observe(observation, time, time)
-                found.append((dataset, described))
-        return found
+                    self._facts.observe(observation, event.time, event.time)
 
-    def _declarations(self, job: Job, lineage: shapes.Lineage | None) -> list[Declaration] | None:
-        if lineage is None or lineage.deleted or lineage.entries is None:
-            return None
+    def declare(self, statement: Statement, time: datetime) -> None:
+        """Lineage stated outside any run counts as a run that never completes, so it supersedes nothing."""
+        self._add_run(statement, time, run_key("\0declared", str(statement.report)), None)
 
-        def is_this_job(named: shapes.Named | None) -> bool:
-            return named is not None and named.type == "JOB" and named.name in (None, job.name)
+    def facts(self) -> Facts:
+        for mentions in {mentions for statement in self._seen for mentions in statement.mentions}:
+            self._include(mentions)
+        for statement, times in self._seen.items():
+            first, last = min(times), max(times)
+            for observation in statement.observations:
+                self._facts.observe(observation, first, last)
+            if statement.query and statement.query.id != NOTHING:
+                self._facts.queries[statement.query.id] = statement.query
+        return self._facts.facts()
 
-        mentions = Mentions(job.namespace)
-        entries = [entry for entry in lineage.entries if entry]
-        read_by_job = [source for entry in entries if is_this_job(entry) for source in entry.inputs or ()]
-        declarations = []
-        for entry in entries:
-            if (target := mentions.locate(entry)) is not None:
-                if entry.inputs and any(map(is_this_job, entry.inputs)):
-                    entry.inputs += read_by_job
-                declarations.append(mentions.declaration(target, entry))
-        self._include(mentions)
-        return declarations
+    def _add_run_event(self, event: Event, job: Job, run: Run) -> None:
+        envelope, time = event.envelope, event.time
+        mark = fingerprint(run.facets)
+        if (facets := self._run_facets.get(mark)) is None:
+            facets = self._run_facets[mark] = _read_run_facets(run.facets)
+        setting, parent, parent_key, failure = facets
+        statement = statement_of(envelope, job, setting)
+        run_id, key = _identify_run(job.namespace, run.run_id)
+        state = _STATES.get(event.type, _RUNNING)
+        if parent_key == key:
+            parent_key = None
+        elif parent and parent_key:
+            self._mention(parent, parent_key, statement.pipeline, state == _FAIL, time)
+        self._add_run(
+            statement,
+            time,
+            key,
+            run_id,
+            parent_key,
+            state,
+            failure and stamp(time, failure),
+            _measures(envelope.inputs, statement.inputs, "input_facets", time),
+            _measures(envelope.outputs, statement.outputs, "output_facets", time),
+        )
 
-    def _query(self, job_facets: Facets, time: datetime) -> bytes | None:
-        sql = read(job_facets, "sql", shapes.Sql)
-        if sql and sql.deleted:
-            return stamp(time, NOTHING)
-        if not sql or not sql.query:
-            return None
-        query_id = content_id(sql.query.encode())
-        if query_id not in self.facts.queries:
-            self.facts.queries[query_id] = Query(query_id, storable(sql.query))
-        return stamp(time, query_id)
+    def _add_run(
+        self,
+        statement: Statement,
+        time: datetime,
+        key: bytes,
+        run_id: str | None,
+        parent: bytes | None = None,
+        state: int | None = None,
+        failure: bytes | None = None,
+        inputs_measured: bytes | None = None,
+        outputs_measured: bytes | None = None,
+    ) -> None:
+        self._seen.setdefault(statement, []).append(time)
+        run = RunFact(
+            key,
+            statement.namespace,
+            run_id,
+            [statement.report],
+            listed_at=time,
+            first_time=time,
+            last_time=time,
+            job=statement.job,
+            parent=parent,
+            pipeline_claim=statement.pipeline_claim,
+            state=state,
+            application=statement.application or None,
+            query=stamp(time, statement.query.id) if statement.query else None,
+            failure=failure,
+            read=inputs_measured,
+            written=outputs_measured,
+        )
+        self._facts.add_run(run)
+
+    def _mention(self, parent: RunRef, key: bytes, pipeline: int | None, failed: bool, time: datetime) -> None:
+        """Tells a Spark application, whose own events know neither, its pipeline and that an action failed."""
+        mention = (key, parent.job_name, pipeline, failed)
+        if mention not in self._mentioned or time < self._mentioned[mention]:
+            self._mentioned[mention] = time
+            run = RunFact(key, parent.namespace, parent.run_id, [], time, None)
+            run.pipeline_claim, run.child_failed, run.mentioned_as = pipeline, failed or None, parent.job_name
+            self._facts.add_run(run)
 
     def _include(self, mentions: Mentions) -> None:
-        if mentions not in self._included:
-            self._included.add(mentions)
-            self.facts.addresses.update(mentions.addresses)
-            for content in mentions.contents:
-                self._store(content)
-
-    def _store(self, content: Content) -> int:
-        self.facts.contents[content.id] = content
-        return content.id
+        self._facts.addresses.update(mentions.addresses)
+        for content in mentions.contents:
+            self._facts.contents[content.id] = content
 
 
-def _runtime(event: Event, run_facets: Facets, job_facets: Facets) -> tuple[str, str, bool]:
-    """The job's type, its engine, and whether Spark's listener sent the event."""
-    declared = read(job_facets, "jobType", shapes.JobType) or shapes.JobType()
-    engine = read(run_facets, "processing_engine", shapes.Engine) or shapes.Engine()
-    name = declared.integration or engine.name or ""
-    spark = name.upper() == "SPARK" or (not name and b"integration/spark" in bytes(event.envelope.producer))
-    job_type = declared.job_type or ("APPLICATION" if "spark_applicationDetails" in run_facets else "")
-    label = " ".join(filter(None, (engine.name or name.lower(), engine.version)))
-    return storable(job_type.upper()), storable(label), spark
+def _read_run_facets(raw: Raw) -> _RunFacets:
+    facets = by_name(raw)
+    parent, root = shapes.ancestors(facets)
+    engine = read(facets, "processing_engine", shapes.Engine) or shapes.Engine()
+    environment = read(facets, "environment-properties", shapes.Environment)
+    setting = Setting(
+        parent and RunRef(parent.namespace, parent.job_name, "parent"),
+        root and RunRef(*root[:2], "parent" if parent and root.run_id in (None, parent.run_id) else "another"),
+        databricks_name(environment.properties) if environment and environment.properties else None,
+        engine.name,
+        engine.version,
+        "spark_applicationDetails" in facets,
+    )
+    failure = None
+    if (error := read(facets, "errorMessage", shapes.ErrorMessage)) and (error.message or error.stack_trace):
+        trace = error.stack_trace and error.stack_trace[:_MAX_FAILURE_LENGTH]
+        failure = Failure((error.message or "")[:_MAX_FAILURE_LENGTH], trace)
+    parent_key = _identify_run(parent.namespace, parent.run_id)[1] if parent and parent.run_id else None
+    return _RunFacets(setting, parent, parent_key, failure)
 
 
-def _failure(run_facets: Facets, time: datetime) -> bytes | None:
-    error = read(run_facets, "errorMessage", shapes.ErrorMessage)
-    if not error or not (error.message or error.stack_trace):
-        return None
-    trace = error.stack_trace and error.stack_trace[:_MAX_FAILURE_LENGTH]
-    return stamp(time, Failure((error.message or "")[:_MAX_FAILURE_LENGTH], trace))
-
-
-def _measures(datasets: list[tuple[Dataset, Described]], side: str, time: datetime) -> bytes | None:
-    measures: list[Measure] = []
-    for dataset, described in datasets:
-        raw = getattr(dataset, side)
-        if (raw is not NO_FACETS or described.assertions) and (
-            measure := read_measure(described.as_input.table, by_name(raw), described.assertions)
-        ):
-            measures.append(measure)
+def _measures(
+    datasets: list[Dataset | None] | None, descriptions: list[Described | None], side: str, time: datetime
+) -> bytes | None:
+    measures = []
+    for dataset, described in zip(datasets or (), descriptions, strict=True):
+        if described and ((raw := getattr(dataset, side)) is not NO_FACETS or described.assertions):  # noqa: SIM102
+            if measure := read_measure(described.as_input.table, by_name(raw), described.assertions):
+                measures.append(measure)
     return stamp(time, measures) if measures else None

@@ -47,7 +47,9 @@ def parse_namespace(raw: str) -> Namespace:
     authority, _, instance = (url[2] or "").partition("\\")
     if not platform.container_at_host:
         authority = authority.rpartition("@")[2]
-    hosts = sorted({_with_port(host.strip().lower(), platform.port) for host in authority.split(",") if host.strip(" :")})
+    hosts = sorted(
+        {_with_port(host.strip().lower(), platform.port) for host in authority.split(",") if host.strip(" :")}
+    )
     segments = [segment for segment in (instance, *url[3].split("/")) if segment]
     database = ""
     if platform.database_in_url:

@@ -60,18 +60,20 @@ def pipeline_label(namespace: str, name: str) -> str:
     return fqn.quote(f"{namespace}-{name}")
 
 
-def claim_pipeline(
-    job: RunRef, parent: RunRef | None, root: RunRef | None, environment: Mapping[str, object]
-) -> PipelineClaim:
+def databricks_name(environment: Mapping[str, object]) -> str | None:
+    """Of the job or notebook, where a run's environment gives one."""
+    names = (template.format(environment[key]) for key, template in _DATABRICKS_NAMES.items() if environment.get(key))
+    return next(map(storable, names), None)
+
+
+def claim_pipeline(job: RunRef, parent: RunRef | None, root: RunRef | None, on_databricks: str | None) -> PipelineClaim:
     rank, chosen = (Rank.ROOT, root) if root else (Rank.PARENT, parent) if parent else (Rank.OWN_JOB, job)
     if root and parent and _is_raw_name(root, parent):
         chosen = parent
     if _GLUE_APPLICATION.match(chosen.job_name):
         return PipelineClaim(rank, job.namespace, job.job_name.partition(".")[0])
-    if environment and _letters(chosen.job_name) == "databricksshell":
-        for key, template in _DATABRICKS_NAMES.items():
-            if value := environment.get(key):
-                return PipelineClaim(Rank.DATABRICKS, chosen.namespace, storable(template.format(value)))
+    if on_databricks and _letters(chosen.job_name) == "databricksshell":
+        return PipelineClaim(Rank.DATABRICKS, chosen.namespace, on_databricks)
     return PipelineClaim(Rank.UNNAMED if chosen.job_name == UNNAMED_JOB else rank, chosen.namespace, chosen.job_name)
 
 

@@ -5,9 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from lineway.lineage.datasets import Mentions
 from lineway.lineage.evidence import ColumnLink, Input, Output, Report, encode
-from lineway.lineage.facts import Content, Facts
-from lineway.lineage.resolve import declared_run, report_content
+from lineway.lineage.facts import Content
+from lineway.lineage.resolve import Batch
+from lineway.lineage.statements import stated
 from lineway.naming.fqn import join, split
 from lineway.naming.ids import content_id, fqn_key, job_id
 from lineway.naming.pipelines import PipelineClaim, Rank
@@ -113,10 +115,10 @@ async def _add_edge(connection: Connection, source: int, target: int, columns: l
     column_map = Content(content_id(links), links)
     output = Output(target, target, column_map=column_map.id)
     report = Report(_MANUAL.namespace, _MANUAL.name, "", "", False, _MANUAL, [Input(source, source)], [output], None)
-    content = report_content(report)
-    facts = Facts(contents=[column_map, content], runs=[declared_run(report, content.id, datetime.now(UTC))])
-    await enqueue(connection, await write_facts(connection, facts))
-    return content.id
+    statement, batch = stated(report, Mentions("", contents=[column_map]), [], []), Batch()
+    batch.declare(statement, datetime.now(UTC))
+    await enqueue(connection, await write_facts(connection, batch.facts()))
+    return statement.report
 
 
 async def _address(connection: Connection, fqn: str) -> int:

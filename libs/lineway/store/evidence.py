@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from lineway.lineage.facts import NOTHING, Facts
 from lineway.store.database import Connection, load_queries
 from lineway.store.dead_letters import DeadLetter, add_dead_letters
@@ -81,7 +83,7 @@ async def write_facts(connection: Connection, facts: Facts) -> Work:
         work.addresses.update(await connection.fetchval(_SQL["observations"], sorted(facts.observations)))
         work.locations.update(row.location for row in facts.observations if row.location != NOTHING)
     if facts.runs:
-        work.variants.update(await connection.fetchval(_SQL["runs"], sorted(facts.runs)))
+        work.variants.update(await connection.fetchval(_SQL["runs"], sorted(map(astuple, facts.runs))))
     if facts.chunks:
         await connection.execute(_SQL["chunks"], sorted(facts.chunks))
     return work
