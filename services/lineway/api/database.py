@@ -14,11 +14,11 @@ _ACQUIRE_SECONDS = 10
 _COMMAND_SECONDS = 120
 
 
-async def open_pool(dsn: str) -> Pool:
+async def open_pool(dsn: str, settings: str = "") -> Pool:
     """Connects on first use, so the API starts while Postgres is down."""
 
     async def configure(connection: Connection) -> None:
-        await connection.execute("SET jit = off")
+        await connection.execute(f"SET jit = off; {settings}")
 
     async def keep_settings(connection: Connection) -> None:
         """The default reset is a round trip for every request; routes use only SET LOCAL."""

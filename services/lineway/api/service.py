@@ -11,6 +11,7 @@ from lineway.api.admin import audit, catalog, corrections, dead_letters, explain
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import borrow, open_pool
 from lineway.api.reads import assets, graph, runs, spark
+from lineway.api.reads.common import READ_SETTINGS
 from lineway.api.web import add_web_ui
 from lineway.auth.guard import keyring_of
 from lineway.runtime.errors import UnavailableError
@@ -48,6 +49,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     app.add_middleware(BodyGuard, keyring_of(process), process.self_guarded_paths)
     app.state.config = config
     app.state.pool = pool = await open_pool(config.dsn)
+    app.state.read_pool = read_pool = await open_pool(config.dsn, READ_SETTINGS)
     app.state.status_reader = status_reader = status.StatusReader(config.kafka)
 
     async def database_answers() -> None:
@@ -64,3 +66,4 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     finally:
         await status_reader.close()
         pool.terminate()
+        read_pool.terminate()

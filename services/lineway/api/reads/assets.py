@@ -6,7 +6,10 @@ from fastapi import APIRouter, Query, Request, Response
 
 from lineway.api.reads.common import Cursor, Limit, answer, reading
 from lineway.auth.guard import READ
-from lineway.query import replies
+from lineway.query import assets, replies, runs
+from lineway.query.lookup import find_asset
+from lineway.query.paging import Page
+from lineway.query.search import search_names, with_ending
 from lineway.runtime.models import Text
 
 router = APIRouter(tags=["assets"], dependencies=[READ])
@@ -21,23 +24,27 @@ async def search(
     cursor: Cursor = None,
 ) -> Response:
     """Assets, columns and pipelines by name, whole names first."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await search_names(db, q, only, Page.of(cursor, limit)))
 
 
 @router.get("/names", response_model=replies.Hits)
 async def complete_name(request: Request, ending: Text, limit: Limit = 20, cursor: Cursor = None) -> Response:
     """The assets whose names end so; failing those, the columns; failing those, the pipelines."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await with_ending(db, ending, Page.of(cursor, limit)))
 
 
 @router.get("/asset", response_model=replies.AssetDetail)
 async def get_asset(request: Request, fqn: Text) -> Response:
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await assets.asset_detail(db, await find_asset(db, fqn)))
 
 
 @router.get("/asset/schemas", response_model=replies.SchemaHistory)
 async def get_schema_history(request: Request, fqn: Text, limit: Limit = 20, cursor: Cursor = None) -> Response:
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await assets.schema_history(db, await find_asset(db, fqn), Page.of(cursor, limit)))
 
 
 @router.get("/asset/runs", response_model=replies.AssetRuns)
@@ -45,4 +52,5 @@ async def list_asset_runs(
     request: Request, fqn: Text, role: Literal["read", "write"] | None = None, limit: Limit = 20, cursor: Cursor = None
 ) -> Response:
     """The runs that read or wrote it, newest first, with their counts and assertions."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await runs.asset_runs(db, await find_asset(db, fqn), role, limit, cursor))

@@ -13,6 +13,11 @@ from lineway.query.replies import Reply
 from lineway.runtime.models import Text
 from lineway.store.database import Connection
 
+# Every read follows indexes from a few keys. These keep it so while statistics are missing or stale, and plan it once.
+READ_SETTINGS = """
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+    SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_generic_plan; SET work_mem = '16MB'
+"""
 _encode = msgspec.json.Encoder().encode
 
 Cursor = Annotated[Text | None, Query(description="An earlier reply's `next`, with the same other parameters.")]

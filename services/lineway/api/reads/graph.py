@@ -1,12 +1,19 @@
 """The graph, and the questions that walk it."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from lineway.api.reads.common import Cursor, Limit, Time, answer, reading
 from lineway.auth.guard import READ
-from lineway.query import replies
+from lineway.query import assets, changes, graph, impact, replies
+from lineway.query.edges import View
+from lineway.query.lookup import find_asset, find_pipeline
+from lineway.query.paging import Page
+from lineway.query.trail import Trail, find_column
+from lineway.query.walk import DOWN, UP
+from lineway.runtime.errors import LinewayError
 from lineway.runtime.models import Text
 
 router = APIRouter(tags=["graph"], dependencies=[READ])
@@ -32,7 +39,20 @@ async def get_graph(
     cursor: Cursor = None,
 ) -> Response:
     """What lies upstream and downstream of an asset, a column or a pipeline, nearest first."""
-    raise NotImplementedError
+    view, page = View(at, past, since, columns or column is not None), Page.of(cursor, limit)
+    depths = {UP: upstream, DOWN: downstream}
+    async with reading(request) as db:
+        if pipeline is not None and asset is None and column is None:
+            return answer(
+                await graph.pipeline_graph(db, view, await find_pipeline(db, pipeline, namespace), depths, page)
+            )
+        if asset is None or pipeline is not None:
+            raise LinewayError("Give either `asset`, with or without `column`, or `pipeline`")
+        start = await find_asset(db, asset)
+        if column is None:
+            return answer(await graph.asset_graph(db, view, start, depths, page))
+        column = await find_column(db, start, column)
+        return answer(await graph.column_graph(db, Trail(view, indirect), start, column, depths, page))
 
 
 @router.get("/impact", response_model=replies.Impact)
@@ -40,19 +60,27 @@ async def get_impact(
     request: Request,
     asset: Text,
     column: Text | None = None,
-    depth: Depth = 10_000,
+    depth: Annotated[int, Query(ge=1, le=10_000)] = 10_000,
     since: Time | None = None,
     limit: EdgeLimit = 2000,
     cursor: Cursor = None,
 ) -> Response:
     """Everything that a change to an asset or column would affect, through joins and filters too."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        start = await find_asset(db, asset)
+        column = None if column is None else await find_column(db, start, column)
+        return answer(
+            await impact.impact(db, View(since=since, columns=True), start, column, depth, Page.of(cursor, limit))
+        )
 
 
 @router.get("/path", response_model=replies.Route)
 async def get_path(request: Request, source: Text, target: Text, at: Time | None = None) -> Response:
     """How data gets from one asset to another."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(
+            await graph.shortest_path(db, View(at), await find_asset(db, source), await find_asset(db, target))
+        )
 
 
 @router.get("/changes", response_model=replies.Changes)
@@ -67,10 +95,20 @@ async def get_changes(
     cursor: Cursor = None,
 ) -> Response:
     """Edges and column edges that appeared or were superseded between two times."""
-    raise NotImplementedError
+    end = end or datetime.now(UTC)
+    if start > end:
+        raise LinewayError("`from` must not be later than `to`")
+    async with reading(request) as db:
+        among = None
+        if asset is not None:
+            depths = {UP: upstream, DOWN: downstream}
+            among = await changes.edges_around(db, await find_asset(db, asset), depths, (start, end))
+        return answer(await changes.changes(db, start, end, among, limit, cursor))
 
 
 @router.get("/edge", response_model=replies.EdgeDetails)
 async def get_edge(request: Request, source: Text, target: Text, limit: Limit = 50, cursor: Cursor = None) -> Response:
     """The column lineage, SQL and last run behind the edges between two assets."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        ends = await find_asset(db, source), await find_asset(db, target)
+        return answer(await assets.edge_details(db, *ends, Page.of(cursor, limit)))

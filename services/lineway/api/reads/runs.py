@@ -6,7 +6,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from lineway.api.reads.common import Cursor, Limit, answer, reading
 from lineway.auth.guard import ADMIN, READ
-from lineway.query import replies
+from lineway.naming.ids import run_key
+from lineway.query import events, pipelines, replies, runs
+from lineway.query.lookup import find_pipeline
 from lineway.runtime.models import Text
 
 router = APIRouter(tags=["runs"], dependencies=[READ])
@@ -24,12 +26,14 @@ async def list_pipelines(
     cursor: Cursor = None,
 ) -> Response:
     """In order of name."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await pipelines.list_pipelines(db, q, silent, state, limit, cursor))
 
 
 @router.get("/pipeline", response_model=replies.PipelineDetail)
 async def get_pipeline(request: Request, fqn: Text, namespace: Namespace = None) -> Response:
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await pipelines.pipeline_detail(db, await find_pipeline(db, fqn, namespace)))
 
 
 @router.get("/pipeline/runs", response_model=replies.Runs)
@@ -37,13 +41,15 @@ async def list_pipeline_runs(
     request: Request, fqn: Text, namespace: Namespace = None, limit: Limit = 50, cursor: Cursor = None
 ) -> Response:
     """Its top-level runs, newest first."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await runs.pipeline_runs(db, await find_pipeline(db, fqn, namespace), limit, cursor))
 
 
 @router.get("/run", response_model=replies.RunDetail)
 async def get_run(request: Request, namespace: Text, run_id: RunId) -> Response:
     """A run with its tree, which shows each job's newest runs."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await runs.run_detail(db, await runs.find_run(db, namespace, run_id)))
 
 
 @router.get("/run/children", response_model=replies.Runs)
@@ -51,7 +57,8 @@ async def list_child_runs(
     request: Request, namespace: Text, run_id: RunId, limit: Limit = 100, cursor: Cursor = None
 ) -> Response:
     """Job by job, newest first."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await runs.child_runs(db, await runs.find_run(db, namespace, run_id), limit, cursor))
 
 
 @router.get("/run/events", response_model=replies.RawEvents, dependencies=[ADMIN])
@@ -59,4 +66,5 @@ async def list_run_events(
     request: Request, namespace: Text, run_id: RunId, limit: Limit = 50, cursor: Cursor = None
 ) -> Response:
     """Its events as they were sent, but for secrets, in order of arrival. Needs `admin`."""
-    raise NotImplementedError
+    async with reading(request) as db:
+        return answer(await events.run_events(db, run_key(namespace, run_id), limit, cursor))

@@ -1,0 +1,77 @@
+"""The difference between the graph at two times."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Literal
+
+from lineway.binder.variants import Unit
+from lineway.query.edges import Edge, View, edges_of_units
+from lineway.query.lookup import Asset, load_assets
+from lineway.query.paging import MAX_OFFSET, cut, read_cursor
+from lineway.query.replies import Changes, EdgeChange
+from lineway.query.walk import DOWN, UP, Reach, walk
+from lineway.runtime.errors import LinewayError
+from lineway.store.database import Connection, load_queries
+
+_SQL = load_queries(__file__)
+_Key = tuple[int, int, int]  # see Edge.key
+_BEFORE_ALL = (-1, 0, 0)
+
+
+async def edges_around(
+    connection: Connection, asset: Asset, depths: Mapping[int, int], times: Collection[datetime]
+) -> set[_Key]:
+    keys = set()
+    for time in times:
+        steps = await walk(connection, View(time), [Reach(asset.id, UP), Reach(asset.id, DOWN)], depths, MAX_OFFSET)
+        if len(steps) == MAX_OFFSET:
+            raise LinewayError(f"Over {MAX_OFFSET:,} edges lie around this asset; lower `upstream` or `downstream`")
+        keys |= {step.edge.key for step in steps}
+    return keys
+
+
+async def changes(
+    connection: Connection, start: datetime, end: datetime, among: set[_Key] | None, limit: int, cursor: str | None
+) -> Changes:
+    after = read_cursor(cursor, _Key) if cursor else _BEFORE_ALL
+    before, now = View(start, columns=True), View(end, columns=True)
+    found: list[tuple[_Key, EdgeChange]] = []
+    nearby = sorted({Unit(*key[:2]) for key in among or ()})
+    last_unit, batch = Unit(after[0], after[1] - 1), limit + 1
+    while len(found) <= limit:
+        if among is None:
+            units = [Unit(*row) for row in await connection.fetch(_SQL["candidates"], start, end, *last_unit, batch)]
+        else:
+            units = [unit for unit in nearby if unit > last_unit][:batch]
+        old = {edge.key: edge for edge in await edges_of_units(connection, before, units)}
+        new = {edge.key: edge for edge in await edges_of_units(connection, now, units)}
+        for key in sorted(old.keys() | new.keys()):
+            wanted = key > after and (among is None or key in among)
+            if wanted and (change := _compare(before, old.get(key), now, new.get(key))):
+                found.append((key, change))
+        if len(units) < batch:
+            break
+        last_unit, batch = units[-1], min(batch * 4, 10_000)
+
+    shown, next_cursor = cut(found, limit, lambda each: each[0])
+    assets = await load_assets(connection, {asset for (target, _, source), _ in shown for asset in (source, target)})
+    named = []
+    for (target, _, source), change in shown:
+        if source in assets and target in assets:
+            change.source, change.target = assets[source].fqn, assets[target].fqn
+            named.append(change)
+    return Changes(named, next_cursor)
+
+
+def _compare(before: View, old: Edge | None, now: View, new: Edge | None) -> EdgeChange | None:
+    had = {column.key: column for column in before.columns_of(old)} if old else {}
+    has = {column.key: column for column in now.columns_of(new)} if new else {}
+    # A column that is no longer masked is news, although its edge stays.
+    kept = {key for key in had.keys() & has.keys() if had[key].masking == has[key].masking}
+    added = now.show_columns(new, (has[key] for key in has if key not in kept)) if new else []
+    removed = before.show_columns(old, (had[key] for key in had if key not in kept)) if old else []
+    edge = new or old
+    if edge is None or (old and new and not added and not removed):
+        return None
+    change: Literal["added", "removed", "changed"] = "changed" if old and new else "added" if new else "removed"
+    return EdgeChange(change, "", "", edge.pipeline, added, removed)

@@ -1,0 +1,151 @@
+"""Stored edges, as they stand now or stood at some time."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Literal
+
+from asyncpg import Record
+from msgspec import Struct
+
+from lineway.binder.history import edges_at
+from lineway.binder.variants import Unit
+from lineway.lineage.columns import ColumnEdge, decode_columns
+from lineway.lineage.edges import CLOCK_TOLERANCE
+from lineway.query.replies import ColumnLineage, GraphEdge
+from lineway.store.database import Connection, load_queries
+
+EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
+_PARTS = load_queries(__file__)
+_SQL = {name: text.format_map(_PARTS) for name, text in _PARTS.items()}
+
+
+class Edge(Struct, gc=False):
+    target: int
+    pipeline_id: int
+    source: int
+    first_seen: datetime
+    last_seen: datetime
+    superseded_at: datetime | None
+    variant: int
+    coverage: int
+    contested: bool
+    columns: bytes | None  # None unless the view has them
+    pipeline: str
+    upstream: bool  # it was found from its target
+
+    @property
+    def key(self) -> tuple[int, int, int]:
+        return self.target, self.pipeline_id, self.source
+
+
+@dataclass(frozen=True)
+class View:
+    """Which edges count, and whether their columns are wanted."""
+
+    at: datetime | None = None
+    past: bool = False
+    since: datetime | None = None
+    columns: bool = False
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @cached_property
+    def horizon(self) -> datetime:
+        """What is superseded only after this is current."""
+        return min(self.at or LATEST, self.now + CLOCK_TOLERANCE)
+
+    @cached_property
+    def bounds(self) -> tuple[datetime, datetime, datetime]:
+        """The first three arguments of each query: see `shown` in edges.sql."""
+        return self.at or LATEST, self.since or EARLIEST, EARLIEST if self.past else self.horizon
+
+    def is_current(self, edge: Edge | ColumnEdge) -> bool:
+        return edge.superseded_at is None or edge.superseded_at > self.horizon
+
+    def columns_of(self, edge: Edge) -> list[ColumnEdge]:
+        at, past, horizon = self.at or LATEST, self.past, self.horizon
+        return [
+            column
+            for column in (decode_columns(edge.columns) if edge.columns else ())
+            if (column.first_seen is None or column.first_seen <= at)
+            and (past or column.superseded_at is None or column.superseded_at > horizon)
+        ]
+
+    def all_columns(self, edge: Edge) -> list[ColumnLineage] | None:
+        return self.show_columns(edge, self.columns_of(edge)) if self.columns else None
+
+    def show_columns(self, edge: Edge, columns: Iterable[ColumnEdge]) -> list[ColumnLineage]:
+        current, horizon = self.is_current(edge), self.horizon
+        return [
+            ColumnLineage(
+                column.source,
+                column.target,
+                "DIRECT" if column.direct else "INDIRECT",
+                column.subtypes,
+                column.masking,
+                current and (column.superseded_at is None or column.superseded_at > horizon),
+            )
+            for column in columns
+        ]
+
+    def show(self, edge: Edge, names: Mapping[int, str], columns: list[ColumnLineage] | None) -> GraphEdge:
+        current = self.is_current(edge)
+        return GraphEdge(
+            names[edge.source],
+            names[edge.target],
+            edge.pipeline,
+            current,
+            edge.first_seen,
+            edge.last_seen,
+            None if current else edge.superseded_at,
+            _COVERAGE[edge.coverage],
+            columns,
+        )
+
+
+async def edges_beside(
+    connection: Connection, view: View, targets: Sequence[int], sources: Sequence[int], limit: int
+) -> tuple[list[Edge], bool]:
+    """The edges into `targets`, then those out of `sources`, in a fixed order; and whether `limit` cut them short."""
+    rows = await connection.fetch(_SQL["beside"], *view.bounds, view.columns, targets, sources, limit)
+    return await _as_they_stood(connection, view, rows), len(rows) == limit
+
+
+async def edges_of_units(connection: Connection, view: View, units: Collection[Unit]) -> list[Edge]:
+    arguments = ([unit.target for unit in units], [unit.pipeline for unit in units])
+    rows = await connection.fetch(_SQL["of_units"], *view.bounds, view.columns, *arguments)
+    return await _as_they_stood(connection, view, rows)
+
+
+async def edges_of_pipeline(connection: Connection, view: View, pipeline: int) -> list[Edge]:
+    rows = await connection.fetch(_SQL["of_pipeline"], *view.bounds, view.columns, pipeline)
+    return await _as_they_stood(connection, view, rows)
+
+
+async def edges_between(connection: Connection, view: View, source: int, target: int) -> list[Edge]:
+    rows = await connection.fetch(_SQL["between"], *view.bounds, view.columns, source, target)
+    return await _as_they_stood(connection, view, rows)
+
+
+async def assets_with_more(
+    connection: Connection, view: View, ids: Sequence[int], edges_in: Sequence[int], edges_out: Sequence[int]
+) -> list[Record]:
+    """Each asset, and whether it has more than so many edges in and out. A count of -1 means that it has not."""
+    return await connection.fetch(_SQL["with_more"], *view.bounds, ids, edges_in, edges_out)
+
+
+async def _as_they_stood(connection: Connection, view: View, rows: list[Record]) -> list[Edge]:
+    """A contested edge may have been superseded for a while and come back, which its row does not show."""
+    edges = [Edge(*row) for row in rows]
+    if view.at is None or not (doubtful := [edge for edge in edges if edge.contested]):
+        return edges
+    derived = await edges_at(connection, {Unit(edge.target, edge.pipeline_id) for edge in doubtful}, view.at)
+    earlier = {(*unit, each.source): each for unit, found in derived.items() for each in found}
+    for edge in doubtful:
+        if then := earlier.get(edge.key):
+            edge.last_seen, edge.superseded_at, edge.variant = then.last_seen, then.superseded_at, then.variant
+            edge.coverage, edge.columns = then.coverage, then.columns if view.columns else None
+    _, since, superseded_after = view.bounds
+    return [edge for edge in edges if edge.last_seen >= since and (edge.superseded_at or LATEST) > superseded_after]

@@ -1,0 +1,118 @@
+"""The graph around an asset, a column or a pipeline, and the path between two assets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from lineway.query.edges import Edge, View, assets_with_more, edges_of_pipeline
+from lineway.query.lookup import Asset, load_assets
+from lineway.query.paging import MAX_OFFSET, Page
+from lineway.query.replies import ColumnLineage, Graph, GraphNode, Route
+from lineway.query.trail import Trail
+from lineway.query.walk import DOWN, UP, Reach, Step, walk
+from lineway.store.database import Connection, load_queries
+
+_SQL = load_queries(__file__)
+
+
+async def asset_graph(connection: Connection, view: View, asset: Asset, depths: Mapping[int, int], page: Page) -> Graph:
+    starts = [Reach(asset.id, UP), Reach(asset.id, DOWN)]
+    steps = await walk(connection, view, starts, depths, page.needed)
+    return await _draw(connection, view, starts, steps, page, _explored(starts, steps, depths, page))
+
+
+async def column_graph(
+    connection: Connection, trail: Trail, asset: Asset, column: str, depths: Mapping[int, int], page: Page
+) -> Graph:
+    starts = [Reach(asset.id, UP, column), Reach(asset.id, DOWN, column)]
+    steps = await walk(connection, trail.view, starts, depths, page.needed, trail.follow)
+    return await _draw(connection, trail.view, starts, steps, page, set(), trail)
+
+
+async def pipeline_graph(
+    connection: Connection, view: View, pipeline: int, depths: Mapping[int, int], page: Page
+) -> Graph:
+    """Its own edges at depth 0, with what it reads or writes without an edge; then onward from those."""
+    own = await edges_of_pipeline(connection, view, pipeline)
+    lone = await connection.fetch(_SQL["without_edges"], pipeline, *view.bounds[:2])
+    starts = [Reach(edge.source, UP) for edge in own] + [Reach(edge.target, DOWN) for edge in own]
+    loners = [Reach(asset, UP if reads else DOWN) for asset, reads in lone]
+    steps = [Step(edge, DOWN, 0, view.all_columns(edge), []) for edge in own[: page.needed]]
+    steps += await walk(connection, view, starts + loners, depths, page.needed - len(steps))
+    return await _draw(connection, view, loners, steps, page, set())
+
+
+async def shortest_path(connection: Connection, view: View, source: Asset, target: Asset) -> Route:
+    """Searches upstream, because a table has few sources and may have thousands of consumers."""
+    steps = await walk(connection, view, [Reach(target.id, UP)], {UP: MAX_OFFSET}, MAX_OFFSET, goal=source.id)
+    first_out = {step.edge.source: step.edge for step in reversed(steps) if step.edge.source != target.id}
+    path, asset = [], source.id
+    while edge := first_out.get(asset):
+        path.append(edge)
+        asset = edge.target
+    assets = await load_assets(connection, [source.id, *(edge.target for edge in path)])
+    names = {asset.id: asset.fqn for asset in assets.values()}
+    return Route([view.show(edge, names, None) for edge in path], not path and len(steps) == MAX_OFFSET)
+
+
+def _explored(starts: list[Reach], steps: list[Step], depths: Mapping[int, int], page: Page) -> set[Reach]:
+    """Where the walk has taken every edge, so that nobody need ask whether there are more."""
+    whole = steps[-1].depth - 1 if len(steps) > page.end else max(depths.values())
+    last = {direction: min(depth, whole) for direction, depth in depths.items()}
+    explored = {start for start in starts if last[start.direction] > 0}
+    return explored | {step.reached[0] for step in steps if step.depth < last[step.direction]}
+
+
+async def _draw(
+    connection: Connection,
+    view: View,
+    starts: Sequence[Reach],
+    steps: list[Step],
+    page: Page,
+    explored: Collection[tuple[object, ...]],
+    trail: Trail | None = None,
+) -> Graph:
+    depths = {start.asset: 0 for start in starts}
+    so_far: dict[tuple[int, int, int], Edge] = {}
+    columns: dict[tuple[int, int, int], list[ColumnLineage] | None] = {}
+    for number, step in enumerate(steps[: page.end]):
+        edge = step.edge
+        key = edge.key
+        depths.setdefault(step.far, step.depth * step.direction)
+        if number >= page.start and (trail or key not in so_far):
+            earlier = columns.get(key)
+            columns[key] = list(dict.fromkeys(earlier + (step.columns or []))) if earlier else step.columns
+        so_far[key] = edge
+
+    ends = (asset for target, _, source in columns for asset in (source, target))
+    ids = list(dict.fromkeys((*(start.asset for start in starts if page.start == 0), *ends)))
+    edges_in, edges_out = Counter(key[0] for key in so_far), Counter(key[2] for key in so_far)
+    rows = await assets_with_more(
+        connection,
+        view,
+        ids,
+        [-1 if Reach(asset, UP) in explored else edges_in[asset] for asset in ids],
+        [-1 if Reach(asset, DOWN) in explored else edges_out[asset] for asset in ids],
+    )
+    on_path = _columns_on_path(starts, steps[: page.end]) if trail else {}
+    untraced = trail.untraced if trail else ()
+    nodes = [
+        GraphNode(fqn, kind, service, depths.get(asset, 0), more_up, more_down, on_path.get(asset), asset in untraced)
+        for asset, fqn, kind, service, more_up, more_down in rows
+    ]
+    names = {row[0]: row[1] for row in rows}
+    _, cursor = page.cut(steps)
+    # An asset is missing only if it was merged away during the walk.
+    edges = [
+        view.show(so_far[key], names, each) for key, each in columns.items() if key[0] in names and key[2] in names
+    ]
+    return Graph(nodes, edges, cursor is not None, cursor)
+
+
+def _columns_on_path(starts: Sequence[Reach], steps: Sequence[Step]) -> dict[int, list[str]]:
+    spellings: dict[int, dict[str, None]] = defaultdict(dict)
+    for reach in starts:
+        spellings[reach.asset][reach.column or ""] = None
+    for step in steps:
+        for column in step.columns or ():
+            spellings[step.edge.source][column.source] = spellings[step.edge.target][column.target or ""] = None
+    return {asset: list(filter(None, names)) for asset, names in spellings.items()}

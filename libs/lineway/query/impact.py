@@ -1,0 +1,128 @@
+"""What a change to an asset or column would affect."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from lineway.lineage.evidence import Profile
+from lineway.naming.ids import job_id
+from lineway.query.edges import View
+from lineway.query.lookup import Asset, load_assets
+from lineway.query.paging import Page
+from lineway.query.pipelines import job_profiles
+from lineway.query.replies import AffectedAsset, AffectedColumn, AffectedJob, Certainty, Impact, Masking
+from lineway.query.trail import Trail
+from lineway.query.walk import DOWN, Effect, Reach, Step, walk
+from lineway.store.contents import asset_profiles
+from lineway.store.database import Connection, load_queries
+
+_SQL = load_queries(__file__)
+_EFFECTS: dict[Effect, Literal["direct", "masked", "indirect"]] = {
+    Effect.DIRECT: "direct",
+    Effect.MASKED: "masked",
+    Effect.INDIRECT: "indirect",
+}
+# For each asset, the strongest effect on each of its columns; under None, on all of them.
+_Effects = Mapping[int, Mapping[str | None, Effect]]
+
+
+async def impact(
+    connection: Connection, view: View, asset: Asset, column: str | None, depth: int, page: Page
+) -> Impact:
+    start = Reach(asset.id, DOWN, column)
+    follow = None if column is None else Trail(view, indirect=True, cautious=True).follow
+    walked = await walk(connection, view, [start], {DOWN: depth}, page.needed, follow)
+    steps, cursor = page.cut(walked)
+
+    effects: dict[int, dict[str | None, Effect]] = defaultdict(dict)
+    arrivals: dict[int, Step] = {}
+    for step in walked[: page.end]:
+        if step.far not in arrivals or (_is_certain(step) and not _is_certain(arrivals[step.far])):
+            arrivals[step.far] = step
+        for reached, _, name, effect in step.reached:
+            effects[reached][name] = max(effect, effects[reached].get(name, effect))
+
+    ids = list(dict.fromkeys(step.far for step in steps if column is not None or step.far != asset.id))
+    assets = await load_assets(
+        connection, {asset.id, *ids, *(s.near for s in (*steps, *map(arrivals.__getitem__, ids)))}
+    )
+    names = defaultdict(str, {each.id: each.fqn for each in assets.values()})
+    profiles = await asset_profiles(connection, ids)
+    affected = [
+        _affected(assets[each], arrivals[each], names, effects[each], profiles.get(each))
+        for each in ids
+        if each in assets
+    ]
+    effects[asset.id][column] = Effect.DIRECT
+    jobs = await _jobs(connection, view, steps, ids if page.start else [asset.id, *ids], effects, names)
+    masking = {
+        (names[step.near], each.source, names[step.far], each.target, step.edge.pipeline): None
+        for step in steps
+        for each in step.columns or ()
+        if each.masking
+    }
+    return Impact(asset.fqn, column, affected, jobs, [Masking(*each) for each in masking], cursor is not None, cursor)
+
+
+def _is_certain(step: Step) -> bool:
+    return any(reach.effect for reach in step.reached)
+
+
+def _certainty(certain: object) -> Certainty:
+    return "affected" if certain else "may be affected"
+
+
+def _affected(
+    asset: Asset, arrival: Step, names: Mapping[int, str], effects: Mapping[str | None, Effect], profile: Profile | None
+) -> AffectedAsset:
+    return AffectedAsset(
+        asset.fqn,
+        asset.kind,
+        arrival.depth,
+        _certainty(any(effects.values())),
+        names[arrival.near],
+        arrival.edge.pipeline,
+        [AffectedColumn(name, _EFFECTS[effect]) for name, effect in effects.items() if name is not None],
+        _certainty(effects[None]) if None in effects else None,
+        (profile and profile.owners) or [],
+    )
+
+
+async def _jobs(
+    connection: Connection,
+    view: View,
+    steps: Sequence[Step],
+    assets: list[int],
+    effects: _Effects,
+    names: Mapping[int, str],
+) -> list[AffectedJob]:
+    """Those behind the steps, and those that read one of `assets` into nothing that lineage knows of."""
+    edges = [step.edge for step in steps]
+    rows = await connection.fetch(
+        _SQL["jobs"],
+        [edge.source for edge in edges],
+        [edge.target for edge in edges],
+        [edge.pipeline_id for edge in edges],
+        list(map(_is_certain, steps)),
+        assets,
+        # Which columns a job reads is known only from what it writes.
+        [bool(effects[asset].get(None)) for asset in assets],
+        view.bounds[1],
+    )
+    # A job without owners has those of its pipeline's own job, such as an Airflow DAG.
+    roots = {row["pipeline"]: job_id(row["pipeline_namespace"], row["pipeline_name"]) for row in rows}
+    profiles = await job_profiles(connection, {*roots.values(), *(row["job"] for row in rows)})
+    owners = {job: profile.owners for job, profile in profiles.items()}
+    return [
+        AffectedJob(
+            namespace,
+            name,
+            pipeline,
+            _certainty(certain),
+            sorted(names[asset] for asset in reads),
+            read_only,
+            last_seen,
+            owners.get(job) or owners.get(roots[pipeline_id]) or [],
+        )
+        for job, pipeline_id, namespace, name, certain, reads, read_only, last_seen, pipeline, _, _ in rows
+    ]

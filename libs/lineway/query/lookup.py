@@ -1,0 +1,49 @@
+"""From names to ids, and back."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from lineway.naming.fqn import join, split
+from lineway.naming.ids import fqn_key
+from lineway.query.replies import AssetKind
+from lineway.runtime.errors import ConflictError, NotFoundError
+from lineway.store.database import Connection, load_queries
+
+_SQL = load_queries(__file__)
+
+
+class Asset(NamedTuple):
+    id: int
+    fqn: str
+    kind: AssetKind
+    service: str
+
+
+async def find_asset(connection: Connection, fqn: str) -> Asset:
+    """In any case, unless two assets differ only in that."""
+    found = [Asset(*row) for row in await connection.fetch(_SQL["asset"], fqn_key(fqn))]
+    found = [each for each in found if each.fqn == fqn][:1] or [e for e in found if e.fqn.lower() == fqn.lower()]
+    if not found:
+        raise NotFoundError(f"No asset is named {fqn!r}")
+    if len(found) > 1:
+        raise ConflictError(f"Case matters here: give one of {', '.join(repr(each.fqn) for each in found)}")
+    return found[0]
+
+
+async def load_assets(connection: Connection, ids: Collection[int]) -> dict[int, Asset]:
+    return {row[0]: Asset(*row) for row in await connection.fetch(_SQL["assets"], ids)}
+
+
+async def find_pipeline(connection: Connection, fqn: str, namespace: str | None = None) -> int:
+    rows = await connection.fetch(_SQL["pipeline"], label_key(fqn), fqn, namespace)
+    rows = [row for row in rows if row["fqn"] == fqn] or rows
+    if not rows:
+        raise NotFoundError(f"No pipeline is named {fqn!r}")
+    if len(rows) > 1:
+        choices = ", ".join(f"{row['fqn']!r} in {row['namespace']!r}" for row in rows)
+        raise ConflictError(f"Give the exact name, and `namespace` too: one of {choices}")
+    return int(rows[0]["id"])
+
+
+def label_key(pipeline_fqn: str) -> int:
+    return fqn_key(join(split(pipeline_fqn)[-1:]))

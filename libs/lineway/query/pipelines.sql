@@ -1,0 +1,64 @@
+-- The first two are parts, which the others name in braces.
+
+-- name: fields
+p.id, p.label, p.fqn, p.namespace, p.name, health.last_seen, health.last_run, health.usual_gap, health.silent,
+health.retired
+
+-- name: health
+-- The long gap spares what rests at weekends; any event, such as a stream's progress, is a sign of life.
+LATERAL (
+    SELECT seen.last_seen, seen.retired, recent.last_run, recent.state, recent.gaps[1] AS usual_gap,
+        recent.gaps IS NOT NULL AND NOT seen.retired
+            AND date_part('epoch', now() - seen.last_seen) > greatest(2 * recent.gaps[1], 1.5 * recent.gaps[2], 600)
+            AS silent
+    FROM (
+        SELECT max(last_seen) AS last_seen,
+            EXISTS (SELECT FROM correction WHERE subject = p.id AND kind = 'retire-pipeline' OFFSET 0) AS retired
+        FROM visible_variant WHERE pipeline = p.id
+    ) seen, (
+        SELECT (array_agg(key))[1] AS last_run, (array_agg(state))[1] AS state,
+            CASE WHEN count(gap) >= 3 THEN percentile_disc(ARRAY[0.5, 0.9]) WITHIN GROUP (ORDER BY gap) END AS gaps
+        FROM (
+            SELECT key, state,
+                nullif(date_part('epoch', lag(listed_at) OVER (ORDER BY listed_at DESC) - listed_at), 0) AS gap
+            FROM (
+                SELECT key, listed_at, coalesce(shown_state, CASE WHEN child_failed THEN 'FAIL' END) AS state
+                FROM visible_run WHERE pipeline = p.id AND parent IS NULL ORDER BY listed_at DESC, key DESC LIMIT 50
+            ) newest
+        ) spaced
+    ) recent
+    WHERE seen.last_seen IS NOT NULL OFFSET 0
+) health
+
+-- name: list
+SELECT {fields}
+FROM (
+    SELECT * FROM named_pipeline WHERE lower(label) LIKE lower($1) AND (label COLLATE "C", id) > ($2, $3)
+    ORDER BY label COLLATE "C", id OFFSET 0
+) p, {health}
+WHERE (health.silent OR NOT $4) AND ($5::text IS NULL OR health.state = $5)
+LIMIT $6
+
+-- name: one
+SELECT {fields} FROM named_pipeline p, {health} WHERE p.id = $1
+
+-- name: jobs
+SELECT * FROM (
+    SELECT DISTINCT ON (job) job, namespace, job_name, nullif(job_type, ''), nullif(engine, ''), last_seen
+    FROM visible_variant WHERE pipeline = $1 ORDER BY job, last_seen DESC, id
+) newest
+ORDER BY job_name COLLATE "C", job LIMIT $2
+
+-- name: assets
+SELECT a.fqn
+FROM (
+    SELECT DISTINCT u.asset FROM visible_variant v, LATERAL (
+        SELECT asset FROM asset_use WHERE variant = v.id AND CASE WHEN $2 THEN reads ELSE flow IS NOT NULL END OFFSET 0
+    ) u
+    WHERE v.pipeline = $1
+) used, LATERAL (SELECT fqn FROM visible_asset WHERE id = used.asset OFFSET 0) a
+ORDER BY a.fqn COLLATE "C" LIMIT $3
+
+-- name: job_profiles
+SELECT o.subject, (SELECT body FROM content WHERE id = o.profile) FROM observation o
+WHERE o.subject = ANY ($1) ORDER BY o.last_seen, o.profile

@@ -1,0 +1,162 @@
+"""Runs: what each read and wrote, why it failed, and how they nest."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from asyncpg import Record
+
+from lineway.lineage.evidence import Failure, Measure, unstamp
+from lineway.naming.ids import run_key
+from lineway.query.edges import LATEST
+from lineway.query.lookup import Asset
+from lineway.query.paging import cut, read_cursor
+from lineway.query.replies import AssetRun, AssetRuns, Check, DatasetUse, RunDetail, Runs, RunSummary, TreeRun
+from lineway.runtime.errors import NotFoundError
+from lineway.store.database import Connection, load_queries
+
+TREE_RUNS = 500
+TREE_RUNS_OF_A_JOB = 20
+_TREE_DEPTH = 32
+_ERROR_START = 300
+_GREATEST_ID = (1 << 63) - 1
+_PARTS = load_queries(__file__)
+_SQL = {name: text.format_map(_PARTS) for name, text in _PARTS.items()}
+
+
+def summary(row: Record) -> RunSummary:
+    """Of a row that starts with the `fields` in runs.sql."""
+    namespace, run_id, job, job_type, engine, pipeline, state, child_failed, began, ended, failure, children = row[:12]
+    error = unstamp(failure, Failure).message[:_ERROR_START] if failure else None
+    return RunSummary(
+        namespace, run_id, job, job_type, engine, pipeline, state, child_failed, began, ended, error or None, children
+    )
+
+
+async def load_runs(connection: Connection, keys: Collection[bytes]) -> dict[bytes, RunSummary]:
+    return {row["key"]: summary(row) for row in await connection.fetch(_SQL["by_keys"], keys)}
+
+
+async def find_run(connection: Connection, namespace: str, run_id: str) -> Record:
+    row = await connection.fetchrow(_SQL["by_keys"], [run_key(namespace, run_id)])
+    if row is None:
+        raise NotFoundError(f"No run has the id {run_id!r} in the namespace {namespace!r}")
+    return row
+
+
+async def run_detail(connection: Connection, run: Record) -> RunDetail:
+    failure = unstamp(run["failure"], Failure) if run["failure"] else Failure("", None)
+    read, written = await _measures(connection, [run["read"], run["written"]])
+    uses = await connection.fetch(_SQL["uses"], run["variant"]) if run["variant"] is not None else []
+    ancestors = await connection.fetch(_SQL["ancestors"], run["key"], _TREE_DEPTH) if run["parent"] else []
+    fields: tuple[Any, ...] = (
+        *msgspec.structs.astuple(summary(run)),
+        (await _queries(connection, {0: run["query"]})).get(0),
+        failure.message or None,
+        failure.stack_trace,
+        [_use(fqn, read.get(asset)) for asset, fqn, reads, _ in uses if reads],
+        [_use(fqn, written.get(asset)) for asset, fqn, _, writes in uses if writes],
+        list(map(summary, ancestors)),
+        await _tree(connection, run),
+    )
+    return RunDetail(*fields)
+
+
+async def child_runs(connection: Connection, run: Record, limit: int, cursor: str | None) -> Runs:
+    after = read_cursor(cursor, tuple[int, datetime, bytes]) if cursor else (_GREATEST_ID, LATEST, b"")
+    rows = await connection.fetch(_SQL["children"], run["key"], *after, limit + 1)
+    shown, next_cursor = cut(rows, limit, lambda row: (row["job"], row["first_time"], row["key"]))
+    return Runs(list(map(summary, shown)), next_cursor)
+
+
+async def pipeline_runs(connection: Connection, pipeline: int, limit: int, cursor: str | None) -> Runs:
+    rows = await connection.fetch(_SQL["of_pipeline"], pipeline, *_before(cursor), limit + 1)
+    shown, next_cursor = cut(rows, limit, lambda row: (row["listed_at"], row["key"]))
+    return Runs(list(map(summary, shown)), next_cursor)
+
+
+async def asset_runs(
+    connection: Connection, asset: Asset, role: str | None, limit: int, cursor: str | None
+) -> AssetRuns:
+    rows = await connection.fetch(
+        _SQL["of_asset"], asset.id, *_before(cursor), limit + 1, role != "write", role != "read"
+    )
+    shown, next_cursor = cut(rows, limit, lambda row: (row["last_time"], row["key"]))
+    measures = await _measures(connection, [row[side] for row in shown for side in ("read", "written")])
+    runs = [
+        AssetRun(
+            summary(row),
+            _use(asset.fqn, read.get(asset.id)) if row["reads"] else None,
+            _use(asset.fqn, written.get(asset.id)) if row["writes"] else None,
+        )
+        for row, read, written in zip(shown, measures[::2], measures[1::2], strict=True)
+    ]
+    return AssetRuns(runs, next_cursor)
+
+
+async def newest_of_variants(connection: Connection, variants: Collection[int]) -> dict[int, Record]:
+    """Each one's `job_name`, and the `key` and stamped `query` of its newest run."""
+    return {row["id"]: row for row in await connection.fetch(_SQL["newest_of_variants"], variants)}
+
+
+async def sql_of_variants(connection: Connection, variants: Collection[int]) -> dict[int, str]:
+    newest = await newest_of_variants(connection, variants)
+    return await _queries(connection, {variant: row["query"] for variant, row in newest.items()})
+
+
+def _before(cursor: str | None) -> tuple[datetime, bytes]:
+    return read_cursor(cursor, tuple[datetime, bytes]) if cursor else (LATEST, b"")
+
+
+async def _queries(connection: Connection, stamped: dict[int, bytes | None]) -> dict[int, str]:
+    ids = {owner: unstamp(query, int) for owner, query in stamped.items() if query}
+    rows = await connection.fetch("SELECT id, text FROM query WHERE id = ANY ($1)", set(ids.values())) if ids else []
+    texts = {row[0]: row[1] for row in rows}
+    return {owner: texts[query] for owner, query in ids.items() if query in texts}
+
+
+async def _measures(connection: Connection, stamped: Sequence[bytes | None]) -> list[dict[int, list[Measure]]]:
+    """Each list of measures, by asset."""
+    lists = [unstamp(each, list[Measure]) if each else [] for each in stamped]
+    addresses = {measure.address for measures in lists for measure in measures}
+    rows = await connection.fetch(_SQL["bindings"], addresses) if addresses else []
+    assets = {row[0]: row[1] for row in rows}
+    by_asset: list[dict[int, list[Measure]]] = [defaultdict(list) for _ in lists]
+    for found, measures in zip(by_asset, lists, strict=True):
+        for measure in measures:
+            found[assets.get(measure.address, 0)].append(measure)
+    return by_asset
+
+
+def _use(fqn: str, measures: list[Measure] | None) -> DatasetUse:
+    """Several datasets of one run, such as partitions, may be one asset."""
+    rows = [measure.rows for measure in measures or () if measure.rows is not None]
+    sizes = [measure.bytes for measure in measures or () if measure.bytes is not None]
+    checks = [Check(each.name, each.success, each.column) for measure in measures or () for each in measure.assertions]
+    return DatasetUse(fqn, sum(rows) if rows else None, sum(sizes) if sizes else None, checks)
+
+
+async def _tree(connection: Connection, root: Record) -> list[TreeRun]:
+    children: dict[bytes, list[Record]] = defaultdict(list)
+    complete: set[bytes] = set()
+    seen, level = {root["key"]}, [root]
+    for _ in range(_TREE_DEPTH):
+        parents, room = [run["key"] for run in level if run["has_children"]], TREE_RUNS - len(seen)
+        if not parents or room <= 0:
+            break
+        rows = await connection.fetch(_SQL["newest_children"], parents, TREE_RUNS_OF_A_JOB, room + 1)
+        complete.update(parents[: parents.index(rows[room]["parent"])] if len(rows) > room else parents)
+        complete -= {row["parent"] for row in rows if row["more"]}
+        level = [row for row in rows[:room] if row["key"] not in seen]  # events may claim a cycle
+        for row in level:
+            seen.add(row["key"])
+            children[row["parent"]].append(row)
+
+    def branch(run: Record, depth: int) -> Iterator[TreeRun]:
+        yield TreeRun(summary(run), depth, run["has_children"] and run["key"] not in complete)
+        for child in sorted(children[run["key"]], key=lambda row: (row["listed_at"], row["run_id"])):
+            yield from branch(child, depth + 1)
+
+    return list(branch(root, 0))

@@ -1,0 +1,88 @@
+-- The first two are parts, which the others name in braces.
+
+-- name: fields
+r.namespace, r.run_id, coalesce(v.job_name, r.mentioned_as, '') AS job_name, nullif(v.job_type, ''), nullif(v.engine, ''),
+(SELECT fqn FROM named_pipeline WHERE id = r.pipeline), r.shown_state, coalesce(r.child_failed, false),
+r.listed_at, CASE WHEN r.state > 0 THEN r.last_time END, r.failure,
+EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children,
+r.key, r.parent, r.job, r.variant, r.first_time, r.last_time
+
+-- name: variant
+LEFT JOIN LATERAL (SELECT * FROM variant WHERE id = r.variant OFFSET 0) v ON true
+
+-- name: by_keys
+SELECT {fields}, r.query, r.read, r.written FROM visible_run r {variant} WHERE r.key = ANY ($1)
+
+-- name: ancestors
+WITH RECURSIVE line (key, height, below) AS (
+    SELECT parent, 1, ARRAY[key] FROM run WHERE key = $1
+    UNION ALL
+    SELECT (SELECT parent FROM run WHERE key = line.key), height + 1, below || key
+    FROM line WHERE key <> ALL (below) AND height < $2
+)
+SELECT {fields} FROM line, LATERAL (SELECT * FROM visible_run WHERE key = line.key OFFSET 0) r {variant}
+WHERE line.key <> ALL (line.below) ORDER BY line.height DESC
+
+-- name: newest_children
+-- Skips from job to job in the index, so that a million micro-batches cost no more than twenty.
+SELECT {fields}, r.more FROM (
+    SELECT child.* FROM unnest($1::bytea[]) p (key), LATERAL (
+        WITH RECURSIVE jobs (job) AS (
+            SELECT (SELECT job FROM run WHERE parent = p.key ORDER BY job LIMIT 1)
+            UNION ALL
+            SELECT (SELECT job FROM run WHERE parent = p.key AND job > jobs.job ORDER BY job LIMIT 1)
+            FROM jobs WHERE job IS NOT NULL
+        )
+        SELECT newest.*, EXISTS (SELECT FROM run WHERE parent = p.key AND job = jobs.job OFFSET $2) AS more
+        FROM jobs, LATERAL (
+            SELECT * FROM visible_run WHERE parent = p.key AND job = jobs.job ORDER BY first_time DESC LIMIT $2
+        ) newest
+    ) child
+    LIMIT $3
+) r {variant}
+
+-- name: children
+SELECT {fields} FROM (
+    SELECT * FROM visible_run
+    WHERE parent = $1 AND (job, first_time) <= ($2, $3) AND (job, first_time, key) < ($2, $3, $4)
+    ORDER BY job DESC, first_time DESC, key DESC LIMIT $5
+) r {variant}
+
+-- name: of_pipeline
+SELECT {fields} FROM (
+    SELECT * FROM visible_run WHERE pipeline = $1 AND parent IS NULL AND listed_at <= $2 AND (listed_at, key) < ($2, $3)
+    ORDER BY listed_at DESC, key DESC LIMIT $4
+) r {variant}
+
+-- name: of_asset
+-- The newest runs belong to the variants with the newest runs.
+SELECT {fields}, r.read, r.written, r.reads, r.writes FROM (
+    SELECT newest.*, used.reads, used.writes FROM (
+        SELECT u.variant, u.reads, u.flow IS NOT NULL AS writes FROM asset_use u, LATERAL (
+            SELECT last_time, key FROM visible_run
+            WHERE variant = u.variant AND last_time <= $2 AND (last_time, key) < ($2, $3)
+            ORDER BY last_time DESC, key DESC LIMIT 1
+        ) head
+        WHERE u.asset = $1 AND (($5 AND u.reads) OR ($6 AND u.flow IS NOT NULL))
+        ORDER BY head.last_time DESC, head.key DESC LIMIT $4
+    ) used, LATERAL (
+        SELECT * FROM visible_run WHERE variant = used.variant AND last_time <= $2 AND (last_time, key) < ($2, $3)
+        ORDER BY last_time DESC, key DESC LIMIT $4
+    ) newest
+    ORDER BY last_time DESC, key DESC LIMIT $4
+) r {variant}
+
+-- name: uses
+SELECT u.asset, a.fqn, u.reads, u.flow IS NOT NULL
+FROM asset_use u, LATERAL (SELECT fqn FROM visible_asset WHERE id = u.asset OFFSET 0) a
+WHERE u.variant = $1 ORDER BY a.fqn COLLATE "C"
+
+-- name: bindings
+SELECT address, asset FROM binding WHERE address = ANY ($1)
+
+-- name: newest_of_variants
+SELECT v.id, v.job_name, r.key, coalesce(r.query, v.kept_query) AS query
+FROM variant v LEFT JOIN LATERAL (
+    SELECT key, query FROM run WHERE variant = v.id ORDER BY last_time DESC, key DESC LIMIT 1
+) r ON true
+WHERE v.id = ANY ($1)

@@ -1,0 +1,184 @@
+"""Finding assets, columns and pipelines by part of a name.
+
+The indexes are on evidence, which holds a dataset's own name but not its service's.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+
+from asyncpg import Record
+
+from lineway.lineage.evidence import Profile
+from lineway.naming.addresses import leaf_of
+from lineway.naming.fqn import join, split
+from lineway.naming.ids import fqn_key
+from lineway.query.lookup import Asset, label_key
+from lineway.query.paging import Page
+from lineway.query.replies import Hit, Hits
+from lineway.query.trail import column_names, find_column
+from lineway.runtime.errors import LinewayError, NotFoundError
+from lineway.store.contents import asset_profiles
+from lineway.store.database import Connection, load_queries
+
+MAX_WORDS = 10
+_SQL = load_queries(__file__)
+_SEPARATORS = re.compile(r'[\s./:"]+')
+_LIKE_SPECIALS = re.compile(r"[\\%_]")
+# Matches are ranked a block at a time, so that a longer list starts like a shorter one.
+_BLOCK = 40
+_TABLES_FOR_COLUMNS = 200
+
+
+def containing(text: str) -> str:
+    """A LIKE pattern."""
+    return "%" + _LIKE_SPECIALS.sub(r"\\\g<0>", text) + "%"
+
+
+async def search_names(connection: Connection, text: str, only: str | None, page: Page) -> Hits:
+    text = text.strip()
+    if len(text.split()) > MAX_WORDS:
+        raise LinewayError(f"q: at most {MAX_WORDS} words")
+    count = -(-page.needed // _BLOCK) * _BLOCK
+    finders = {"asset": _asset_hits, "column": _column_hits, "pipeline": _pipeline_hits}
+    found = [
+        await find(connection, text, count) for kind, find in finders.items() if _words(text) and only in (None, kind)
+    ]
+    hits: list[Hit] = []
+    for start in range(0, count, _BLOCK):
+        blocks = [sorted(each[start : start + _BLOCK], key=lambda hit: _rank(hit, text)) for each in found]
+        in_turn = [hit for row in zip_longest(*blocks) for hit in row if hit]
+        hits += sorted(in_turn, key=lambda hit: _rank(hit, text)[0])
+    shown, cursor = page.cut(hits)
+    return Hits(list(shown), cursor)
+
+
+async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:
+    """An ending starts at a dot or a slash. A whole name hides the longer names that end like it."""
+    hits = [
+        Hit("asset", row["fqn"], row["kind"], None, None) for row in await _ending_so(connection, ending, page.needed)
+    ]
+    parts = split(ending)
+    for length in range(len(parts) - 1, max(len(parts) - MAX_WORDS, 0), -1):
+        if not hits:
+            column = ".".join(parts[length:])
+            # Dots in a path or namespace are not separators, so the name is tried as it was typed.
+            table = ending.removesuffix(f".{column}") if ending.endswith(f".{column}") else join(parts[:length])
+            for row in await _ending_so(connection, table, _TABLES_FOR_COLUMNS):
+                with suppress(NotFoundError):
+                    name = await find_column(connection, Asset(*row), column)
+                    hits.append(Hit("column", row["fqn"], row["kind"], name, None))
+    if not hits:
+        pipelines = await _pipeline_rows(connection, ending, _TABLES_FOR_COLUMNS + page.needed)
+        wanted = ending.lower()
+        names = [(row, (row["fqn"], row["name"], f"{row['namespace']}-{row['name']}")) for row in pipelines]
+        hits = [_pipeline_hit(row) for row, spellings in names if wanted in map(str.lower, spellings)]
+    shown, cursor = page.cut(hits)
+    return Hits(list(shown), cursor)
+
+
+async def _ending_so(connection: Connection, ending: str, count: int) -> list[Record]:
+    whole = await connection.fetch(_SQL["whole_name"], fqn_key(ending))
+    if whole or not (pieces := _pieces(ending)):
+        return [row for row in whole if row["fqn"] == ending] or whole
+    leaves = {leaf_of(split(ending)[-1]), leaf_of(ending)}
+    # A topic or table whose name holds a dot may be typed without its quotes.
+    endings = [f".{ending}", f".{join([ending])}", ending if ending.startswith("/") else f"/{ending}"]
+    patterns = [containing(each)[:-1] for each in endings]
+    return await connection.fetch(_SQL["ending"], leaves, containing(pieces[-1]), patterns, count)
+
+
+def _rank(hit: Hit, text: str) -> tuple[bool, bool, int, str]:
+    """Whole names, then names that start with the text, then the shortest."""
+    name, text = (hit.fqn if hit.column is None else f"{hit.fqn}.{hit.column}").lower(), text.lower()
+    boundaries = "./-" if hit.type == "pipeline" else "./"
+    whole = name == text or any(name.endswith((f"{each}{text}", f'{each}"{text}"')) for each in boundaries)
+    return not whole, not (_pieces(name) or [""])[-1].startswith(text), len(name), name
+
+
+def _pieces(text: str) -> list[str]:
+    return [piece for piece in _SEPARATORS.split(text) if piece]
+
+
+def _words(text: str) -> list[str]:
+    """Patterns for a name from which the quotes have been removed."""
+    return [containing(word) for word in text.replace('"', "").split()]
+
+
+def _indexable(piece: str) -> bool:
+    """A shorter piece has no trigram, and would have the whole index read."""
+    return len(piece.encode()) >= 3
+
+
+def _probes(text: str) -> Iterator[tuple[Sequence[str], int | None]]:
+    """Three patterns for a dataset's own name, and how many such names to consider."""
+    pieces = _pieces(text)
+    longest = sorted(filter(_indexable, pieces), key=len, reverse=True)
+    if longest:
+        yield [containing(piece) for piece in (longest * 3)[:3]], None
+    if len(pieces) > 1:  # some may belong to the service's name
+        yield from (([containing(piece)] * 3, 500) for piece in pieces[:-4:-1] if _indexable(piece))
+
+
+async def _assets(connection: Connection, text: str, count: int) -> list[Record]:
+    words, leaf = _words(text), leaf_of((_pieces(text) or [""])[-1])
+    found = {row["id"]: row for row in await connection.fetch(_SQL["first_assets"], fqn_key(text), leaf, words, count)}
+    if any(row["fqn"] == text for row in found.values()) and len(_pieces(text)) > 3:
+        return list(found.values())[:count]
+    for patterns, candidates in _probes(text):
+        if len(found) < count:
+            rows = await connection.fetch(_SQL["assets"], *patterns, candidates, words, list(found), count * 4)
+            found |= {row["id"]: row for row in rows}
+    return list(found.values())[:count]
+
+
+async def _asset_hits(connection: Connection, text: str, count: int) -> list[Hit]:
+    return [Hit("asset", row["fqn"], row["kind"], None, None) for row in await _assets(connection, text, count)]
+
+
+async def _column_hits(connection: Connection, text: str, count: int) -> list[Hit]:
+    """Columns whose names hold the text; then, for `table.column` or `table column`, those of such tables."""
+    wanted, asked = text.lower(), count
+    while True:
+        rows = await connection.fetch(_SQL["columns"], wanted, containing(wanted), _indexable(wanted), asked)
+        names = await _current_columns(connection, rows)
+        found = {
+            (row["fqn"], row["kind"], name): None for row in rows for name in names[row["id"]].get(row["name"], ())
+        }
+        if len(found) >= count or len(rows) < asked:
+            break
+        asked *= 4  # many were in earlier schemas only
+    pieces = _pieces(text)
+    if len(found) < count and len(pieces) > 1:
+        tables = await _assets(connection, text[: text.rindex(pieces[-1])].rstrip(' ."'), _BLOCK)
+        names, wanted = await _current_columns(connection, tables), pieces[-1].lower()
+        for row in tables:
+            matching = (name for key, spellings in names[row["id"]].items() if wanted in key for name in spellings)
+            found |= {(row["fqn"], row["kind"], name): None for name in matching}
+    return [Hit("column", fqn, kind, name, None) for fqn, kind, name in found][:count]
+
+
+async def _current_columns(connection: Connection, assets: Sequence[Record]) -> dict[int, dict[str, list[str]]]:
+    """Each asset's columns, by their names in lower case."""
+    ids = {row["id"] for row in assets}
+    profiles = await asset_profiles(connection, ids) if ids else {}
+    names: dict[int, dict[str, list[str]]] = {asset: {} for asset in ids}
+    for asset, spellings in names.items():
+        for name in column_names(profiles.get(asset, Profile())):
+            spellings.setdefault(name.lower(), []).append(name)
+    return names
+
+
+async def _pipeline_rows(connection: Connection, text: str, count: int) -> list[Record]:
+    piece = (_pieces(text) or [""])[-1]
+    arguments = (label_key(text), containing(piece), _indexable(piece), _words(text), 3 * count)
+    return list({row["id"]: row for row in await connection.fetch(_SQL["pipelines"], *arguments)}.values())[:count]
+
+
+async def _pipeline_hits(connection: Connection, text: str, count: int) -> list[Hit]:
+    return list(map(_pipeline_hit, await _pipeline_rows(connection, text, count)))
+
+
+def _pipeline_hit(row: Record) -> Hit:
+    return Hit("pipeline", row["fqn"], None, None, row["namespace"])
