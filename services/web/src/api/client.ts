@@ -1,0 +1,87 @@
+import { keepPreviousData, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import createClient from "openapi-fetch";
+import type { components, paths } from "./schema";
+import { currentToken } from "./session";
+
+export type Schema = components["schemas"];
+
+type Reads = { [P in keyof paths as P extends `/api/v1${infer Rest}` ? Rest : never]: paths[P]["get"] };
+type Query<P extends keyof Reads> = Reads[P] extends { parameters: { query?: infer Q } } ? Q : never;
+export type Reply<P extends keyof Reads> = Reads[P] extends {
+  responses: { 200: { content: { "application/json": infer R } } };
+}
+  ? R
+  : never;
+type Paged = { [P in keyof Reads]: Reply<P> extends { next: string | null } ? P : never }[keyof Reads];
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
+
+export const client = createClient<paths>();
+client.use({
+  onRequest({ request }) {
+    const token = currentToken() ?? "";
+    if (!/^[\w.-]+$/.test(token)) throw new ApiError("That is not a token", 401);
+    request.headers.set("Authorization", `Bearer ${token}`);
+  },
+  async onResponse({ response, schemaPath }) {
+    if (response.ok) return;
+    if (response.status === 401 && schemaPath !== "/api/v1/tokens/self") {
+      cache.invalidateQueries({ queryKey: ["/tokens/self"] }); // which brings back the sign-in form
+    }
+    const problem = await response.json().catch(() => null);
+    throw new ApiError(problem?.message ?? `The server answered ${response.status}`, response.status);
+  },
+  onError: () => new ApiError("Lineway cannot be reached", 503),
+});
+
+export const cache = new QueryClient({
+  defaultOptions: {
+    queries: {
+      staleTime: 5_000,
+      networkMode: "always", // A Lineway on this machine answers while the browser is offline.
+      retry: (failures, error) => failures < 2 && hasStatus(error, 503),
+    },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export async function get<P extends keyof Reads>(path: P, query?: Query<P>, signal?: AbortSignal) {
+  const { data } = await client.GET(`/api/v1${path}` as never, { params: { query }, signal } as never);
+  return data as unknown as Reply<P>;
+}
+
+export const read = <P extends keyof Reads>(path: P, query?: Query<P>) => ({
+  queryKey: [path, query],
+  queryFn: ({ signal }: { signal: AbortSignal }) => get(path, query, signal),
+});
+
+type Options = { enabled?: boolean; refetchInterval?: number | false; keepPrevious?: boolean };
+
+export function useRead<P extends keyof Reads>(path: P, query?: Query<P>, { keepPrevious, ...options }: Options = {}) {
+  return useQuery({ ...read(path, query), ...options, placeholderData: keepPrevious ? keepPreviousData : undefined });
+}
+
+/** `data` is the list of the pages loaded so far. */
+export function usePages<P extends Paged>(path: P, query: Query<P>, { keepPrevious, ...options }: Options = {}) {
+  const cursor = path === "/dead-letters" ? "after" : "cursor";
+  return useInfiniteQuery({
+    queryKey: [path, query, "pages"],
+    queryFn: ({ pageParam, signal }) => get(path, { ...(query as object), [cursor]: pageParam } as Query<P>, signal),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => (page as { next: string | null }).next,
+    select: (data) => data.pages,
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+    ...options,
+  });
+}
+
+export const useIsAdmin = () => useRead("/tokens/self").data?.scopes.includes("admin") ?? false;

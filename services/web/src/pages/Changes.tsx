@@ -1,0 +1,83 @@
+import { X } from "lucide-react";
+import { useMemo } from "react";
+import { Link } from "wouter";
+import { type Schema, usePages } from "../api/client";
+import { Badge, Choice, Loaded, Table } from "../parts/basics";
+import { AssetLink, PipelineLink, splitName } from "../parts/names";
+import { hoursAgo, TimeInput } from "../parts/time";
+import { href, update, useParams, useTitle } from "../shell/address";
+
+const KINDS = { added: ["good", "Added"], removed: ["bad", "Removed"], changed: ["warn", "Changed"] } as const;
+const PERIODS = { 1: "Last day", 7: "Last week", 30: "Last 30 days" };
+const COLUMNS_SHOWN = 6;
+
+export function ChangeTable({ changes }: { changes: Schema["EdgeChange"][] }) {
+  return (
+    <Table heads={["Edge", "From", "To", "Pipeline", "Columns"]} rows={changes} empty="No edge changed in this period.">
+      {({ change, source, target, pipeline, addedColumns, removedColumns }) => {
+        const columns = [
+          ...removedColumns.map((link) => ["bad", `− ${link.source} → ${link.target ?? "every row"}`] as const),
+          ...addedColumns.map((link) => ["good", `+ ${link.source} → ${link.target ?? "every row"}`] as const),
+        ];
+        const edge = href("/lineage", { asset: target, source, target, past: 1 });
+        return (
+          <>
+            <td className="tight">
+              <Link href={edge} title="Show this edge in the graph">
+                <Badge tone={KINDS[change][0]}>{KINDS[change][1]}</Badge>
+              </Link>
+            </td>
+            <td>
+              <AssetLink fqn={source} />
+            </td>
+            <td>
+              <AssetLink fqn={target} />
+            </td>
+            <td className="tight">
+              <PipelineLink fqn={pipeline} />
+            </td>
+            <td>
+              {[...new Map(columns.slice(0, COLUMNS_SHOWN).map(([tone, text]) => [text, tone]))].map(([text, tone]) => (
+                <code key={text} className={`difference ${tone}`}>
+                  {text}
+                </code>
+              ))}
+              {columns.length > COLUMNS_SHOWN && <Link href={edge}>{columns.length - COLUMNS_SHOWN} more</Link>}
+            </td>
+          </>
+        );
+      }}
+    </Table>
+  );
+}
+
+export function Changes() {
+  useTitle("Changes");
+  const params = useParams();
+  const [days, to, asset] = [params.get("days") ?? "1", params.get("to"), params.get("asset")];
+  const recently = useMemo(() => hoursAgo(24 * (Number(days) || 1)), [days]);
+  const from = params.get("from") ?? recently;
+  return (
+    <main className="page">
+      <h1>What changed</h1>
+      <div className="inline wide">
+        <Choice
+          label="Period"
+          options={PERIODS}
+          value={params.has("from") || to ? "" : days}
+          onChange={(days) => update({ days, from: null, to: null })}
+        />
+        <TimeInput label="From" value={from} onChange={(from) => update({ from }, { replace: true })} />
+        <TimeInput label="To" value={to} onChange={(to) => update({ to }, { replace: true })} />
+        {asset && (
+          <button type="button" className="button tracing" title="Show all" onClick={() => update({ asset: null })}>
+            <span>Within 3 steps of {splitName(asset).name}</span> <X aria-hidden />
+          </button>
+        )}
+      </div>
+      <Loaded query={usePages("/changes", { from, to, asset })}>
+        {(pages) => <ChangeTable changes={pages.flatMap((page) => page.changes)} />}
+      </Loaded>
+    </main>
+  );
+}

@@ -1,0 +1,99 @@
+import { useIsAdmin, usePages, useRead } from "../api/client";
+import { Empty, Facts, Loaded, Notice, Section, Table, type Tone } from "../parts/basics";
+import { AssetLink } from "../parts/names";
+import { Ago } from "../parts/time";
+import { useTitle } from "../shell/address";
+import { DeadLetters } from "./DeadLetters";
+import { PipelineTable } from "./Pipelines";
+import { Unresolved } from "./Unresolved";
+
+export function Health() {
+  useTitle("Health");
+  const status = useRead("/status", undefined, { refetchInterval: 3_000 });
+  const silent = usePages("/pipelines", { silent: true, limit: 20 });
+  const silentPipelines = silent.data?.flatMap((page) => page.pipelines) ?? [];
+  return (
+    <main className="page">
+      <h1>Health</h1>
+      <Loaded query={status}>
+        {({ pending, lag, kafka, deadLetters, unresolved }) => {
+          const stages = kafka
+            ? `Resolver ${lag.resolver}, writer ${lag.writer}, binder ${lag.binder}`
+            : "Being applied";
+          return (
+            <div className="gauges">
+              <Gauge label="Lag" count={pending} tone="info" note={pending ? stages : "Reads show every event"} />
+              <Gauge label="Dead letters" count={deadLetters} tone="bad" note="Events that could not be used" />
+              <Gauge label="Unresolved" count={unresolved} tone="warn" note="Datasets that wait for a name" />
+              <Gauge
+                label="Silent pipelines"
+                count={silent.data && silentPipelines.length}
+                more={silent.hasNextPage}
+                tone="warn"
+                note="Overdue by their own rhythm"
+              />
+            </div>
+          );
+        }}
+      </Loaded>
+      <Section title="Dead letters">
+        {useIsAdmin() ? <DeadLetters /> : <Empty>They hold raw events, so they need an admin's token.</Empty>}
+      </Section>
+      <Section title="Silent pipelines">
+        <Loaded query={silent}>{() => <PipelineTable pipelines={silentPipelines} empty="None is overdue." />}</Loaded>
+      </Section>
+      <Unresolved />
+      <Publishing />
+    </main>
+  );
+}
+
+type GaugeProps = { label: string; count?: number; more?: boolean; tone: Tone; note: string };
+
+function Gauge({ label, count, more, tone, note }: GaugeProps) {
+  return (
+    <div className={`card gauge ${count ? tone : ""}`}>
+      {label}
+      <strong>
+        {count?.toLocaleString() ?? "…"}
+        {more && "+"}
+      </strong>
+      <small className="muted">{note}</small>
+    </div>
+  );
+}
+
+function Publishing() {
+  const publishing = useRead("/publishing", undefined, { refetchInterval: 15_000 }).data;
+  if (!publishing?.configured) return null;
+  const { running, outage, url, finishedAt, published, pending, problems, problemCounts } = publishing;
+  const total = Object.values(problemCounts ?? {}).reduce((sum, count) => sum + count, 0);
+  return (
+    <Section title="Publishing to OpenMetadata">
+      {!running && <Notice tone="warn">The publisher is not running.</Notice>}
+      {outage && <Notice tone="bad">{outage}</Notice>}
+      <Facts
+        of={{
+          Server: url,
+          Published: published,
+          Pending: pending,
+          Problems: total,
+          "Last pass": finishedAt && <Ago time={finishedAt} />,
+        }}
+      />
+      <Table heads={["From", "To", "Problem"]} rows={problems ?? []}>
+        {({ source, target, message }) => (
+          <>
+            <td>
+              <AssetLink fqn={source} />
+            </td>
+            <td>
+              <AssetLink fqn={target} />
+            </td>
+            <td>{message}</td>
+          </>
+        )}
+      </Table>
+    </Section>
+  );
+}

@@ -1,0 +1,173 @@
+import { useQuery } from "@tanstack/react-query";
+import { hasStatus, read, type Schema, useIsAdmin, usePages } from "../api/client";
+import { Code, Empty, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
+import { AssetLink, PipelineLink } from "../parts/names";
+import { Measures, outcome, RunLink, RunState, took } from "../parts/runs";
+import { exactTime } from "../parts/time";
+import { useTitle } from "../shell/address";
+
+type Key = { namespace: string; runId: string };
+type Summary = Schema["RunSummary"];
+
+export function Run(key: Key) {
+  // Airflow links here before the first event is sent, so the page waits for the run, and then for its end.
+  const query = useQuery({
+    ...read("/run", key),
+    refetchInterval: ({ state }) => (state.data?.endedAt ? 30_000 : 2_000),
+  });
+  useTitle(query.data?.job ?? "Run");
+  const isAdmin = useIsAdmin();
+  // Between two tries the error is cleared, and the count of errors is all that is left of it.
+  if (!query.data && (query.error ? hasStatus(query.error, 404) : query.errorUpdateCount > 0)) {
+    return (
+      <main className="page">
+        <h1>Waiting for this run</h1>
+        <Facts of={{ Namespace: key.namespace, "Run id": <code>{key.runId}</code> }} />
+        <Notice>
+          No event of it has arrived. This page shows the run as soon as one does. A run older than the retention period
+          is no longer kept.
+        </Notice>
+      </main>
+    );
+  }
+  return (
+    <main className="page">
+      <Loaded query={query}>{(run) => <Details run={run} />}</Loaded>
+      {query.data && isAdmin && (
+        <Fold summary="Raw events">
+          <Events {...key} />
+        </Fold>
+      )}
+    </main>
+  );
+}
+
+function Details({ run }: { run: Schema["RunDetail"] }) {
+  return (
+    <>
+      {run.ancestors.length > 0 && (
+        <nav className="crumbs" aria-label="Parent runs">
+          {run.ancestors.map((ancestor) => (
+            <RunLink key={`${ancestor.namespace} ${ancestor.runId}`} run={ancestor} />
+          ))}
+        </nav>
+      )}
+      <h1 className="named">
+        {run.job} <RunState run={run} />
+      </h1>
+      <Facts
+        of={{
+          Pipeline: run.pipeline && <PipelineLink fqn={run.pipeline} />,
+          Started: exactTime(run.startedAt),
+          Took: took(run),
+          Engine: [run.engine, run.jobType].filter(Boolean).join(" · "),
+          Namespace: run.namespace,
+          "Run id": <code>{run.runId}</code>,
+        }}
+      />
+      {(run.errorMessage || run.stackTrace) && (
+        <Section title="Error">
+          {run.errorMessage && <Notice tone="bad">{run.errorMessage}</Notice>}
+          {run.stackTrace && (
+            <Fold summary="Stack trace">
+              <Code text={run.stackTrace} />
+            </Fold>
+          )}
+        </Section>
+      )}
+      {run.inputs.length + run.outputs.length > 0 && (
+        <div className="halves">
+          <Uses title="Read" uses={run.inputs} />
+          <Uses title="Wrote" uses={run.outputs} />
+        </div>
+      )}
+      {run.sql && (
+        <Section title="SQL">
+          <Code text={run.sql} />
+        </Section>
+      )}
+      {run.tree.length > 1 && (
+        <Section title="Steps">
+          <Steps steps={run.tree.slice(1)} />
+          {run.tree[0]?.moreChildren && (
+            <Fold summary="Every direct step, older runs too">
+              <Children namespace={run.namespace} runId={run.runId} />
+            </Fold>
+          )}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Uses({ title, uses }: { title: string; uses: Schema["DatasetUse"][] }) {
+  return (
+    <Section title={title}>
+      <div className="card list">
+        {uses.map((use) => (
+          <div className="spread" key={use.fqn}>
+            <AssetLink fqn={use.fqn} />
+            <Measures use={use} />
+          </div>
+        ))}
+      </div>
+      {!uses.length && <Empty>Nothing.</Empty>}
+    </Section>
+  );
+}
+
+function Steps({ steps }: { steps: Schema["TreeRun"][] }) {
+  const began = (run: Summary) => Date.parse(run.startedAt);
+  const ended = (run: Summary) => Date.parse(run.endedAt ?? run.startedAt);
+  const start = Math.min(...steps.map(({ run }) => began(run)));
+  const span = Math.max(1, ...steps.map(({ run }) => ended(run) - start));
+  const share = (milliseconds: number) => `${(100 * milliseconds) / span}%`;
+  return (
+    <Table heads={["Job", "State", "Took", "Timeline"]} rows={steps}>
+      {({ run, depth, moreChildren }) => (
+        <>
+          <td style={{ paddingLeft: Math.min(depth, 10) * 16 }}>
+            <RunLink run={run} /> {moreChildren && <span className="muted">and more under it</span>}
+            {run.error && <p className="error-text">{run.error}</p>}
+          </td>
+          <td className="tight">
+            <RunState run={run} />
+          </td>
+          <td className="tight">{took(run)}</td>
+          <td className="timeline" title={exactTime(run.startedAt)}>
+            <i
+              className={outcome(run)[0]}
+              style={{ marginLeft: share(began(run) - start), width: share(ended(run) - began(run)) }}
+            />
+          </td>
+        </>
+      )}
+    </Table>
+  );
+}
+
+function Children(key: Key) {
+  return (
+    <Loaded query={usePages("/run/children", key)}>
+      {(pages) => (
+        <Steps steps={pages.flatMap((page) => page.runs).map((run) => ({ run, depth: 1, moreChildren: false }))} />
+      )}
+    </Loaded>
+  );
+}
+
+function Events(key: Key) {
+  return (
+    <Loaded query={usePages("/run/events", key)}>
+      {(pages) => {
+        const events = pages.flatMap((page) => page.events) as { eventType?: unknown; eventTime?: unknown }[];
+        if (!events.length) return <Empty>None is in the archive.</Empty>;
+        return events.map((event, index) => (
+          <Fold key={index} summary={`${event.eventType ?? "Event"} at ${event.eventTime}`}>
+            <Code text={JSON.stringify(event, null, 2)} />
+          </Fold>
+        ));
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,81 @@
+import { ArrowDown } from "lucide-react";
+import { type Schema, usePages } from "../api/client";
+import { selectNode } from "../graph/view";
+import { Badge, Code, Empty, Facts, Loaded, Section } from "../parts/basics";
+import { Name, PipelineLink, splitName } from "../parts/names";
+import { RunLink, RunState } from "../parts/runs";
+import { Ago } from "../parts/time";
+
+type Edge = Schema["EdgeDetail"];
+
+export function How({ link }: { link: Schema["ColumnLineage"] }) {
+  const how = (link.subtypes.join(", ") || link.type).toLowerCase().replaceAll("_", " ");
+  if (!link.current) return <Badge>superseded</Badge>;
+  return link.masking ? <Badge tone="warn">masked</Badge> : <span className="muted end">{how}</span>;
+}
+
+export function EdgeFacts({ edge }: { edge: Edge }) {
+  return (
+    <Facts
+      of={{
+        Pipeline: <PipelineLink fqn={edge.pipeline} />,
+        Job: !edge.run && edge.job,
+        "Last run": edge.run && (
+          <span className="inline">
+            <RunLink run={edge.run} /> <RunState run={edge.run} />
+          </span>
+        ),
+        "First seen": <Ago time={edge.firstSeen} />,
+        "Last seen": <Ago time={edge.lastSeen} />,
+        Superseded: !edge.current && edge.supersededAt && <Ago time={edge.supersededAt} />,
+      }}
+    />
+  );
+}
+
+export function EdgePanel({ source, target }: { source: string; target: string }) {
+  const end = (fqn: string) => (
+    <button type="button" className="named" onClick={() => selectNode(fqn)}>
+      <Name fqn={fqn} />
+    </button>
+  );
+  return (
+    <>
+      <h1 className="edge-ends" aria-label={`Edge from ${splitName(source).name} to ${splitName(target).name}`}>
+        {end(source)}
+        <ArrowDown aria-hidden />
+        {end(target)}
+      </h1>
+      <Loaded query={usePages("/edge", { source, target })}>
+        {(pages) => pages.flatMap((page) => page.edges).map((edge) => <Evidence key={edge.pipeline} edge={edge} />)}
+      </Loaded>
+    </>
+  );
+}
+
+function Evidence({ edge }: { edge: Edge }) {
+  return (
+    <article>
+      <EdgeFacts edge={edge} />
+      {edge.sql && (
+        <Section title="SQL">
+          <Code text={edge.sql} />
+        </Section>
+      )}
+      <Section title="Column lineage">
+        <ul className="column-links">
+          {edge.columns?.map((link) => (
+            <li key={JSON.stringify(link)}>
+              <span>
+                <code>{link.source}</code> → {link.target === null ? "every row" : <code>{link.target}</code>}
+              </span>
+              <How link={link} />
+            </li>
+          ))}
+        </ul>
+        {edge.coverage === "none" && <Empty>This job does not report which columns it uses.</Empty>}
+        {edge.coverage === "values" && <p className="muted">This job does not report joins and filters.</p>}
+      </Section>
+    </article>
+  );
+}

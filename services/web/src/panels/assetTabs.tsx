@@ -1,0 +1,139 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "wouter";
+import { get, type Schema, usePages } from "../api/client";
+import { Badge, Code, counted, Empty, Facts, Loaded, Section } from "../parts/basics";
+import { Measures, RunLink, RunState } from "../parts/runs";
+import { Ago } from "../parts/time";
+import { href } from "../shell/address";
+import { EdgeFacts } from "./EdgePanel";
+
+const SOURCES_ASKED = 20;
+
+/** One edge for each job that writes the asset. */
+async function writersOf(target: string) {
+  const graph = await get("/graph", { asset: target, upstream: 1, downstream: 0, limit: SOURCES_ASKED });
+  const sources = [...new Set(graph.edges.map((edge) => edge.source))];
+  const replies = await Promise.all(sources.map((source) => get("/edge", { source, target })));
+  const edges = replies.flatMap((reply) => reply.edges).filter((edge) => edge.current);
+  const byJob = new Map(edges.map((edge) => [JSON.stringify([edge.pipeline, edge.job, edge.sql]), edge]));
+  return { writers: [...byJob], truncated: graph.truncated };
+}
+
+export function SqlTab({ fqn }: { fqn: string }) {
+  const query = useQuery({ queryKey: ["writers", fqn], queryFn: () => writersOf(fqn) });
+  return (
+    <Loaded query={query}>
+      {({ writers, truncated }) => (
+        <>
+          {writers.map(([key, edge]) => (
+            <article key={key}>
+              {edge.sql ? <Code text={edge.sql} /> : <Empty>This job reports no SQL.</Empty>}
+              <EdgeFacts edge={edge} />
+            </article>
+          ))}
+          {!writers.length && <Empty>No known job builds this asset from another.</Empty>}
+          {truncated && <Empty>These cover its first {SOURCES_ASKED} edges. Select another edge for its SQL.</Empty>}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function RunsTab({ fqn }: { fqn: string }) {
+  return (
+    <Loaded query={usePages("/asset/runs", { fqn })}>
+      {(pages) => (
+        <ul className="entries">
+          {pages
+            .flatMap((page) => page.runs)
+            .map(({ run, read, written }) => (
+              <li key={`${run.namespace} ${run.runId}`}>
+                <div className="spread">
+                  <RunLink run={run} />
+                  <RunState run={run} />
+                </div>
+                <div className="inline muted">
+                  <span>
+                    {written ? "Write" : "Read"}, <Ago time={run.startedAt} />
+                  </span>
+                  {written ? <Measures use={written} /> : read && <Measures use={read} />}
+                </div>
+                {run.error && <p className="error-text">{run.error}</p>}
+              </li>
+            ))}
+          {!pages[0]?.runs.length && <Empty>No run that is still kept has used it.</Empty>}
+        </ul>
+      )}
+    </Loaded>
+  );
+}
+
+export const tagList = (tags: Schema["Tag"][]) =>
+  tags
+    .filter((tag) => !tag.column)
+    .map(({ key, value }) => (value ? `${key}: ${value}` : key))
+    .join(", ");
+
+export function AboutTab({ asset }: { asset: Schema["AssetDetail"] }) {
+  return (
+    <>
+      <Facts
+        of={{
+          Service: asset.service,
+          Owners: asset.owners.join(", "),
+          Tags: tagList(asset.tags),
+          "In the catalog": asset.inCatalog ? "Yes" : "No",
+          "First seen": asset.firstSeen && <Ago time={asset.firstSeen} />,
+          "Last seen": asset.lastSeen && <Ago time={asset.lastSeen} />,
+        }}
+      />
+      <Section title="What events call it">
+        <div className="list">
+          {asset.addresses.map(({ namespace, name }) => (
+            <Link key={`${namespace} ${name}`} className="name" href={href("/explain", { namespace, name })}>
+              <span>{name}</span>
+              <small>{namespace}</small>
+            </Link>
+          ))}
+        </div>
+      </Section>
+      <Section title="Schema history">
+        <Loaded query={usePages("/asset/schemas", { fqn: asset.fqn })}>
+          {(pages) => (
+            <ul className="entries">
+              {pages
+                .flatMap((page) => page.versions)
+                .map((version) => (
+                  <Version key={version.firstSeen} version={version} />
+                ))}
+              {!pages[0]?.versions.length && <Empty>No schema has been reported.</Empty>}
+            </ul>
+          )}
+        </Loaded>
+      </Section>
+    </>
+  );
+}
+
+function Version({ version }: { version: Schema["SchemaVersion"] }) {
+  const changes = [
+    ...version.added.map((name) => ["good", `+ ${name}`] as const),
+    ...version.removed.map((name) => ["bad", `− ${name}`] as const),
+    ...version.retyped.map(({ name, before, after }) => ["warn", `${name}: ${before} → ${after}`] as const),
+  ];
+  return (
+    <li>
+      <div className="spread">
+        <Ago time={version.firstSeen} />
+        <span className="muted">{counted(version.columns.length, "column")}</span>
+      </div>
+      <div className="inline">
+        {changes.map(([tone, text]) => (
+          <Badge key={text} tone={tone}>
+            {text}
+          </Badge>
+        ))}
+      </div>
+    </li>
+  );
+}

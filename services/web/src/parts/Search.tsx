@@ -1,0 +1,119 @@
+import { Search as SearchIcon } from "lucide-react";
+import { type KeyboardEvent, useEffect, useId, useState } from "react";
+import { type Schema, useRead } from "../api/client";
+import { lineageHref, pipelineHref } from "../shell/address";
+import { KindIcon, Name } from "./names";
+
+type Hit = Schema["Hit"];
+
+export const hitHref = (hit: Hit) =>
+  hit.type === "pipeline" ? pipelineHref(hit.fqn, hit.namespace) : lineageHref(hit.fqn, hit.column);
+
+export function HitLabel({ hit }: { hit: Hit }) {
+  const kind = hit.type === "asset" ? (hit.kind ?? "table") : hit.type;
+  return (
+    <>
+      <KindIcon kind={kind} />
+      <Name fqn={hit.fqn} kind={hit.kind ?? "pipeline"} column={hit.column} />
+      <span className="muted end">{kind}</span>
+    </>
+  );
+}
+
+export function useSettled(text: string) {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), 100);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+type Props = {
+  label: string;
+  initial?: string;
+  only?: Hit["type"];
+  /** The page's main search, which the `/` key reaches. */
+  main?: boolean;
+  autoFocus?: boolean;
+  onPick: (hit: Hit) => void;
+  /** For all results, or for Enter before any has come. */
+  onSubmit: (text: string) => void;
+};
+
+export function Search({ label, initial = "", only, main, autoFocus, onPick, onSubmit }: Props) {
+  const id = useId();
+  const [text, setText] = useState(initial);
+  const [open, setOpen] = useState(false);
+  const [active, setActive] = useState(0);
+  const q = useSettled(text.trim());
+  const found = useRead("/search", { q, type: only, limit: 8 }, { enabled: open && q !== "", keepPrevious: true });
+  const hits = found.data?.hits ?? [];
+  const upToDate = q === text.trim() && !found.isPlaceholderData;
+  const shown = open && text.trim() !== "" && !found.isPending;
+  const choices = main && found.data?.next ? [...hits, undefined] : hits;
+
+  function choose(hit: Hit | undefined) {
+    setOpen(false);
+    if (hit) onPick(hit);
+    else onSubmit(text.trim());
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.nativeEvent.isComposing) return;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) {
+      event.preventDefault();
+      setActive(open && choices.length ? (active + step + choices.length) % choices.length : 0);
+      setOpen(true);
+    } else if (event.key === "Enter") choose(shown && upToDate ? choices[active] : undefined);
+    else if (event.key === "Escape") setOpen(false);
+  }
+
+  return (
+    <div className="search">
+      <SearchIcon aria-hidden />
+      <input
+        id={main ? "search" : undefined}
+        role="combobox"
+        aria-label={label}
+        aria-expanded={shown}
+        aria-controls={id}
+        aria-activedescendant={shown ? `${id}-${active}` : undefined}
+        placeholder={label}
+        autoComplete="off"
+        spellCheck={false}
+        // biome-ignore lint/a11y/noAutofocus: searching is what the home page is for
+        autoFocus={autoFocus}
+        value={text}
+        onChange={(event) => {
+          setText(event.target.value);
+          setActive(0);
+          setOpen(true);
+        }}
+        onKeyDown={onKeyDown}
+        onBlur={() => setOpen(false)}
+      />
+      {main && <kbd>/</kbd>}
+      {shown && (
+        <div className="card hits" role="listbox" id={id} aria-busy={!upToDate}>
+          {choices.map((hit, index) => (
+            <div
+              key={JSON.stringify(hit ?? "all")}
+              id={`${id}-${index}`}
+              className="named"
+              role="option"
+              tabIndex={-1}
+              aria-selected={index === active}
+              onMouseMove={() => setActive(index)}
+              onMouseDown={() => choose(hit)}
+            >
+              {hit ? <HitLabel hit={hit} /> : <span className="link">All results</span>}
+            </div>
+          ))}
+          {!hits.length && <p className="muted">{found.error?.message ?? "Nothing has that name."}</p>}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,60 @@
+import { Columns3, Folder, Radio, Table2, Workflow } from "lucide-react";
+import { Link } from "wouter";
+import { lineageHref, pipelineHref } from "../shell/address";
+
+const ICONS = { table: Table2, topic: Radio, path: Folder, column: Columns3, pipeline: Workflow };
+export type Kind = keyof typeof ICONS;
+
+export function KindIcon({ kind }: { kind: Kind }) {
+  const Icon = ICONS[kind];
+  return (
+    <span className={`kind ${kind}`} title={kind}>
+      <Icon aria-hidden />
+    </span>
+  );
+}
+
+const PART = /(?:^|\.)(?:"((?:[^"]|"")*)"(?=\.|$)|([^.]*))/g;
+// For lists that give no kind. A path is a URI, with a slash after its authority and no service before it.
+const PATH = /^(?:[a-z][\w+-]*:\/\/[^/"]*\/|[a-z][\w+-]*:\/(?!\/)|(?:s3|gs):\/\/)/;
+
+/** A name's last part, and where that lives, nearest first. For display only: links keep the whole FQN. */
+export function splitName(fqn: string, kind?: Kind | null) {
+  if (kind ? kind === "path" : PATH.test(fqn)) {
+    const cut = fqn.lastIndexOf("/");
+    return { name: fqn.slice(cut + 1) || fqn, place: fqn.slice(0, Math.max(cut, 0)) };
+  }
+  const parts = [...fqn.matchAll(PART)].map(([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare ?? "");
+  const [service, ...middle] = parts.slice(0, -1);
+  const schema = middle.filter((part) => part !== "default").join(".");
+  return { name: parts.at(-1) ?? fqn, place: [schema, service].filter(Boolean).join(" · ") };
+}
+
+type NameProps = { fqn: string; kind?: Kind | null; column?: string | null };
+
+export function Name({ fqn, kind, column }: NameProps) {
+  const { name, place } = splitName(fqn, kind);
+  return (
+    <span className="name" title={fqn}>
+      <strong>{column ? `${name}.${column}` : name}</strong>
+      <small>{place}</small>
+    </span>
+  );
+}
+
+export function AssetLink({ fqn, kind, column }: NameProps) {
+  return (
+    <Link className="named" href={lineageHref(fqn, column)}>
+      {kind && <KindIcon kind={kind} />}
+      <Name fqn={fqn} kind={kind} column={column} />
+    </Link>
+  );
+}
+
+export function PipelineLink({ fqn, namespace }: { fqn: string; namespace?: string }) {
+  return (
+    <Link href={pipelineHref(fqn, namespace)} title={fqn}>
+      {splitName(fqn, "pipeline").name}
+    </Link>
+  );
+}

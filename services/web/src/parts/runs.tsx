@@ -1,0 +1,59 @@
+import { Link } from "wouter";
+import type { Schema } from "../api/client";
+import { runHref } from "../shell/address";
+import { Badge, counted, type Tone } from "./basics";
+import { duration } from "./time";
+
+type Run = Schema["RunSummary"];
+
+const STATES = {
+  COMPLETE: ["good", "Completed"],
+  FAIL: ["bad", "Failed"],
+  ABORT: ["warn", "Aborted"],
+  RUNNING: ["info", "Running"],
+} as const;
+
+export function outcome(run: Run): readonly [Tone, string] {
+  if (run.childFailed && run.state !== "FAIL") return ["bad", "A step failed"];
+  return run.state ? STATES[run.state] : ["plain", "Not reported"];
+}
+
+export function RunState({ run }: { run: Run }) {
+  const [tone, text] = outcome(run);
+  return (
+    <Badge tone={tone}>
+      <i className="dot" />
+      {text}
+    </Badge>
+  );
+}
+
+export const RunLink = ({ run }: { run: Run }) => <Link href={runHref(run)}>{run.job}</Link>;
+
+export const secondsOf = (run: Run) =>
+  run.endedAt ? (Date.parse(run.endedAt) - Date.parse(run.startedAt)) / 1000 : null;
+
+export function took(run: Run) {
+  const seconds = secondsOf(run);
+  return seconds === null ? "" : duration(seconds);
+}
+
+const size = new Intl.NumberFormat("en", { notation: "compact", style: "unit", unit: "byte", unitDisplay: "narrow" });
+
+/** The rows, bytes and data-quality checks of one read or write. */
+export function Measures({ use }: { use: Schema["DatasetUse"] }) {
+  const failed = use.assertions.filter((check) => check.success === false);
+  const passed = use.assertions.filter((check) => check.success).length;
+  return (
+    <span className="inline muted">
+      {use.rows !== null && <span>{counted(use.rows, "row")}</span>}
+      {use.bytes !== null && <span>{size.format(use.bytes).replace("BB", "GB")}</span>}
+      {passed > 0 && <Badge tone="good">{counted(passed, "check")} passed</Badge>}
+      {failed.map(({ name, column }) => (
+        <Badge key={`${name} ${column}`} tone="bad">
+          {name} failed{column && ` on ${column}`}
+        </Badge>
+      ))}
+    </span>
+  );
+}
