@@ -1,0 +1,141 @@
+"""Lineway as separate processes on servers of its own, any of which can be killed or frozen."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import uuid
+from pathlib import Path
+
+import httpx
+
+from lineway.auth.tokens import TokenRequest, create_token
+from lineway.cli.migrate import prepare
+from lineway.local.kafka import LocalKafka
+from lineway.local.ports import LOOPBACK, free_port
+from lineway.local.postgres import LocalPostgres
+from lineway.local.worker import LocalWorker
+from lineway.runtime.config import Config, KafkaConfig
+from lineway.store.database import connect
+from tests.support.running import Lineway
+from tests.support.servers import fresh_database, kafka_cluster, kill
+from tests.support.up import LINEWAY
+
+SHORT_SESSION = 3  # seconds: lets a short freeze cost a worker its partitions
+MINIMUM_SESSION = {"group.min.session.timeout.ms": "1000"}
+
+
+class Service(LocalWorker):
+    def __init__(self, data_dir, command, env):
+        super().__init__(data_dir, command, [*LINEWAY, command])
+        port = free_port()
+        self.url, self.env = f"http://{LOOPBACK}:{port}", os.environ | env | {"LINEWAY_PORT": str(port)}
+
+    def _launch(self):
+        self._spawn(self._command, env=self.env)
+
+    def get(self, path):
+        return httpx.get(self.url + path, timeout=60, verify=False)
+
+    def terminate(self):
+        """Its exit status after SIGTERM."""
+        self._process.terminate()
+        return self._process.wait(120)
+
+
+def _family(server):
+    """Postgres is many processes."""
+    with contextlib.suppress(FileNotFoundError):
+        return [server.pid, *map(int, Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split())]
+    return [server.pid]
+
+
+def _signal(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+@contextlib.contextmanager
+def frozen(server):
+    os.kill(server.pid, signal.SIGSTOP)  # first, so that it starts no more children
+    pids = _family(server)
+    _signal(pids, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        _signal(pids, signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def killed(server):
+    _signal(_family(server), signal.SIGKILL)
+    kill(server)
+    try:
+        yield
+    finally:
+        server.start(wait=False)
+
+
+@contextlib.contextmanager
+def own_servers(data_dir, brokers=1):
+    """Postgres, and a list of brokers."""
+    with contextlib.ExitStack() as stack:
+        postgres = stack.enter_context(LocalPostgres(data_dir / "postgres"))
+        if brokers > 1:
+            yield postgres, stack.enter_context(kafka_cluster(data_dir / "kafka", brokers))
+        else:
+            broker = LocalKafka(data_dir / "kafka", MINIMUM_SESSION)
+            stack.callback(kill, broker)
+            broker.start()
+            yield postgres, [broker]
+
+
+class Stack:
+    """A context manager: a gateway, an API and `workers` resolvers and writers, on a new database and new topics."""
+
+    def __init__(self, data_dir, postgres, brokers, workers=2):
+        self.data_dir, self.postgres, self.brokers, self._workers = data_dir, postgres, brokers, workers
+        self.services = []
+
+    def __enter__(self):
+        with contextlib.ExitStack() as stack:
+            self.database_url = stack.enter_context(fresh_database(self.postgres.url))
+            stack.callback(lambda: [kill(service) for service in self.services])
+            bootstrap = ",".join(broker.bootstrap_servers for broker in self.brokers)
+            kafka = KafkaConfig(bootstrap_servers=bootstrap, prefix=uuid.uuid4().hex, partitions=4)
+            token = asyncio.run(self._prepare(Config(database_url=self.database_url, kafka=kafka)))
+            self.env = {
+                "LINEWAY_DATABASE_URL": self.database_url,
+                "LINEWAY_KAFKA_BOOTSTRAP_SERVERS": bootstrap,
+                "LINEWAY_KAFKA_PREFIX": kafka.prefix,
+            }
+            short = {"LINEWAY_KAFKA_SESSION_SECONDS": str(SHORT_SESSION)} if len(self.brokers) == 1 else {}
+            self.gateway, self.api = self.add("gateway"), self.add("api")
+            self.resolvers = [self.add("resolver", **short) for _ in range(self._workers)]
+            self.writers = [self.add("writer", **short) for _ in range(self._workers)]
+            self.wait_until_ready()
+            self.ingest, self.admin = Lineway(self.gateway.url, token), Lineway(self.api.url, token)
+            stack.enter_context(self.ingest.http)
+            stack.enter_context(self.admin.http)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception):
+        self._stack.close()
+
+    def add(self, command, **env):
+        service = Service(self.data_dir / f"{command}-{uuid.uuid4().hex[:4]}", command, self.env | env)
+        self.services.append(service)
+        service.start(wait=False)
+        return service
+
+    def wait_until_ready(self):
+        """Raises if any has ended by itself."""
+        for server in (self.postgres, self.gateway, self.api, *self.resolvers, *self.writers):
+            server.wait_until_ready()
+
+    async def _prepare(self, config):
+        await prepare(config)
+        async with connect(config.dsn) as connection:
+            return (await create_token(connection, TokenRequest(name="admin", scopes=["admin"]))).token
