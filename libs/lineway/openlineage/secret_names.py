@@ -1,19 +1,20 @@
 """Which property, variable and parameter names announce a secret."""
 
 import re
+from functools import lru_cache
 
 # Every secret name holds one of these, in lower case.
-STEMS = (b"pass", b"pwd", b"secret", b"token", b"key", b"cred", b"authoriz", b"cookie", b".sas", b"_sas")
+STEMS = (b"pass", b"pwd", b"secret", b"token", b"key", b"cred", b"authoriz", b"cookie", b".sas", b"_sas", b"user.info")
 LONGEST_NAME = 256
 
 _NAME = re.compile(rb"[\w.-]+(?: [\w.-]+){0,2}")
 _WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ANYWHERE = re.compile(
     rb"(?:password|passwd|passphrase|secret|_pwd|_sas|_(?:access|account|api|app|application|auth|client|consumer"
-    rb"|decryption|encryption|fernet|license|master|private|secret|shared|signing|ssh|storage|subscription)_?key)s?_"
+    rb"|decryption|encryption|fernet|license|master|private|pvt|secret|shared|signing|ssh|storage|subscription)_?key)s?_"
 )
 _AT_THE_END = re.compile(
-    rb"(?:token|pwd|_pass|_creds|_credentials?|_authorization|_cookie|_keyfile_(?:dict|json)|_access_key_id)"
+    rb"(?:token|pwd|_pass|_creds|_credentials?|_authorization|_cookie|_keyfile_(?:dict|json)|_access_key_id|_user_info)"
     rb"(?:_value|_json|_base)?_$"
 )
 # `password_file` and `secret.provider` say where a secret is or how it is used.
@@ -35,7 +36,12 @@ _NO_SECRET = re.compile(
 
 def is_secret_name(name: bytes) -> bool:
     """True for `PGPASSWORD`, `fs.s3a.secret.key` or `apiKey`; false for `partition_key` or `token_count`."""
-    if len(name) > LONGEST_NAME or not any(map(name.lower().__contains__, STEMS)) or not _NAME.fullmatch(name):
+    return len(name) <= LONGEST_NAME and _is_secret_name(name)
+
+
+@lru_cache(maxsize=4096)
+def _is_secret_name(name: bytes) -> bool:
+    if not any(map(name.lower().__contains__, STEMS)) or not _NAME.fullmatch(name):
         return False
     words = b"_%s_" % b"_".join(_WORD.findall(name)).lower()
     if _AT_THE_END.search(words):

@@ -7,7 +7,7 @@ Each finder yields the spans to mask, left to right. To keep time linear, a patt
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from lineway.openlineage.secret_names import STEMS, is_secret_name, may_be_secret
+from lineway.openlineage.secret_names import LONGEST_NAME, STEMS, is_secret_name, may_be_secret
 
 MASK = b"***"
 Span = tuple[int, int]
@@ -15,23 +15,26 @@ Span = tuple[int, int]
 _QUOTED = re.compile(
     rb"""(?sx) '{3}(?!')(.*?)(?:'{3}|\Z) | "{3}(?!")(.*?)(?:"{3}|\Z)
     | '((?:[^'\\]++|\\.?|'')*+)'? | "((?:[^"\\]++|\\.?|"")*+)"?
+    | \$\$([^$]{1,256}+)\$\$
     | \\++["']((?:[^\\]++|\\++(?!["']))*+)(?:\\++["'])?"""
 )
 _BRACED = re.compile(rb"\{((?:[^}]++|\}\})*+)\}?")
 
 _URL_AFTER_USER = re.compile(
     rb"""(?x) ://(?<!file://) [^\s/:;?"'\[]{0,256}+ :
-    (?! \d{1,5} (?:[/;?,\\]) )  # a port
+    (?! \d{1,5} (?:[;?,\\] | /(?![^\s/?;@]{0,128}+@[\w.-]{1,256}+:\d)) )  # a port
     ((?: [^\s":']++ | :(?!//) | '(?![,)\]}]) )*+)"""
 )
 _URL_PARAMETER = re.compile(rb"[?;&]\w+=")
-_EVIDENT_HOST = re.compile(rb"@(?:[\w-]++(?:(?:\.[\w-]++)++(?::\d++)?|:\d++)|localhost)(?:[/,]|\Z)")
+_HOST_AND_PORT = re.compile(rb"@[\w.-]++:\d++(?:[/,]|\Z)")
+_EVIDENT_HOST = re.compile(rb"@(?:[\w-]++(?:\.[\w-]++)++|localhost)(?:[/,]|\Z)")
 _TOKEN_AS_USER = re.compile(rb"https?://([\w-]{20,}+)(?::|:x-oauth-basic|:\*\*\*)?@")
 _ORACLE_LOGIN = re.compile(
     rb"""(?ix) (?: \b(?:thin:|oci8?:|oracle://|userid=|(?:sqlplus|sqlldr|expdp|impdp)\ (?:-\w{1,9}\ ){0,3})
                    [\w$\#]{1,128}+/("[^"]{1,128}"|[^\s(]{1,128})@
                | (?<![^\s"'=])[\w$\#]{1,128}+/([^\s/]{1,128})@(?=//|\(|[\w.-]{1,256}+:\d) )"""
 )
+_SLASH_THEN_AT = re.compile(rb"/[^@\n]{1,130}+@")
 _PRIVATE_KEY = re.compile(rb"(?s)-----BEGIN [A-Z ]{0,24}PRIVATE KEY(?: BLOCK)?-----(.*?)(?:-----END |\Z)")
 _JWT = re.compile(rb"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]*+)")
 _BEARER = re.compile(rb"(?i)\bbearer +(?:bearer +)?(?![a-z]{1,15}(?![\w~+/=-]))([\w.~+/=-]{6,}+)")
@@ -40,21 +43,27 @@ _BASIC_AUTH_OPTION = re.compile(rb"\bcurl\b[^\n]{0,256}? (?:-u|--user)[ =]?[\"']
 
 _SQL_KEYWORD = re.compile(
     rb"(?i)\b(?:(identified(?:\s++with\s++\w++)?\s++(?:by(?:\s++(?:password|values))?|as))\s++"
-    rb"|(?:credentials|password\s++for\s++\S{1,256}+\s*+=)\s*+(?=[\"']))"
+    rb"|(?:(?<=['\"]\s)replace|credentials|password\s++for\s++\S{1,256}+\s*+=)\s*+(?=[\"']))"
 )
 _SQL_WORD = re.compile(rb"[^\s;'\"]++")
 _ACCOUNT_STATEMENT = re.compile(rb"(?i)\b(?:create|alter|grant)\s")
 _QUERY = re.compile(rb"(?i)\b(?:select\s|update\s++\S{1,256}+\s[^;]{0,64}?\bset\s|merge\s+into\s|delete\s+from\s)")
 
-_NAME = re.compile(rb"(?i)(?<![\w.-])(?=[\w.-]*?(?:%s))[\w.-]++" % b"|".join(map(re.escape, STEMS)))
+_STEM_TO_END_OF_NAME = re.compile(rb"(?:%s)[\w.-]*+" % b"|".join(map(re.escape, STEMS)))
+_NAME = re.compile(rb"[\w.-]*+")
 _SEPARATOR = re.compile(
     rb"""(?x) (?P<pair> \\*+["'],\s*+\\*+["']value\\*+["']\s*+:\s*+ )
+    | (?P<element> (?:</name>\s*+<value)?> )
     | (?P<comma> \\*+["']\s*+,\s*+ )
+    | (?P<tuple> , )
     | (?:\\*+["']\]?)? [ \t]*+ (?: (?P<colon> :(?!:) ) | (?P<arrow> =>|->(?=\ ) ) | (?P<equals> =(?!=) ) ) [ \t]*+
     | (?P<space> (?:\\*+["'])? \s++ )"""
 )
 _STRING_PREFIX = re.compile(rb"(?:[NEbru]|(?i:password)\()(?=[\"'])")
 _SETTER = re.compile(rb"(?i)(?:option|set|config|conf|put|setproperty|setdefault)\(\s*\\*[\"']\Z")
+_ELEMENT_TEXT = re.compile(rb"([^<]*+)</")
+_OPENS_A_GROUP = re.compile(rb"(?i)\{|[\[(]\s*+(?:[\"'{\[(\])\\]|[\w.]++\s*+=|select\s)")
+_REST_OF_ARGUMENT = {quote: re.compile(rb"([^%s\n=]{1,256}+)%s(?!\S)" % (quote, quote)) for quote in (b"'", b'"')}
 _AUTH_SCHEME = re.compile(rb"(?i)(?:(?:bearer|basic|token) ++)++")
 _BEFORE_A_COLUMN = re.compile(
     rb"(?i)(?:\A|[,(]|\b(?:on|and|or|not|where|set|when|then|else|select|having))\s*[\"`@]?\Z"
@@ -121,10 +130,15 @@ def _url_passwords(text: bytes) -> Iterator[Span]:
         # A password may hold `@`, and so may the path and the parameters that follow the host.
         if parameter := _URL_PARAMETER.search(text, first_at, end):
             end = parameter.start()
-        host = _EVIDENT_HOST.search(text, first_at, end)
+        host = _HOST_AND_PORT.search(text, first_at, end) or _EVIDENT_HOST.search(text, first_at, end)
         end = host.start() if host else text.rfind(b"@", start, end)
         if end > start:
             yield start, end
+
+
+def _oracle_passwords(text: bytes) -> Iterator[Span]:
+    if _SLASH_THEN_AT.search(text):  # far quicker, and seldom true
+        yield from map(_inner, _ORACLE_LOGIN.finditer(text))
 
 
 def _sql_passwords(text: bytes) -> Iterator[Span]:
@@ -139,18 +153,20 @@ def _sql_passwords(text: bytes) -> Iterator[Span]:
 
 
 def _named_values(text: bytes) -> Iterator[Span]:
-    query = _QUERY.search(text)
-    position = quotes = 0
-    while name := _NAME.search(text, position):
-        quotes += text.count(b"'", position, name.start())
-        position = name.end()
-        separator = _SEPARATOR.match(text, position)
-        if not separator or not is_secret_name(name[0]):
+    query, lower = _QUERY.search(text), text.lower()
+    position = counted = quotes = 0
+    while stem := _STEM_TO_END_OF_NAME.search(lower, position):
+        backwards = _NAME.match(text[max(stem.start() - LONGEST_NAME, position) : stem.start()][::-1])
+        name = _NAME.match(text, stem.start() - (backwards.end() if backwards else 0))
+        position = stem.end()
+        if not name or not is_secret_name(name[0]) or not (separator := _SEPARATOR.match(text, position)):
             continue
+        quotes += text.count(b"'", counted, position)
+        counted = position
         in_query = query is not None and query.start() < name.start() and quotes % 2 == 0
         if span := _value_after(text, name, separator, in_query=in_query):
             quotes += text.count(b"'", position, span[0])
-            position = span[1]
+            position = counted = span[1]
             if may_be_secret(text[span[0] : span[1]]):
                 yield span
 
@@ -169,16 +185,26 @@ def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes],
     if kind == "space" and separator[0].strip() and opener not in (b"'", b'"'):
         return None  # the quote closes a longer string
 
+    if kind == "element":
+        element = opener in (b"<", b">") and _ELEMENT_TEXT.match(text, start)
+        return _inner(element) if element else None
+    if kind == "tuple":  # as Scala prints a setting
+        return _bare_value(text, start, opener) if is_property and opener == b"(" else None
+
     prefix = _STRING_PREFIX.match(text, start)
-    if quoted := _QUOTED.match(text, prefix.end() if prefix else start):
+    quoted = _QUOTED.match(text, prefix.end() if prefix else start)
+    # In a connection string, a quote that never closes is part of the password.
+    if quoted and not (opener == b";" and _inner(quoted)[1] == len(text)):
         is_alias = in_query and kind == "space" and quoted[0].startswith(b'"') and opener != b"("
         is_qualifier = text[quoted.end() : quoted.end() + 2] == b'."'
         return (start, start) if is_qualifier or (is_alias and b"options" not in before.lower()) else _inner(quoted)
     if kind == "equals" and (braced := _BRACED.match(text, start)):
         return _inner(braced) if may_be_secret(braced[0]) else (start, start)
 
-    if kind in ("pair", "comma") or text[start : start + 1] in b"{[(":
+    if kind in ("pair", "comma") or _OPENS_A_GROUP.match(text, start):
         return None
+    if opener in _REST_OF_ARGUMENT and separator[0] == b"=" and (rest := _REST_OF_ARGUMENT[opener].match(text, start)):
+        return _inner(rest)
     if kind == "space" and (not (is_flag or is_property) or text.startswith(b"--", start)):
         return None
     if kind == "colon" and separator[0] == b":":
@@ -204,8 +230,8 @@ _FINDERS: tuple[tuple[tuple[bytes, ...], Callable[[bytes], Iterator[Span]]], ...
     ((b"private key",), _matches_of(_PRIVATE_KEY)),
     ((b"@",), _url_passwords),
     ((b"@",), _matches_of(_TOKEN_AS_USER)),
-    ((b"@",), _matches_of(_ORACLE_LOGIN)),
-    ((b"identified", b"cred", b"pass"), _sql_passwords),
+    ((b"@",), _oracle_passwords),
+    ((b"identified", b"credentials", b"password for"), _sql_passwords),
     (STEMS, _named_values),
     ((b"sig=", b"signature=", b"key="), _matches_of(_SIGNED_URL)),
     ((b"bearer ",), _matches_of(_BEARER)),

@@ -20,7 +20,7 @@ from lineway.openlineage.secret_text import HINTS, MASK, replace_spans, scrub_te
 _HINTS = BytesAhoCorasick([*(hint for hint in HINTS if hint != b"@"), rb"\u00"], matchkind=MatchKind.LeftmostFirst)
 _WINDOW = 1 << 16  # bounds the list of hits
 _OVERLAP = max(map(len, HINTS))
-_LONGEST_CACHED = 2048
+_LONGEST_CACHED = 16_384  # a run repeats its SQL in every event
 
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _SCALAR = rb"(?:%s|-?\d[\d.eE+-]*+)" % _STRING
@@ -114,7 +114,7 @@ def _judge(literal: bytes) -> tuple[bytes | None, bytes | None]:
     return json.dumps(scrubbed.decode(errors="replace"), ensure_ascii=False).encode(), None
 
 
-_judge_cached = lru_cache(maxsize=8192)(_judge)
+_judge_cached = lru_cache(maxsize=2048)(_judge)
 
 
 def _is_a_name(event: bytes, start: int) -> bool:
