@@ -70,6 +70,10 @@ def test_names(read, text, defaults, expected):
     assert read("t.csv", text, **defaults) == [Table(expected)]
 
 
+def test_utf_8_is_never_taken_for_another_encoding(read):
+    assert read("t.csv", "fqn,description\na.b.c.d,撮邦烈蔼") == [Table("a.b.c.d", description="撮邦烈蔼")]
+
+
 def test_description_belongs_to_the_column_only_on_a_column_row(read):
     text = 'fqn,column,description,location\na.b.c.d,,"All\nof them",s3://b/d\na.b.c.d,id,The key,\n'
     assert read("t.csv", text) == [Table("a.b.c.d", [Column("id", None, "The key")], "s3://b/d", "All\nof them")]

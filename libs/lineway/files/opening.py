@@ -2,14 +2,13 @@
 
 import gzip
 import io
+import json
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
-
-import charset_normalizer
 
 from lineway.runtime.errors import LinewayError
 
@@ -46,10 +45,13 @@ def open_unpacked(path: Path, on_read: Callable[[int], None] = lambda size: None
 def read_text(path: Path) -> str:
     with open_unpacked(path) as stream:
         data = stream.read()
-    text = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text)[:32].partition("\n")[0]:
-        raise LinewayError(f"{label(path)} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 text")
-    return str(text).replace("\0", "")  # padding, in fixed-width exports
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")  # what Excel calls CSV
+    if "\0" in text[:32].partition("\n")[0]:
+        raise LinewayError(f"{label(path)} is not text; export it as CSV, JSON or YAML")
+    return text.replace("\0", "")  # padding, in fixed-width exports
 
 
 class _Counted(io.RawIOBase):

@@ -142,7 +142,9 @@ def _differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]
 def _entries(value: Any) -> dict[str, None]:
     if isinstance(value, dict):
         value = [f"{key} -> {target}" for key, target in value.items()]
-    return dict.fromkeys(value if isinstance(value, list) else [json.dumps(value).strip('"')])
+    return dict.fromkeys(
+        value if isinstance(value, list) else [str(value).lower() if isinstance(value, bool) else value]
+    )
 
 
 def _show_moves(moves: list[dict[str, Any]], total: int) -> None:
