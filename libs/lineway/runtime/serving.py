@@ -131,7 +131,7 @@ async def serve(
             await stack.enter_async_context(service(process))
         tasks = [worker.start() for worker in process.workers]
         stack.push_async_callback(_stop_all, process.workers)
-        # Batches make many short-lived objects and no cycles; at the default threshold collection takes a fifth of the time.
+        # Batches make many short-lived objects and no cycles; by default, collection takes a fifth of the time.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
         server = _Server(

@@ -12,6 +12,8 @@ from aiokafka.errors import UnknownTopicOrPartitionError
 from lineway.runtime.config import KafkaConfig
 from lineway.stream.kafka import Names, admin_client, connection_options, started
 
+Offsets = dict[TopicPartition, int]
+
 
 @dataclass
 class LagReader:
@@ -22,23 +24,36 @@ class LagReader:
     @classmethod
     @asynccontextmanager
     async def open(cls, config: KafkaConfig) -> AsyncIterator["LagReader"]:
-        async with admin_client(config) as admin, started(AIOKafkaConsumer(**connection_options(config))) as consumer:
+        options = connection_options(config) | {"auto_offset_reset": "earliest", "fetch_max_wait_ms": 50}
+        async with admin_client(config) as admin, started(AIOKafkaConsumer(**options)) as consumer:
             yield cls(Names(config), admin, consumer)
 
     async def unresolved_events(self) -> int:
-        committed = await self.admin.list_consumer_group_offsets(self.names.resolver_group)
-        return await self.behind([self.names.events], {key: value.offset for key, value in committed.items()})
+        return await self.behind([self.names.events], await self.resolved_up_to())
 
-    async def behind(self, topics: Iterable[str], positions: Mapping[tuple[str, int], int]) -> int:
-        """Messages past `positions`, which must have been read before this call."""
+    async def resolved_up_to(self) -> dict[tuple[str, int], int]:
+        committed = await self.admin.list_consumer_group_offsets(self.names.resolver_group)
+        return {partition: max(each.offset, 0) for partition, each in committed.items()}
+
+    async def partitions(self, topics: Iterable[str]) -> list[TopicPartition]:
         partitions = []
         for topic in await self.admin.describe_topics(list(topics)):
             if topic["error_code"]:
                 raise UnknownTopicOrPartitionError(f"{topic['topic']}: run `lineway migrate`")
             partitions += [TopicPartition(topic["topic"], each["partition"]) for each in topic["partitions"]]
+        return sorted(partitions)
+
+    async def extent(self, partitions: list[TopicPartition]) -> tuple[Offsets, Offsets]:
+        """Where each starts and ends."""
         starts, ends = await asyncio.gather(
             self.consumer.beginning_offsets(partitions), self.consumer.end_offsets(partitions)
         )
+        return starts, ends
+
+    async def behind(self, topics: Iterable[str], positions: Mapping[tuple[str, int], int]) -> int:
+        """Messages past `positions`, which must have been read before this call."""
+        partitions = await self.partitions(topics)
+        starts, ends = await self.extent(partitions)
         waiting = 0
         for partition in partitions:
             position = positions.get(partition, 0)

@@ -7,7 +7,7 @@ from functools import partial
 from fastapi import APIRouter
 
 from lineway.api import export, openmetadata, status
-from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, settings, tokens
+from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import borrow, open_pool
 from lineway.api.reads import assets, graph, runs, spark
@@ -17,6 +17,8 @@ from lineway.auth.guard import keyring_of
 from lineway.runtime.errors import UnavailableError
 from lineway.runtime.serving import Process
 from lineway.runtime.tasks import Worker
+from lineway.store.database import DATABASE_ERRORS
+from lineway.store.retention import retain_forever
 
 ROUTERS = [
     graph.router,
@@ -33,6 +35,7 @@ ROUTERS = [
     openmetadata.router,
     dead_letters.router,
     audit.router,
+    replay.router,
 ]
 
 
@@ -59,6 +62,8 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     process.checks.append(database_answers)
     gauges = partial(status_reader.keep_gauges_fresh, pool)
     process.workers.append(Worker("gauges", gauges, (UnavailableError, OSError), patience=None))
+    if config.retain_events_days or config.retain_runs_days:
+        process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
     app.include_router(api_router())
     add_web_ui(app)
     try:

@@ -22,6 +22,7 @@ COMMANDS = {
     "status": ("status", "Show what is pending, dead-lettered and unresolved."),
     "dead-letters": ("dead_letters", "List, show, retry or discard events that failed."),
     "replay": ("replay", "Process past events again."),
+    "archive": ("replay", "Write out past events as JSON Lines."),
     "token": ("token", "Create, list, rotate and revoke tokens."),
     "audit": ("audit", "List admin changes."),
     "migrate": ("migrate", "Create or upgrade the database's tables and the topics."),

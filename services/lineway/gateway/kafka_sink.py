@@ -68,7 +68,7 @@ class KafkaSink:
                 except MessageSizeTooLargeError:
                     if not await self._send_alone(producer, events[index]):
                         refused[index] = TooLargeError(
-                            "The broker refused the event's size: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
+                            "Too large for the broker: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
                         )
         except KafkaError as error:
             if not error.retriable and producer is self._producer:

@@ -1,0 +1,29 @@
+-- name: rows
+SELECT key, first_arrived, last_arrived, first_time, last_time FROM run WHERE key = ANY ($1)
+
+-- name: met_before
+-- Of these markers, those that an earlier page of the same selection has had.
+WITH holding AS MATERIALIZED (
+    SELECT position, first_time, last_time, runs FROM chunk WHERE runs && $1::bigint[]
+)
+SELECT ARRAY(
+    SELECT unnest(runs) FROM holding
+    WHERE position < $2
+        AND last_time >= coalesce($3::timestamptz, '-infinity') AND first_time < coalesce($4::timestamptz, 'infinity')
+    INTERSECT SELECT unnest($1::bigint[])
+)
+
+-- name: lock
+-- In the order in which writers lock them.
+SELECT key, first_arrived, last_arrived FROM run WHERE key = ANY ($1) ORDER BY key FOR UPDATE
+
+-- name: delete
+-- Returns what the run's children have said of it. A claim without a rank is theirs.
+DELETE FROM run r WHERE key = ANY ($1)
+RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as,
+    CASE WHEN pipeline_claim = pipeline THEN pipeline ELSE (SELECT max(pipeline) FROM run WHERE parent = r.key) END
+
+-- name: restore_arrival
+UPDATE run SET first_arrived = old.first_arrived, last_arrived = old.last_arrived
+FROM unnest($1::bytea[], $2::timestamptz[], $3::timestamptz[]) old (key, first_arrived, last_arrived)
+WHERE run.key = old.key

@@ -1,0 +1,31 @@
+-- name: advance
+-- Returns the two cut-offs, which are null where nothing is to be deleted.
+UPDATE horizon SET events = greatest(events, now() - $1::interval), runs = greatest(runs, now() - $2::interval)
+RETURNING now() - $1::interval, now() - $2::interval
+
+-- name: delete_events
+WITH deleted AS (
+    DELETE FROM chunk WHERE position = ANY (ARRAY(SELECT position FROM chunk WHERE arrived < $1 LIMIT $2))
+    RETURNING events
+)
+SELECT coalesce(sum(events), 0) FROM deleted
+
+-- name: unused_queries
+-- A stamped id is 8 bytes of time, MessagePack's type byte, and the id in 8 bytes unless it is small enough for fewer.
+SELECT ARRAY(
+    SELECT id FROM query q
+    WHERE last_arrived < $1::timestamptz::date - 1 AND id NOT BETWEEN -(1::bigint << 32) AND 1::bigint << 32
+        AND NOT EXISTS (SELECT FROM run WHERE substring(query FROM 10) = int8send(q.id))
+        AND NOT EXISTS (SELECT FROM variant WHERE substring(kept_query FROM 10) = int8send(q.id))
+    LIMIT $2
+)
+
+-- name: delete_queries
+-- A writer that has used one meanwhile has renewed its date.
+WITH deleted AS (
+    DELETE FROM query WHERE id = ANY (ARRAY(
+        SELECT id FROM query WHERE id = ANY ($2) AND last_arrived < $1::timestamptz::date - 1 FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING id
+)
+SELECT count(*) FROM deleted
