@@ -1,0 +1,190 @@
+"""The results as Markdown tables and a chart. A figure that was not measured, or failed, shows as such."""
+
+import platform
+import re
+from functools import reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import leather
+import psutil
+
+from tests.bench.sections import DEPTHS
+
+ABOUT_THE_RUN = ("at", "processes", "load_before", "took_seconds", "error")
+NAMES = {"lineway": "Lineway", "embedded": "Lineway, embedded", "rentgen": "Data.Rentgen", "marquez": "Marquez"}
+MISSING = "-"
+
+
+class Comparison(NamedTuple):
+    label: str
+    section: str
+    path: tuple
+    unit: str
+    target: float  # how many times better than the peer
+    system: str = "lineway"
+
+    def figures(self, results):
+        """Ours, the peer's, and how many times better ours is."""
+        ours, peers = (find(results, self.section, system, *self.path) for system in (self.system, "rentgen"))
+        if not (ours and peers):
+            return ours, peers, None
+        return ours, peers, ours / peers if self.unit.endswith("/s") else peers / ours
+
+
+COMPARISONS = [
+    Comparison("Backlog, jobs seen before", "warehouse", ("warm", "rate"), "events/s", 15),
+    Comparison("Backlog, everything new", "warehouse", ("cold", "rate"), "events/s", 15),
+    Comparison("Backlog, new names every run", "churn", ("backlog", "rate"), "events/s", 5),
+    Comparison("Backlog, 1,000-column tables", "wide", ("backlog", "rate"), "events/s", 5),
+    Comparison("Backlog, one job's micro-batches", "flood", ("backlog", "rate"), "events/s", 5),
+    Comparison("Backlog, real Spark captures", "captures", ("backlog", "rate"), "events/s", 5),
+    Comparison("Gateway, 32 connections", "gateway", ("gateway", "rate"), "requests/s", 4),
+    Comparison("Gateway, p99", "gateway", ("gateway", "p99_ms"), "ms", 1),
+    Comparison("HTTP until queryable, Kafka", "sustained", ("sustained", "rate"), "events/s", 5),
+    Comparison("HTTP until queryable, embedded", "sustained", ("sustained", "rate"), "events/s", 5, "embedded"),
+    *(
+        Comparison(
+            f"Read, depth {depth}{words}", "warehouse", (f"read_{depth}{key}", "ms"), "ms", 5 + 5 * (depth == 10)
+        )
+        for depth in DEPTHS
+        for words, key in [("", ""), (", with columns", "_columns")]
+    ),
+    Comparison("Database bytes per warm event", "warehouse", ("bytes_per_event",), "B", 1),
+]
+MOST_FRESHNESS_MS = 250
+MOST_MEMORY_MB = 200
+MOST_DRIFT_MB = 10
+LEAST_RATE_AT_TEN_TIMES = 0.8
+
+
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return {
+        "Processor": f"{psutil.cpu_count()} cores, {model[1] if model else platform.machine()}",
+        "Memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
+        "Lineway's Python": platform.python_version(),
+    }
+
+
+def find(results, *path):
+    return reduce(lambda within, key: (within or {}).get(key), path, results)
+
+
+def shown(figure, unit=""):
+    if figure is None:
+        return MISSING
+    digits = 0 if abs(figure) >= 100 or figure == int(figure) else 1 if abs(figure) >= 2 else 2
+    return f"{figure:,.{digits}f}{unit}"
+
+
+def table(headings, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def _verdict(figure, is_met):
+    return "not measured" if figure is None else "met" if is_met(figure) else "**short**"
+
+
+def _targets(results):
+    for row in COMPARISONS:
+        ours, peers, ratio = row.figures(results)
+        target, unit = "lower" if row.target == 1 else f"{row.target}x", f" {row.unit}"
+        verdict = _verdict(ratio, lambda ratio, least=row.target: ratio >= least)
+        yield row.label, shown(ours, unit), shown(peers, unit), shown(ratio, "x"), target, verdict
+
+    def at_most(label, figure, unit, limit):
+        verdict = _verdict(figure, lambda figure: figure < limit)
+        return label, shown(figure, unit), "", "", f"under {shown(limit, unit)}", verdict
+
+    for system, mode in [("lineway", "Kafka"), ("embedded", "embedded")]:
+        p99 = find(results, "freshness", system, "freshness", "p99_ms")
+        yield at_most(f"Acknowledged until queryable at 200 events/s, p99, {mode}", p99, " ms", MOST_FRESHNESS_MS)
+    growth = find(results, "growth", "lineway") or {}
+    for words, key, limit in [("peak", "peak_mb", MOST_MEMORY_MB), ("drift", "drift_mb", MOST_DRIFT_MB)]:
+        worst = max((process[key] for process in growth.get("memory", {}).values()), default=None)
+        yield at_most(f"Memory over {shown(growth.get('events'))} events, worst process's {words}", worst, " MB", limit)
+    small, large = (find(growth, size, "rate") for size in ("small", "large"))
+    kept = large and large / small
+    verdict = _verdict(kept, lambda kept: kept >= LEAST_RATE_AT_TEN_TIMES)
+    rates, target = f"{shown(small)}, then {shown(large)} events/s", f"{LEAST_RATE_AT_TEN_TIMES}x its own"
+    yield "Ten times the events and graph", rates, "", shown(kept, "x"), target, verdict
+    yield at_most("`lineway --help`", find(results, "commands", "embedded", "`lineway --help`"), " s", 0.3)
+
+
+def _each_figure(results):
+    for section, systems in results.items():
+        for system, figures in systems.items() if section != "machine" else ():
+            for name, figure in figures.items():
+                yield section, NAMES[system], name, figure
+
+
+def _timings(results):
+    for section, system, name, timing in _each_figure(results):
+        if isinstance(timing, dict) and "rate" in timing:
+            rates, cpu = timing.get("rates", [timing["rate"]]), timing["cpu_us"]
+            used = ", ".join(f"{role} {cpu[role]:,.0f}" for role in sorted(cpu, key=cpu.get, reverse=True) if cpu[role])
+            label = section if name in (section, "backlog") else f"{section}: {name}"
+            yield label, system, shown(timing["events"]), ", ".join(map(shown, rates)), used
+
+
+def _reads(results):
+    for section, system, name, read in _each_figure(results):
+        if name.startswith("read_"):
+            depth = name.removeprefix("read_").replace("_", ", with ")
+            yield section, system, depth, shown(read["ms"]), shown(read["tables"]), shown(read["columns"])
+
+
+def _waits(results):
+    for section, _, name, seconds in _each_figure(results):
+        if section in ("commands", "catalog") and name not in ABOUT_THE_RUN:
+            yield name, shown(1000 * seconds, " ms") if seconds < 1 else shown(seconds, " s")
+
+
+def _conditions(results):
+    yield from results.get("machine", {}).items()
+    days = sorted({figure[:10] for _, _, name, figure in _each_figure(results) if name == "at"})
+    yield "Measured", ", ".join(days)
+    for system, words in [("lineway", "resolvers"), ("rentgen", "consumers")]:
+        consumers = find(results, "warehouse", system, "processes", "consumers")
+        gateways = find(results, "gateway", system, "processes", "gateways")
+        yield f"{NAMES[system]}'s processes", f"{words}: {shown(consumers)}; gateways: {shown(gateways)}"
+    for section, system, name, figure in _each_figure(results):
+        if name == "error":
+            yield f"**Failed**: {section}, {system}", figure.replace("|", "/")
+
+
+def tables(results):
+    memory = find(results, "growth", "lineway", "memory") or {}
+    return {
+        "timings": table(["Section", "System", "Events a sample", "Events/s", "CPU µs an event"], _timings(results)),
+        "reads": table(["Section", "System", "Depth", "Median ms", "Tables", "Column edges"], _reads(results)),
+        "memory": table(
+            ["Process", "Peak MB", "Drift MB"],
+            ((name.split()[0], shown(each["peak_mb"]), shown(each["drift_mb"])) for name, each in memory.items()),
+        ),
+        "waits": table(["What", "Time"], _waits(results)),
+        "conditions": table(["Condition", "Value"], _conditions(results)),
+        "targets": table(["Measure", "Lineway", "Data.Rentgen", "Ratio", "Target", "Result"], _targets(results)),
+    }
+
+
+def rewrite(page, results):
+    text = page.read_text()
+    for name, content in tables(results).items():
+        opening, closing = f"<!-- {name} -->\n", f"<!-- /{name} -->"
+        text = f"{text[: text.index(opening)]}{opening}{content}\n{text[text.index(closing) :]}"
+    page.write_text(text)
+
+
+def draw(results, file):
+    ratios = [(row.figures(results)[2], row.label) for row in COMPARISONS if row.target > 1]
+    bars = [(ratio, f"{label}: {shown(ratio, 'x')}") for ratio, label in reversed(ratios) if ratio]
+    if bars:
+        leather.theme.title_font_family = leather.theme.tick_font_family = "sans-serif"
+        leather.theme.tick_font_size, leather.theme.tick_font_char_width = 12, 6.2
+        leather.theme.background_color, leather.theme.label_color = "#ffffff", "#333333"
+        chart = leather.Chart("Times faster than Data.Rentgen 0.7.2, on the same machine")
+        chart.add_bars(bars, fill_color="#2f6fb3")
+        file.parent.mkdir(exist_ok=True)
+        chart.to_svg(str(file), 760, 90 + 24 * len(bars))

@@ -1,0 +1,85 @@
+"""Lineway's production processes, with Kafka or embedded."""
+
+import json
+import sys
+
+from lineway.auth.tokens import TokenRequest, create_token
+from lineway.cli.migrate import prepare
+from lineway.runtime.config import Config, KafkaConfig
+from lineway.stream.kafka import Names
+from tests.bench.client import ShortfallError, accepted
+from tests.bench.rig import PARTITIONS, SESSION_SECONDS, wait_until
+from tests.bench.spark_events import METASTORE
+from tests.bench.system import Stored, System
+
+
+class Lineway(System):
+    name = "lineway"
+    ingest_path = "/api/v1/lineage"
+
+    def start(self):
+        self.create_database()
+        broker = self.rig.kafka.bootstrap_servers if self.uses_kafka else None
+        kafka = KafkaConfig(bootstrap_servers=broker, prefix=self.prefix, partitions=PARTITIONS)
+        self.rig.run(prepare(Config(database_url=self.database_url, kafka=kafka)))
+        self.token = self.rig.run(create_token(self.connection, TokenRequest(name="bench", scopes=["admin"]))).token
+        variables = {
+            "LINEWAY_DATABASE_URL": self.database_url,
+            "LINEWAY_KAFKA_BOOTSTRAP_SERVERS": broker or "",
+            "LINEWAY_KAFKA_PREFIX": self.prefix,
+            "LINEWAY_KAFKA_SESSION_SECONDS": str(SESSION_SECONDS),
+        }
+
+        def spawn(role, count):
+            command = [sys.executable, "-P", "-m", "lineway.cli", role]
+            return self.spawn(role, count, lambda port: (command, variables | {"LINEWAY_PORT": str(port)}), "/readyz")
+
+        resolvers = self.counts.consumers if self.uses_kafka else 0
+        self.gateways, self.consumers = spawn("gateway", self.counts.gateways), spawn("resolver", resolvers)
+        spawn("writer", min(resolvers, 1))
+        (self.api,) = spawn("api", 1)  # always, for `pending`
+        self.wait_for_services()
+        if resolvers:
+            self.rig.wait_for_group(Names(kafka).resolver_group, resolvers)
+            self.rig.wait_for_group(Names(kafka).writer_group, 1)
+
+    def caught_up(self):
+        """Far cheaper than /status. Events are archived in the transaction that queues the binder's work on them."""
+        archived, working, dead = self.row(
+            """
+            SELECT (SELECT coalesce(sum(events), 0) FROM chunk), EXISTS (SELECT FROM work),
+                (SELECT reason FROM dead_letter LIMIT 1)
+            """
+        )
+        if dead:
+            raise ShortfallError(f"Lineway dead-lettered an event: {dead}")
+        return archived >= self.sent and not working
+
+    def stored(self):
+        def pending():
+            return self.api.http.get("/api/v1/status", headers={"Authorization": f"Bearer {self.token}"}).json()
+
+        counts = """
+            SELECT (SELECT count(*) FROM visible_run WHERE shown_state <> 'RUNNING'),
+                (SELECT count(*) FROM visible_edge)
+        """
+        found = Stored(*self.row(counts))
+        # Only a resolver's commit of its offsets may still be under way.
+        wait_until(lambda: pending().get("pending") == 0, "`pending` to reach 0", seconds=15)
+        return found
+
+    def node_of(self, table):
+        return f"{METASTORE}.default.{table}"
+
+    async def lineage(self, client, node, depth, columns):
+        query = {"asset": node, "upstream": depth, "downstream": depth, "columns": columns}
+        reply = accepted(await client.get("/api/v1/graph", **query))
+        graph = json.loads(reply.body)
+        if graph["truncated"]:
+            raise ShortfallError("Lineway cut its reply short")
+        return reply.seconds, len(graph["nodes"]), sum(len(edge["columns"] or ()) for edge in graph["edges"])
+
+
+class Embedded(Lineway):
+    name = "embedded"
+    uses_kafka = False
