@@ -30,7 +30,7 @@ FORMS = {
     "rows.json": json.dumps(ROWS, indent=1),
     "rows.jsonl": "\n".join(map(json.dumps, ROWS)),
     "unnamed": json.dumps([{"name": "shop.public.orders", "type": "VIEW", "columns": COLUMNS}]),
-    "short.yaml": "database: shop\nschema: public\ntables:\n- name: orders\n"
+    "piped yaml": "database: shop\nschema: public\ntables:\n- name: orders\n"
     "  columns: {no: int, größe: 'decimal(10,2)'}",
     "list.yml": "- table: shop.public.orders\n  columns:\n  - no: int\n  - {name: größe, dataType: 'decimal(10,2)'}\n",
 }
@@ -93,6 +93,7 @@ def test_description_belongs_to_the_column_only_on_a_column_row(read):
         ("t.csv", "fqn,column,type\na.b.c.d,x,int\na.b.c.d,x,text\n", "t.csv:3: .* twice"),
         ("t.csv", "fqn,description\na.b.c.d,x\nExported on Monday\n", "t.csv:3: this line is not a row"),
         ("t.csv", "fqn,location\na.b.c.d,Dublin\n", "t.csv:2: the location is not a URI"),
+        ("t.csv", "service,schema,table\ns,public,a\n", "t.csv:2: no database .* --database"),
         ("t.xlsx", "PK\3\4\0\0\0", "is not text"),
         ("t.json", '[{"fqn": "a.b.c.d"},\n oops]', "t.json:2: not valid JSON"),
         ("t.json", '[{"fqn": "a.b.c.d", "columns": [{"type": "int", "size": 4}]}]', "entry 1: a column has no name"),

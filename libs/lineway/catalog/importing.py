@@ -14,9 +14,11 @@ from lineway.naming import fqn
 from lineway.naming.addresses import location_of
 from lineway.runtime.errors import LinewayError
 
-_DOCUMENT_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[\[{]|---|- |tables:)")
+_DOCUMENT_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[\[{]|---|- |tables:|\w++:(?s:.*?)\ntables:)")
 _BRACKET_OR_SEPARATOR = re.compile(r"[(<]|[)>]|[,;|\n]")
 _NAME_AND_TYPE = re.compile(r'(?s)(?:"([^"]+)"|`([^`]+)`|([^\s:]+))[\s:]*(.*)')
+# Their platforms have databases, which events will name: `default` in that place would match nothing.
+_SCHEMAS_OF_DATABASES = ("public", "dbo")
 _TABLE_FIELDS = Row._fields.index("location")
 
 
@@ -113,6 +115,8 @@ def _name_parts(row: Row, defaults: Defaults) -> list[str]:
     schema = schema or defaults.schema
     if not service:
         raise ValueError(f"no service for the table {table!r}; name one with --service")
+    if not database and schema.lower() in _SCHEMAS_OF_DATABASES:
+        raise ValueError(f"no database for the schema {schema!r}; name one with --database")
     if not schema:  # two parts, as events name a MySQL or Hive table
         database, schema = "", database
     return [service, database or DEFAULT_PART, schema or DEFAULT_PART, table]
