@@ -1,0 +1,151 @@
+"""`lineway impact`: what a change to a table or column would affect."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import click
+
+from lineway.cli import documents
+from lineway.cli.client import Client
+from lineway.cli.documents import Branch, Link, Row
+from lineway.cli.lineage import COLUMN, FORMAT, LIMIT, Json
+from lineway.cli.names import complete, title
+from lineway.cli.terminal import counted, printable, tell
+from lineway.runtime.errors import LinewayError
+
+# Apart from 1 and 2, which say that the question could not be answered.
+AFFECTED_STATUS = 3
+_HEADINGS = ["Kind", "Name", "Certainty", "Depth", "Via", "Pipeline", "Columns", "Owners"]
+
+
+@click.command()
+@click.argument("name")
+@COLUMN
+@click.option("--depth", default=10_000, type=click.IntRange(1, 10_000), help="How many edges on.")
+@click.option("--since", metavar="TIME", help="Only edges and jobs seen since this ISO 8601 time.")
+@click.option(
+    "--fail-if-any", is_flag=True, help=f"End with status {AFFECTED_STATUS} if anything is or may be affected."
+)
+@LIMIT
+@FORMAT
+def impact(
+    name: str, column: str | None, depth: int, since: str | None, fail_if_any: bool, limit: int, form: str
+) -> None:
+    """List the assets and jobs downstream of NAME: any unique ending of an asset's or column's name.
+
+    \b
+    lineway impact sales.orders
+    lineway impact customers.email --fail-if-any --format markdown
+    """
+    client = Client()
+    named = complete(client, name, column)
+    if "asset" not in named:
+        raise LinewayError(f"{name!r} is a pipeline; give one of its tables, which `lineway lineage` lists")
+    params = named | {"depth": depth, "limit": limit} | ({"since": since} if since else {})
+    reply = client.call("GET", "/api/v1/impact", params=params)
+    forms = {"tree": _tree, "json": documents.as_json, "csv": _csv, "markdown": _markdown, "mermaid": _mermaid}
+    documents.write(forms[form](reply))
+    if reply["truncated"]:
+        tell(f"Cut at {limit:,} edges, so more is affected than this shows: raise --limit.")
+    if fail_if_any and (reply["assets"] or reply["jobs"] or reply["truncated"]):
+        raise SystemExit(AFFECTED_STATUS)
+
+
+def _subject(reply: Json) -> str:
+    return title({"asset": reply["asset"], "column": reply["column"]})
+
+
+def _summary(reply: Json) -> str:
+    sentences = []
+    for certainty in ("affected", "may be affected"):
+        assets, jobs = (sum(each["certainty"] == certainty for each in reply[kind]) for kind in ("assets", "jobs"))
+        if assets or jobs:
+            sentences.append(f"{counted(assets, 'asset')} and {counted(jobs, 'job')} {certainty}.")
+    if reply["truncated"]:
+        sentences.append("The list was cut short: there are more.")
+    return " ".join(sentences) or "Nothing that Lineway has seen depends on it."
+
+
+def _columns(asset: Json) -> list[str]:
+    listed = [
+        each["name"] + ("" if each["effect"] == "direct" else f" ({each['effect']})") for each in asset["columns"]
+    ]
+    if listed and asset["otherColumns"]:
+        listed.append(f"all others {asset['otherColumns']}")
+    return listed
+
+
+def _remark(item: Json, *details: str) -> str:
+    owners = f"owners: {', '.join(item['owners'])}" if item["owners"] else ""
+    doubt = "" if item["certainty"] == "affected" else "(may be affected)"
+    return "  ".join(filter(None, [f"[{item['pipeline']}]", *details, doubt, owners]))
+
+
+def _masking(reply: Json) -> list[Row]:
+    return [
+        [
+            f"{each['source']}.{each['sourceColumn']}",
+            f"{each['target']}.{each['targetColumn'] or '*'}",
+            each["pipeline"],
+        ]
+        for each in reply["masking"]
+    ]
+
+
+def _tree(reply: Json) -> Iterator[str]:
+    branches = defaultdict(list)
+    for asset in sorted(reply["assets"], key=lambda asset: asset["fqn"]):
+        branches[asset["via"]].append(Branch(asset["fqn"], _remark(asset, ", ".join(_columns(asset)))))
+    yield printable(_subject(reply))
+    yield from documents.as_tree(reply["asset"], branches)
+    if reply["jobs"]:
+        yield from ("", "Jobs")
+    for job in reply["jobs"]:
+        yield printable(f"  {job['name']}  {_remark(job, 'only reads' if job['readOnly'] else '')}")
+    if reply["masking"]:
+        yield from ("", "Masking")
+    yield from (printable(f"  {source} → {target}  [{pipeline}]") for source, target, pipeline in _masking(reply))
+    yield from ("", _summary(reply))
+
+
+def _rows(reply: Json) -> Iterator[Row]:
+    for asset in reply["assets"]:
+        yield [
+            *(asset[f] for f in ("kind", "fqn", "certainty", "depth", "via", "pipeline")),
+            _columns(asset),
+            asset["owners"],
+        ]
+    for job in reply["jobs"]:
+        kind = "read-only job" if job["readOnly"] else "job"
+        yield [kind, job["name"], job["certainty"], None, job["reads"], job["pipeline"], None, job["owners"]]
+
+
+def _csv(reply: Json) -> Iterator[str]:
+    return documents.as_csv(_HEADINGS, _rows(reply))
+
+
+def _markdown(reply: Json) -> Iterator[str]:
+    yield from (f"Impact of {documents.markdown_text(_subject(reply))}: {_summary(reply)}", "")
+    if reply["assets"] or reply["jobs"]:
+        yield from documents.as_markdown(_HEADINGS, _rows(reply))
+    if reply["masking"]:
+        yield from ("", *documents.as_markdown(["Masked from", "To", "Pipeline"], _masking(reply)))
+
+
+def _mermaid(reply: Json) -> Iterator[str]:
+    links = [
+        Link(
+            asset["via"],
+            asset["fqn"],
+            ", ".join(_columns(asset)) or asset["pipeline"],
+            asset["certainty"] != "affected",
+        )
+        for asset in reply["assets"]
+    ]
+    links += [
+        Link(read, f"job {job['name']}", job["pipeline"], job["certainty"] != "affected")
+        for job in reply["jobs"]
+        if job["readOnly"]
+        for read in job["reads"]
+    ]
+    return documents.as_mermaid([reply["asset"]], links)

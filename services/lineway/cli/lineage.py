@@ -1,0 +1,118 @@
+"""`lineway lineage`: where a table, column or pipeline comes from and goes to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import click
+
+from lineway.cli import documents
+from lineway.cli.client import Client
+from lineway.cli.documents import Branch, Link, Row
+from lineway.cli.names import complete, title
+from lineway.cli.terminal import printable, tell
+
+Json = dict[str, Any]
+FORMAT = click.option(
+    "--format", "form", type=click.Choice(["tree", "json", "csv", "markdown", "mermaid"]), default="tree"
+)
+COLUMN = click.option("--column", help="A column of NAME; `table.column` does the same.")
+LIMIT = click.option("--limit", default=10_000, type=click.IntRange(1, 100_000), help="The most edges to follow.")
+_EDGE_HEADINGS = ["Source", "Target", "Pipeline", "Current", "Last seen"]
+_COLUMN_HEADINGS = ["Source column", "Target column", "Type", "Subtypes", "Masking"]
+
+
+@click.command()
+@click.argument("name")
+@COLUMN
+@click.option("-u", "--upstream", default=3, type=click.IntRange(0, 10_000), help="How many edges back.")
+@click.option("-d", "--downstream", default=3, type=click.IntRange(0, 10_000), help="How many edges on.")
+@click.option("--at", metavar="TIME", help="As it stood at this ISO 8601 time; UTC unless it says otherwise.")
+@click.option("--since", metavar="TIME", help="Only edges seen since then.")
+@click.option("--past", is_flag=True, help="Include superseded edges.")
+@click.option("--columns", is_flag=True, help="Show each edge's column lineage.")
+@click.option("--indirect", is_flag=True, help="For a column: follow joins and filters too.")
+@LIMIT
+@FORMAT
+def lineage(name: str, column: str | None, form: str, **options: Any) -> None:
+    """Show the lineage of NAME: any unique ending of a table's, topic's, path's or column's name, or a pipeline.
+
+    \b
+    lineway lineage sales.orders
+    lineway lineage orders.total --downstream 0 --format mermaid
+    """
+    client = Client()
+    named = complete(client, name, column)
+    given = {option: value for option, value in options.items() if value is not None}
+    graph = client.call("GET", "/api/v1/graph", params=named | given)
+    if form == "json":
+        documents.write(documents.as_json(graph))
+    elif form == "tree":
+        documents.write(_trees(named, graph, given))
+    else:
+        starts = [node["fqn"] for node in graph["nodes"] if node["depth"] == 0]
+        documents.write(edge_document(form, starts, graph["edges"], given["columns"] or "column" in named))
+    if graph["truncated"]:
+        tell(f"Cut at {given['limit']:,} edges: raise --limit, or use `lineway export`.")
+
+
+def edge_document(form: str, starts: Iterable[str], edges: Iterable[Json], columns: bool) -> Iterator[str]:
+    """CSV, Markdown or Mermaid."""
+    if form == "mermaid":
+        links = (
+            Link(edge["source"], edge["target"], (columns and _columns(edge)) or edge["pipeline"], not edge["current"])
+            for edge in edges
+        )
+        return documents.as_mermaid(starts, links)
+    as_table = documents.as_csv if form == "csv" else documents.as_markdown
+    return as_table(
+        _EDGE_HEADINGS + _COLUMN_HEADINGS * columns, (row for edge in edges for row in _rows(edge, columns))
+    )
+
+
+def _rows(edge: Json, columns: bool) -> list[Row]:
+    """With `columns`, a row for each column edge."""
+    row = [edge[field] for field in ("source", "target", "pipeline", "current", "lastSeen")]
+    if not columns or not edge["columns"]:
+        return [row + [None] * len(_COLUMN_HEADINGS) * columns]
+    return [
+        [*row[:3], each.get("current", row[3]), row[4]]
+        + [each[field] for field in ("source", "target", "type", "subtypes", "masking")]
+        for each in edge["columns"]
+    ]
+
+
+def _columns(edge: Json) -> str:
+    def remarks(column: Json) -> str:
+        how = [each.lower() for each in column["subtypes"] if each != "IDENTITY"] + ["masked"] * column["masking"]
+        how += ["past"] * (edge["current"] and not column.get("current", True))
+        return f" ({', '.join(how)})" if how else ""
+
+    return ", ".join(f"{each['source']} → {each['target'] or '*'}{remarks(each)}" for each in edge["columns"] or ())
+
+
+def _trees(named: dict[str, str], graph: Json, options: Json) -> Iterator[str]:
+    yield printable(title(named))
+    nodes = {node["fqn"]: node for node in graph["nodes"]}
+    for heading, near, far in (("Upstream", "target", "source"), ("Downstream", "source", "target")):
+        if not options[heading.lower()] and "asset" in named:
+            continue
+        branches: dict[str, list[Branch]] = defaultdict(list)
+        for edge in sorted(graph["edges"], key=lambda edge: (edge[far], edge["pipeline"])):
+            remarks = [
+                f"[{edge['pipeline']}]",
+                _columns(edge),
+                "" if edge["current"] else f"(superseded {edge['supersededAt']})",
+                "(column lineage is missing beyond here)" if nodes[edge[far]]["untraced"] else "",
+                "…" if "column" not in named and nodes[edge[far]][f"more{heading}"] else "",
+            ]
+            branches[edge[near]].append(Branch(edge[far], "  ".join(filter(None, remarks))))
+        starts = sorted(name for name, node in nodes.items() if node["depth"] == 0)
+        if "asset" in named:
+            root = starts[0]
+        else:
+            root, branches[""] = "", [Branch(name, "") for name in starts if branches.get(name) or near == "source"]
+        yield from ("", heading if branches.get(root) else f"{heading}: nothing known")
+        yield from map(str.rstrip, documents.as_tree(root, branches))
+    if any(node["untraced"] and node["depth"] == 0 for node in nodes.values()):
+        yield from ("", "Some of this table's edges have no column lineage, so there may be more.")

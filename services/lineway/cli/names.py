@@ -1,0 +1,32 @@
+"""From what a person typed to one asset, column or pipeline."""
+
+from lineway.cli.client import Client
+from lineway.cli.terminal import printable
+from lineway.runtime.errors import LinewayError
+
+
+def complete(client: Client, name: str, column: str | None = None) -> dict[str, str]:
+    """The parameters that name it in a request."""
+    reply = client.call("GET", "/api/v1/names", params={"ending": name})
+    hits = reply["hits"]
+    if not hits:
+        alike = client.call("GET", "/api/v1/search", params={"q": " ".join(name.split()[:5]), "limit": 5})["hits"]
+        raise LinewayError(f"No name ends in {name!r}" + (f". Did you mean:{_listed(alike)}" if alike else ""))
+    if len(hits) > 1:
+        more = "\n  ..." if reply["next"] else ""
+        raise LinewayError(f"Several names end in {name!r}; give more of it:{_listed(hits)}{more}")
+    (hit,) = hits
+    if column is not None and hit["type"] != "asset":
+        raise LinewayError(f"--column needs an asset, and {name!r} is a {hit['type']}")
+    if hit["type"] == "pipeline":
+        return {"pipeline": hit["fqn"], "namespace": hit["namespace"]}
+    column = hit["column"] if column is None else column
+    return {"asset": hit["fqn"]} | ({} if column is None else {"column": column})
+
+
+def title(named: dict[str, str]) -> str:
+    return ".".join(named[key] for key in ("pipeline", "asset", "fqn", "column") if named.get(key))
+
+
+def _listed(hits: list[dict[str, str]]) -> str:
+    return "".join(f"\n  {printable(title(hit))}" for hit in hits)

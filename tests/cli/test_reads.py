@@ -1,0 +1,141 @@
+"""`lineway lineage`, `impact` and `export`."""
+
+import csv
+import io
+import json
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.cli.commands import run
+from tests.support.events import column, dataset, event, fqn, mapped, schema, table
+from tests.support.running import running
+
+HOSTILE = ["<img onerror=alert(1)>", "=cmd()", 'a"b.c', "a/b?c#d", "a|b\\|`c`", "x\n\x1b[31m\u2028end", "__init__ %%"]
+
+
+def topic(name):
+    return dataset("kafka://bus:9092", name)
+
+
+@pytest.fixture(scope="module")
+def server(new_database):
+    users = table("users", schema=schema("email", "spare"))
+    safe = table("safe", ownership={"owners": [{"name": "team:crm"}]})
+    with new_database() as url, running(url) as server:
+        server.send(
+            event(["signups"], [users], job="collect"),
+            event([users], [mapped(safe, {"hash": [column(users, "email", "TRANSFORMATION", True)]})], job="mask"),
+            event([safe], ["report"], job="sum"),
+            event(["report"], job="view"),
+            event([dataset("mysql://crm:3306", "crm.signups")], job="other"),
+            event(["ping"], ["pong"], job="there"),
+            event(["pong"], ["ping"], job="back"),
+            *(
+                event(["origin"], [mapped(topic(name), {name: [column(table("origin"), name)]})], job=name)
+                for name in HOSTILE
+            ),
+        )
+        yield server
+
+
+def plain(output):
+    return output.replace(fqn(""), "").replace("openlineage.jobs-", "")
+
+
+def test_lineage_prints_a_tree_that_shows_where_there_is_more(server):
+    assert plain(run(server, "lineage", "users", "-d", 1)).splitlines() == [
+        "users",
+        "",
+        "Upstream",
+        "└── signups  [collect]",
+        "",
+        "Downstream",
+        "└── safe  [mask]  …",
+    ]
+    assert "email → hash (transformation, masked)" in run(server, "lineage", "safe.hash")
+    assert "no column lineage" in run(server, "lineage", "safe", "--column", "hash")
+    assert "    └── ping  [back]  (expanded elsewhere)" in plain(run(server, "lineage", "ping"))
+    assert "└── users  [mask]" in plain(run(server, "lineage", "mask"))
+    assert "raise --limit" in run(server, "lineage", "users", "--limit", 1)
+    assert "Upstream: nothing known" in run(server, "lineage", "users", "--at", "2020-01-01")
+
+
+def test_a_name_that_is_not_unique_lists_the_candidates(server):
+    output = run(server, "lineage", "signups", status=1)
+    assert f"  {fqn('signups')}\n" in output
+    assert "  mysql://crm:3306.default.crm.signups\n" in output
+    assert json.loads(run(server, "lineage", "crm.signups", "--format", "json"))["edges"] == []
+    assert f"Did you mean:\n  {fqn('report')}" in run(server, "impact", "repor", status=1)
+
+
+def test_impact_gates_a_change(server):
+    assert plain(run(server, "impact", "users.email", "--fail-if-any", status=3)).splitlines() == [
+        "users.email",
+        "└── safe  [mask]  hash (masked)  owners: team:crm",
+        "    └── report  [sum]  (may be affected)",
+        "",
+        "Jobs",
+        "  mask  [mask]",
+        "  sum  [sum]  (may be affected)",
+        "  view  [view]  only reads  (may be affected)",
+        "",
+        "Masking",
+        "  users.email → safe.hash  [mask]",
+        "",
+        "1 asset and 1 job affected. 1 asset and 2 jobs may be affected.",
+    ]
+    assert "Nothing" in run(server, "impact", "users.spare", "--fail-if-any")
+    run(server, "impact", "report", "--fail-if-any", status=3)
+    run(server, "impact", "users.sprae", "--fail-if-any", status=1)
+    run(server, "impact", "users")
+
+
+def test_export_gives_the_route_s_records_or_those_around_a_name(server):
+    records = server.export()
+    assert [json.loads(line) for line in run(server, "export").split("\n")[:-1]] == records
+    assert json.loads(run(server, "export", "--format", "json")) == records
+    around = [json.loads(line) for line in run(server, "export", "report").splitlines()]
+    assert [plain(each["source"]) for each in around if each["record"] == "edge"] == ["safe", "users", "signups"]
+
+
+def shown(name):
+    return name.replace("\n", "\\n").replace("\x1b", "\\x1b").replace("\u2028", "\\u2028")
+
+
+COMMANDS = [("lineage", "origin", "--columns"), ("impact", "origin"), ("export", "--columns")]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_csv_holds_every_name_and_no_formula(server, command):
+    rows = list(csv.reader(io.StringIO(run(server, *command, "--format", "csv"))))
+    cells = {cell for row in rows for cell in row}
+    assert len({len(row) for row in rows}) == 1
+    assert {"'=cmd()", *HOSTILE} - cells == {"=cmd()"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_markdown_renders_every_name_as_text(server, command):
+    tokens = MarkdownIt("commonmark").enable("table").parse(run(server, *command, "--format", "markdown"))
+    parts = [part for token in tokens for part in token.children or ()]
+    assert {part.type for part in parts} == {"text", "code_inline"}
+    assert set(map(shown, HOSTILE)) <= {part.content for part in parts}
+
+
+@pytest.mark.parametrize("command", [("lineage", "origin"), ("impact", "origin"), ("export",)])
+def test_mermaid_labels_hold_only_plain_characters_and_entities(server, command):
+    first, *lines = run(server, *command, "--format", "mermaid").splitlines()
+    label = r'"(?:[\w./-]|#\d+;)+"'
+    node = rf"n\d+(?:\[{label}\])?"
+    assert first == "flowchart LR"
+    assert all(re.fullmatch(rf"  {node}(?: -->\|{label}\| {node})?", line) for line in lines)
+    text = re.sub(r"#(\d+);", lambda found: chr(int(found[1])), "\n".join(lines))
+    assert all(shown(name).replace('"', '""') in text for name in HOSTILE)
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_every_name_can_be_asked_for_and_sends_the_terminal_no_codes(server, name):
+    output = run(server, "lineage", name) + run(server, "impact", name)
+    assert "└── origin" in plain(output)
+    assert output.replace("\n", "").isprintable()
