@@ -11,6 +11,10 @@ x-environment: &environment
   PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose one, as in echo POSTGRES_PASSWORD=$$(openssl rand -hex 24) >> .env}
   LINEWAY_KAFKA_BOOTSTRAP_SERVERS: kafka:9092
   LINEWAY_KAFKA_PARTITIONS: ${LINEWAY_KAFKA_PARTITIONS:-6}
+  LINEWAY_LOG_LEVEL: ${LINEWAY_LOG_LEVEL:-}
+  LINEWAY_RETAIN_EVENTS_DAYS: ${LINEWAY_RETAIN_EVENTS_DAYS:-}
+  LINEWAY_RETAIN_RUNS_DAYS: ${LINEWAY_RETAIN_RUNS_DAYS:-}
+  LINEWAY_TOKEN_EVENTS_PER_SECOND: ${LINEWAY_TOKEN_EVENTS_PER_SECOND:-}
 
 x-lineway: &lineway
   # No `image`: each service gets a local one from the same cached layers, and no registry is asked for it.

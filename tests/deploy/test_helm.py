@@ -5,6 +5,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
+from lineway.api.web import PAGES
 from lineway.runtime.config import Config
 
 CHART = Path(__file__).parents[2] / "deploy/helm/lineway"
@@ -128,18 +129,26 @@ def test_workers_scale_on_their_groups_lag_up_to_the_partitions(render):
         assert "replicas" not in objects["Deployment"][worker]["spec"]
 
 
-def test_one_tls_ingress_sends_only_the_ingest_routes_to_the_gateway(render):
+def test_one_tls_ingress_serves_the_gateway_the_api_and_every_page_but_no_metrics(render):
     ingress = render(EVERYTHING)["Ingress"]["ingress"]["spec"]
     [rule] = ingress["rules"]
 
+    def service_of(path):
+        """As Kubernetes chooses: the longest match."""
+        matches = [
+            (len(each["path"]), each["backend"]["service"]["name"])
+            for each in rule["http"]["paths"]
+            if path == each["path"]
+            or (each["pathType"] == "Prefix" and path.startswith(each["path"].rstrip("/") + "/"))
+        ]
+        return max(matches)[1] if matches else None
+
     assert ingress["tls"] == [{"hosts": [rule["host"]], "secretName": "certificate"}]
-    assert {(path["path"], path["pathType"], path["backend"]["service"]["name"]) for path in rule["http"]["paths"]} == {
-        ("/api/v1/openlineage/lineage", "Exact", "lineway-gateway"),
-        ("/api/v1/openlineage/lineage/batch", "Exact", "lineway-gateway"),
-        ("/api/v1/lineage", "Exact", "lineway-gateway"),
-        ("/api/v1/lineage/batch", "Exact", "lineway-gateway"),
-        ("/", "Prefix", "lineway-api"),
-    }
+    ingest = [f"/api/v1{prefix}/lineage{batch}" for prefix in ("", "/openlineage") for batch in ("", "/batch")]
+    assert set(map(service_of, ingest)) == {"lineway-gateway"}
+    for path in [*PAGES, "/assets/index.js", "/openapi.json", "/api/v1/status", "/api/v1/lineage/table/name/a.b"]:
+        assert service_of(path) == "lineway-api", path
+    assert service_of("/metrics") is None
 
 
 @pytest.mark.parametrize("value", [*REQUIRED, "ingress.host", "ingress.tlsSecret", "kafka.tls.enabled"])

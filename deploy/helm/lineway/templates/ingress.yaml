@@ -24,8 +24,11 @@ spec:
             backend:
               service: {name: {{ $name }}-gateway, port: {name: http}}
           {{- end }}
-          - path: /
-            pathType: Prefix
+          # Listed, so that /metrics and /readyz, which need no token, stay inside the cluster.
+          {{- range splitList " " "/ /api /assets /openapi.json /healthz /lineage /impact /changes /pipelines /runs /health /explain /connect" }}
+          - path: {{ . }}
+            pathType: {{ ternary "Exact" (ternary "ImplementationSpecific" "Prefix" (contains "." .)) (eq . "/") }}
             backend:
               service: {name: {{ $name }}-api, port: {name: http}}
+          {{- end }}
 {{- end }}
