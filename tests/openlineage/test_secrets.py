@@ -90,6 +90,7 @@ LINEAGE = [
     "SELECT 'password', 'token' FROM t WHERE kind = 'token' AND x = 'y'",
     "CREATE TABLE users (password varchar(20), token text)",
     "a.token = b.token",
+    "identified rows: 'a' REPLACE 'b'",
     "SELECT 1 FROM t WHERE token>5 AND a<token AND token>'</b>'",
     "(a.token=b.token)",
     "struct<password:string,token:string>",

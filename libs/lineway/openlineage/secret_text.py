@@ -43,8 +43,9 @@ _BASIC_AUTH_OPTION = re.compile(rb"\bcurl\b[^\n]{0,256}? (?:-u|--user)[ =]?[\"']
 
 _SQL_KEYWORD = re.compile(
     rb"(?i)\b(?:(identified(?:\s++with\s++\w++)?\s++(?:by(?:\s++(?:password|values))?|as))\s++"
-    rb"|(?:(?<=['\"]\s)replace|credentials|password\s++for\s++\S{1,256}+\s*+=)\s*+(?=[\"']))"
+    rb"|(?:credentials|password\s++for\s++\S{1,256}+\s*+=)\s*+(?=[\"']))"
 )
+_OLD_PASSWORD = re.compile(rb"(?i)\s++replace\s++")
 _SQL_WORD = re.compile(rb"[^\s;'\"]++")
 _ACCOUNT_STATEMENT = re.compile(rb"(?i)\b(?:create|alter|grant)\s")
 _QUERY = re.compile(rb"(?i)\b(?:select\s|update\s++\S{1,256}+\s[^;]{0,64}?\bset\s|merge\s+into\s|delete\s+from\s)")
@@ -145,7 +146,7 @@ def _sql_passwords(text: bytes) -> Iterator[Span]:
     # Prose says "identified by" too, so an unquoted word counts only in a statement about accounts.
     about_accounts = _ACCOUNT_STATEMENT.search(text)
     position = 0
-    while keyword := _SQL_KEYWORD.search(text, position):
+    while keyword := (position and _OLD_PASSWORD.match(text, position)) or _SQL_KEYWORD.search(text, position):
         position = keyword.end()
         if value := _QUOTED.match(text, position) or (about_accounts and _SQL_WORD.match(text, position)):
             position = value.end()
