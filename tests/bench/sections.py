@@ -99,10 +99,10 @@ def _gateway_alone(trial, workload, count, rounds, samples):
 
 
 def sustained(trial):
-    workload = trial.warehouse()
+    workload = trial.warehouse(width=10)
     with trial.start() as system:
         system.fill(workload.next_rounds([0]))
-        timings = [system.post(workload.next_rounds([0] * trial.size(2, 1)))[0] for _ in range(3)]
+        timings = [system.post(workload.next_rounds([0] * trial.size(4, 2)))[0] for _ in range(3)]
         system.verify()
         yield "sustained", median_of(timings)
 
@@ -111,7 +111,7 @@ def freshness(trial):
     workload = trial.warehouse()
     with trial.start() as system:
         system.fill(workload.next_rounds([0]))
-        yield "freshness", steady_traffic(system, workload, max(1, 15 * trial.rig.scale))["queryable"]
+        yield "freshness", steady_traffic(system, workload, max(1, 12 * trial.rig.scale))["queryable"]
 
 
 def _after_a_cold_round(trial, workload, rounds):
@@ -125,11 +125,11 @@ def churn(trial):
 
 
 def wide(trial):
-    yield from _after_a_cold_round(trial, Warehouse(2, trial.rig.scaled(3), columns=1000), trial.size(10, 2))
+    yield from _after_a_cold_round(trial, Warehouse(2, trial.rig.scaled(2), columns=1000), trial.size(15, 2))
 
 
 def flood(trial):
-    yield from _after_a_cold_round(trial, Flood(trial.rig.scaled(2000)), trial.size(5, 1))
+    yield from _after_a_cold_round(trial, Flood(trial.rig.scaled(1000)), trial.size(10, 1))
 
 
 def captures(trial):
@@ -149,7 +149,7 @@ def marquez(trial):
     """A slice small enough for Marquez, over HTTP, which is all that it has."""
     workload = Warehouse(trial.rig.scaled(2))
     with trial.start(gateways=1) as system:
-        for name, rounds in [("cold", 1), ("warm", trial.size(20, 1))]:
+        for name, rounds in [("cold", 1), ("warm", trial.size(10, 1))]:
             yield name, system.post(workload.next_rounds([0] * rounds), connections=8, within=30 / trial.rig.scale)[0]
         system.verify()
         system.vacuumed_bytes()

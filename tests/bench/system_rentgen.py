@@ -44,7 +44,7 @@ def install():
 class Rentgen(System):
     name = "rentgen"
     ingest_path = "/v1/openlineage"
-    poll_seconds = 0.05
+    poll_seconds = 0.1  # each poll takes some of its CPU
 
     def start(self):
         self._python, self._secret = install(), secrets.token_hex()
