@@ -56,15 +56,16 @@ def test_events_are_selected_by_time_namespace_pipeline_and_run(lineway):
     other = event(["a"], ["b"], namespace="other", run="run-0-3", hour=30)
     send_in_chunks(lineway, [*events, other, JOB_EVENT], size=7)
     lone = [each for each in events if each["run"]["runId"] == "run-0-3"]
+    second = [each for each in events if each["eventTime"] == at(0.001)]
     for options, expected in (
         (["--since", "2026-03-02"], [other]),
-        (["--since", at(0.0005), "--until", "2026-03-01 01:00:07+01:00"], [e for e in events if e["eventTime"] == at(0.001)]),
+        (["--since", at(0.0005), "--until", "2026-03-01 01:00:07+01:00"], second),
         (["--namespace", "other"], [other]),
         (["--run", "run-0-3"], [*lone, other]),
         (["--run", "run-0-3", "--namespace", "jobs"], lone),
         (["--pipeline", "openlineage.jobs-app1"], [each for each in events if each["job"]["name"].startswith("app1")]),
         (["--pipeline", "openlineage.jobs-view"], [JOB_EVENT]),
-    ):  # fmt: skip
+    ):
         assert expected
         assert exported(lineway, *options) == expected
         assert f"Would replay {len(expected)} event" in run(lineway, "replay", "--dry-run", *options)

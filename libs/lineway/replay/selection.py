@@ -61,10 +61,8 @@ class Selection(Model):
         wanted = await self.pipeline_ids(connection)
         keys = [run_key_of(event) for event in found]
         # A Spark application's events do not say which pipeline it has joined; its row does.
-        known: dict[bytes | None, int | None] = {
-            key: pipeline
-            for key, pipeline in await connection.fetch("SELECT key, pipeline FROM run WHERE key = ANY ($1)", keys)
-        }
+        rows = await connection.fetch("SELECT key, pipeline FROM run WHERE key = ANY ($1)", keys)
+        known = {row["key"]: row["pipeline"] for row in rows}
         return [event for event, key in zip(found, keys, strict=True) if (known.get(key) or _claim(event)) in wanted]
 
     async def pipeline_ids(self, connection: Connection) -> list[int]:
