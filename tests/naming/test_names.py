@@ -202,7 +202,7 @@ def test_unclear_settings_are_refused(bad, message):
 
 
 def test_a_mapping_key_keeps_no_password():
-    stored = LineageSettings(namespace_to_service_mapping={"jdbc:mysql://root:hunter2@h/db?password=hunter2": "s"})
+    stored = LineageSettings(namespace_to_service_mapping={"jdbc:mysql://root:hun/t?e#r2@h/db?password=hunter2": "s"})
     assert stored.namespace_to_service_mapping == {"mysql://h:3306": "s"}
 
 

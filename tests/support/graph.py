@@ -7,7 +7,7 @@ from lineway.api.database import open_pool
 from lineway.api.export import export_lines
 from lineway.binder.passes import Binder
 from lineway.ingest.stages import admit, store_events
-from lineway.lineage.memo import forget_everything
+from lineway.lineage.memo import memo
 from lineway.naming.addresses import address_of
 from lineway.naming.settings import LineageSettings
 from lineway.store import catalog
@@ -28,7 +28,7 @@ class Graph:
 
     def forget(self):
         """Empties every cache."""
-        forget_everything()
+        memo.clear()
         address_of.cache_clear()
         self.writer, self.binder = EvidenceWriter(self.connection), Binder(self.connection)
 

@@ -22,6 +22,7 @@ JOIN variant v ON v.id = u.variant AND v.first_seen <= $3
 
 -- name: outer_completions
 -- The completed run that ended first, the one whose attempt began last, and those that retention has kept.
+-- IS TRUE keeps the planner off the index on last_time, where the bound selects nothing out.
 SELECT wanted.id, completion.*
 FROM unnest($1::bigint[]) wanted (id), LATERAL (
     (
@@ -33,13 +34,13 @@ FROM unnest($1::bigint[]) wanted (id), LATERAL (
         SELECT candidate.*
         FROM (
             SELECT attempt_began(r) AS began, last_time, parent FROM run r
-            WHERE variant = wanted.id AND state = 1 AND first_time <= $2 AND last_time <= $2
+            WHERE variant = wanted.id AND state = 1 AND first_time <= $2 AND (last_time <= $2) IS TRUE
             ORDER BY first_time DESC, key LIMIT 1
         ) latest, LATERAL (
             SELECT latest.began, latest.last_time
             UNION ALL
             SELECT attempt_began(r), last_time FROM run r
-            WHERE variant = wanted.id AND state = 1 AND first_time > latest.began AND last_time <= $2
+            WHERE variant = wanted.id AND state = 1 AND first_time > latest.began AND (last_time <= $2) IS TRUE
                 AND parent IS DISTINCT FROM latest.parent
         ) candidate
         ORDER BY 1 DESC, 2 LIMIT 1

@@ -1,6 +1,6 @@
 """From the `columnLineage` and `lineage` facets to column maps."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 
 from lineway.lineage.evidence import ColumnLink
@@ -15,7 +15,7 @@ _Influence = tuple[int, str, bool, str]
 def column_map(
     fields: Mapping[str, ColumnSources | None], whole_table: Iterable[Source | None], locate: Locate
 ) -> list[ColumnLink]:
-    """Sorted, with one link for each source column, target column and kind."""
+    """One link for each source column, target column and kind."""
     influences: dict[str | None, dict[_Influence, bool]] = {
         column: _influences(
             sources.input_fields or sources.inputs or (), locate, masked=sources.transformation_type == "MASKED"
@@ -34,14 +34,15 @@ def column_map(
             everywhere[influence] = all([found.pop(influence) for found in influences.values()])  # noqa: C419
     influences[None] = everywhere
 
-    links: dict[tuple[int, str, str | None, bool], list[tuple[str, bool]]] = defaultdict(list)
+    links: dict[tuple[int, str, str | None, bool], ColumnLink] = {}
     for target, found in influences.items():
-        for (source, column, direct, subtype), masking in found.items():
-            links[source, column, target, direct].append((subtype, masking))
-    return [
-        ColumnLink(*key, tuple(sorted(subtype for subtype, _ in ways if subtype)), any(masking for _, masking in ways))
-        for key, ways in sorted(links.items(), key=lambda link: (*link[0][:2], link[0][2] or "", link[0][3]))
-    ]
+        # Spark lists a column's sources in no fixed order, and equal maps should be equal bytes.
+        for (source, column, direct, subtype), masking in sorted(found.items()):
+            subtypes: tuple[str, ...] = (subtype,) if subtype else ()
+            if other := links.get((source, column, target, direct)):
+                subtypes, masking = other.subtypes + subtypes, other.masking or masking
+            links[source, column, target, direct] = ColumnLink(source, column, target, direct, subtypes, masking)
+    return list(links.values())
 
 
 def _influences(sources: Iterable[Source | None], locate: Locate, masked: bool) -> dict[_Influence, bool]:

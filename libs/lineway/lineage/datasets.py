@@ -8,7 +8,7 @@ from msgspec import Raw
 from lineway.lineage.column_maps import column_map
 from lineway.lineage.evidence import Assertion, Declaration, Input, Output, encode
 from lineway.lineage.facts import NOTHING, Content
-from lineway.lineage.memo import Memo, fingerprint
+from lineway.lineage.memo import fingerprint, key_of, memo
 from lineway.lineage.profiles import profile_content, read_assertions, read_profile
 from lineway.naming.addresses import Address, address_of
 from lineway.naming.ids import content_id
@@ -25,6 +25,12 @@ class Mentions:
     job_namespace: str
     addresses: dict[int, Address] = field(default_factory=dict)
     contents: list[Content] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        """About the memory that this takes with the object that holds it."""
+        contents = sum(200 + len(content.body) + len(content.column_names or "") for content in self.contents)
+        return 900 + contents + sum(150 + len(address.name) for address in self.addresses.values())
 
     def address(self, named: shapes.Named | None, table: bool = False) -> Address | None:
         if not named or named.namespace is None or named.name is None or named.type == "JOB":
@@ -65,18 +71,16 @@ class Described:
     declaration: Declaration | None
 
 
-_known: Memo[Described] = Memo(capacity=64 << 20)
-
-
 def describe(dataset: Dataset, job_namespace: str) -> Described | None:
     """None for a dataset with no name."""
     address = address_of(dataset.namespace, dataset.name, job_namespace)
     if address is None:
         return None
-    key = (address.id, job_namespace, fingerprint(dataset.facets))
-    if (described := _known.get(key)) is None:
+    key = key_of(address.id, job_namespace, fingerprint(dataset.facets))
+    described: Described | None = memo.get(key)
+    if described is None:
         described = _describe(address, dataset.facets, job_namespace)
-        _known.put(key, described, len(dataset.facets))
+        memo.put(key, described, described.mentions.size + 200 * len(described.assertions))
     return described
 
 

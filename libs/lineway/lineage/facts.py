@@ -25,7 +25,7 @@ class State(IntEnum):
 class Content(NamedTuple):
     id: int
     body: bytes
-    column_names: list[str] | None = None  # a profile's, for search
+    column_names: str | None = None  # a profile's, for search, a line each
 
 
 class Query(NamedTuple):

@@ -1,41 +1,58 @@
-"""Remembering what some bytes meant. A memo only saves work: emptying it changes no result."""
+"""Remembering what some bytes meant. The memo only saves work: emptying it changes no result."""
 
 import secrets
-from collections.abc import Hashable
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
+import msgspec
 from xxhash import xxh3_128_digest
 
-T = TypeVar("T")
-_ENTRY_WEIGHT = 4000
-_all: list["Memo[Any]"] = []
+_CAPACITY = 56 << 20
+_TRIMS_BEFORE_STARTING_AFRESH = 200
+_encode = msgspec.msgpack.Encoder().encode
 
 # Seeded, so that no sender can craft two facets with one fingerprint.
 fingerprint = partial(xxh3_128_digest, seed=secrets.randbits(64))
 
 
-class Memo(Generic[T]):
-    """Starts afresh when full, so that a hit is one dictionary lookup: a sized LRU costs more than the rest of it."""
+def key_of(*parts: object) -> bytes:
+    return fingerprint(_encode(parts))
 
-    def __init__(self, capacity: int) -> None:
-        """`capacity` counts the bytes of JSON that the entries stand for, several times what they hold."""
-        self._entries: dict[Hashable, T] = {}
-        self._capacity, self._weight = capacity, 0
+
+class _Memo:
+    """When full it forgets its newest entries, and now and then all of them.
+
+    Scheduled jobs come round in a cycle, in which an LRU that is a little too small never hits. And an entry refers
+    only to older ones, so nothing that is forgotten stays in memory.
+    """
+
+    def __init__(self) -> None:
+        self._entries: dict[bytes, Any] = {}
+        self._sizes: list[int] = []
+        self._total = self._trims = 0
         self.get = self._entries.get
-        _all.append(self)
 
-    def put(self, key: Hashable, value: T, size: int) -> None:
-        if self._weight + size > self._capacity:
-            self.clear()
+    def put(self, key: bytes, value: object, size: int) -> None:
+        """`size` is about the bytes of memory that only this entry holds. The key must be new."""
         self._entries[key] = value
-        self._weight += size + _ENTRY_WEIGHT
+        self._sizes.append(size)
+        self._total += size
+
+    def trim(self) -> None:
+        """Call it between entries that refer to each other, not while building one."""
+        if self._total < _CAPACITY:
+            return
+        self._trims += 1
+        if self._trims == _TRIMS_BEFORE_STARTING_AFRESH:
+            self.clear()
+        while self._total > _CAPACITY * 0.9:
+            self._entries.popitem()
+            self._total -= self._sizes.pop()
 
     def clear(self) -> None:
         self._entries.clear()
-        self._weight = 0
+        self._sizes.clear()
+        self._total = self._trims = 0
 
 
-def forget_everything() -> None:
-    for memo in _all:
-        memo.clear()
+memo = _Memo()

@@ -36,7 +36,8 @@ def profile_content(profile: Profile) -> Content | None:
         return None
     body = encode(profile)
     names = [column.name for column in profile.columns] if profile.columns else profile.mapped_columns or ()
-    return Content(content_id(body), body, [storable(name[:_INDEXED_NAME_LENGTH].lower()) for name in names] or None)
+    lines = "\n".join([name[:_INDEXED_NAME_LENGTH] for name in names])
+    return Content(content_id(body), body, storable(lines.lower()) or None)
 
 
 def read_assertions(facets: Facets) -> list[Assertion]:

@@ -9,7 +9,7 @@ from msgspec import Raw
 from lineway.lineage.datasets import Described, Mentions, describe
 from lineway.lineage.evidence import Declaration, Report, encode
 from lineway.lineage.facts import NOTHING, Content, Query
-from lineway.lineage.memo import Memo, fingerprint
+from lineway.lineage.memo import fingerprint, key_of, memo
 from lineway.lineage.profiles import profile_content, read_profile
 from lineway.naming.ids import content_id, job_id, storable
 from lineway.naming.pipelines import PipelineClaim, Rank, RunRef, claim_pipeline
@@ -47,29 +47,24 @@ class Statement:
     observations: list[tuple[int, int, int]]
 
 
-_known: Memo[Statement] = Memo(capacity=96 << 20)
-
-
 def statement_of(envelope: Envelope, job: Job, setting: Setting) -> Statement:
     inputs, outputs = envelope.inputs or (), envelope.outputs or ()
-    key = (
-        job.namespace,
-        job.name,
-        fingerprint(job.facets),
-        bytes(envelope.producer),
-        setting,
-        len(inputs),
-        *[each and (each.namespace, each.name, fingerprint(each.facets)) for each in (*inputs, *outputs)],
+    datasets = [each and (each.namespace, each.name, fingerprint(each.facets)) for each in (*inputs, *outputs)]
+    key = key_of(
+        job.namespace, job.name, fingerprint(job.facets), fingerprint(envelope.producer), setting, len(inputs), datasets
     )
-    statement = _known.get(key)
+    statement: Statement | None = memo.get(key)
     if statement is None:
+        memo.trim()
         statement = _read_statement(envelope, job, setting)
-        _known.put(key, statement, len(job.facets) + sum(len(each.facets) for each in (*inputs, *outputs) if each))
+        size = statement.mentions[0].size + 100 * len(datasets) + len(job.facets)
+        memo.put(key, statement, size)
     return statement
 
 
 def dataset_statement(dataset: Dataset) -> tuple[Described | None, Statement | None]:
     """A dataset event states lineage only if it has the `lineage` facet."""
+    memo.trim()
     described = describe(dataset, "")
     if not described or not described.declaration:
         return described, None

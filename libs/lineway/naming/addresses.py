@@ -20,7 +20,7 @@ class Address(NamedTuple):
     leaf: int  # groups the tables that one catalog entry could match
 
 
-@lru_cache(maxsize=32_768)
+@lru_cache(maxsize=8192)
 def address_of(namespace: str, name: str, job_namespace: str = "", table: bool = False) -> Address | None:
     """None if the name is empty. `table` is for symlinks, where a storage namespace is a warehouse."""
     place, name = parse_namespace(storable(namespace)), storable(name)

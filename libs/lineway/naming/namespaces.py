@@ -8,6 +8,8 @@ from lineway.naming.platforms import GLUE, HOSTLESS_SCHEMES, PLATFORMS, SCHEME_A
 
 _URL = re.compile(r"([A-Za-z][\w+.-]*+):(?://([^/?;]*+)|(?=/))([^?;]*+)(.*)", re.DOTALL)
 _ORACLE_DRIVER = re.compile(r"oracle:(?:thin|oci8?):[^@]*+@(?://)?([^/:(]++(?::\d++)?)(?:[/:](.*))?", re.I | re.DOTALL)
+# A password may hold any delimiter, so it is found by not being a port.
+_CREDENTIALS = re.compile(r"\A([\w+.-]++://)[^:/?;@\[]*+:(?!\d++(?:[/?;,\\]|\Z)).*@", re.DOTALL)
 _DATABASE_PARAMETER = re.compile(r"[?;&](?:databaseName|database|db)=([^;&]++)", re.IGNORECASE)
 _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?::\d+)?")
 
@@ -36,10 +38,10 @@ def uri(server: str, path: str) -> str:
 def parse_namespace(raw: str) -> Namespace:
     text = raw.strip()
     if text[:5].lower() == "jdbc:":
-        text = text[5:]
+        text = text[5:].lstrip()
     if oracle := _ORACLE_DRIVER.fullmatch(text):
         text = f"oracle://{oracle[1]}/{oracle[2] or ''}"
-    url = _URL.fullmatch(text)
+    url = _URL.fullmatch(_CREDENTIALS.sub(r"\1", text))
     if not url:
         return _bare(text)
     scheme = SCHEME_ALIASES.get(url[1].lower(), url[1].lower())

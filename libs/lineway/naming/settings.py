@@ -17,7 +17,9 @@ MAX_RULES = 10_000
 
 def mapping_key(key: str) -> str:
     """A key is a namespace, optionally followed by `#` and a job namespace."""
-    namespace, mark, scope = key.partition(SCOPE_MARK)
+    namespace, mark, scope = key.rpartition(SCOPE_MARK)
+    if not mark or "@" in scope:  # the # is in a password
+        return parse_namespace(key).text
     return parse_namespace(namespace).text + mark + scope
 
 
@@ -63,8 +65,8 @@ class LineageSettings(Model):
         normalised: dict[str, str] = {}
         for key, service in mapping.items():
             normal = mapping_key(key)
-            if not normal:
-                raise ValueError("a key is empty")
+            if not normal or mapping_key(normal) != normal:
+                raise ValueError(f"the key {normal!r} is not a namespace")
             if normal in normalised:
                 raise ValueError(f"two keys both mean {normal!r}; keep one")
             normalised[normal] = service
@@ -86,7 +88,7 @@ class LineageSettings(Model):
 
     def with_mapping(self, namespace: str, service: str) -> "LineageSettings":
         key = mapping_key(namespace)
-        if not key or len(self.namespace_to_service_mapping) >= MAX_RULES:
+        if not key or mapping_key(key) != key or len(self.namespace_to_service_mapping) >= MAX_RULES:
             raise LinewayError(f"A mapping needs a namespace, and there can be at most {MAX_RULES}")
         return self.model_copy(
             update={"namespace_to_service_mapping": self.namespace_to_service_mapping | {key: service}}

@@ -72,7 +72,7 @@ def parse_event(body: bytes) -> Event:
     body, envelope = decode_json(body, _decode_envelope)
     if envelope.job is None and (envelope.dataset is None or envelope.run is not None):
         raise InvalidEventError("Object missing required field `job`")
-    event_type = envelope.event_type.upper() if envelope.run and envelope.event_type else "OTHER"
+    event_type = envelope.event_type.strip().upper() if envelope.run and envelope.event_type else "OTHER"
     if event_type not in _EVENT_TYPES:
         raise InvalidEventError(f"Expected one of {', '.join(_EVENT_TYPES)} - at `$.eventType`")
     return Event(body, envelope, _parse_time(envelope.event_time), event_type)

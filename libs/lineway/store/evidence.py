@@ -76,7 +76,7 @@ async def write_facts(connection: Connection, facts: Facts) -> Work:
     if facts.addresses:
         work.addresses.update(await connection.fetchval(_SQL["addresses"], sorted(facts.addresses)))
     if facts.contents:
-        await connection.execute(_SQL["contents"], sorted(facts.contents))
+        await connection.execute(_SQL["contents"], *zip(*sorted(facts.contents), strict=True))
     if facts.queries:
         await connection.execute(_SQL["queries"], sorted(facts.queries))
     if facts.observations:

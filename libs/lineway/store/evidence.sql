@@ -6,7 +6,9 @@ SELECT ARRAY(SELECT id FROM added)
 
 -- name: contents
 WITH added AS (
-    INSERT INTO content SELECT * FROM unnest($1::content[]) ON CONFLICT DO NOTHING RETURNING column_names
+    INSERT INTO content
+    SELECT id, body, string_to_array(names, E'\n') FROM unnest($1::bigint[], $2::bytea[], $3::text[]) new (id, body, names)
+    ON CONFLICT DO NOTHING RETURNING column_names
 )
 INSERT INTO column_name SELECT DISTINCT unnest(column_names) COLLATE "C" FROM added ORDER BY 1 ON CONFLICT DO NOTHING
 
