@@ -1,6 +1,7 @@
 """The binder as a background task."""
 
 import asyncio
+import time
 from contextlib import suppress
 
 from lineway.binder.passes import Binder
@@ -8,7 +9,8 @@ from lineway.runtime.tasks import Worker
 from lineway.store.database import connect_worker
 from lineway.store.work import CHANNEL
 
-_PAUSE = 0.02  # lets work gather: a pass costs the same dozen statements for one event as for a hundred
+# A pass costs a dozen statements however little it takes, so short ones are spaced out while work gathers.
+_PASS_SPACING = 0.08
 _POLL = 1.0  # for work that a binder which died had taken
 
 
@@ -19,10 +21,12 @@ async def bind_forever(dsn: str, worker: Worker) -> None:
         binder = Binder(connection)
         while not worker.stopping:
             woken.clear()
+            began = time.monotonic()
             worked = await binder.run_pass()
             worker.beat()
             if worked:
-                await asyncio.sleep(_PAUSE)
+                took = time.monotonic() - began
+                await asyncio.sleep(min(4 * took, _PASS_SPACING - took / 2))
                 continue
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), _POLL)
