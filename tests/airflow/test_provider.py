@@ -10,7 +10,8 @@ import pytest
 from tests.support.airflow import PROVIDER, install, uv
 from tests.support.running import running
 
-pytestmark = pytest.mark.slow
+# The first test of each module also installs and starts everything.
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500)]
 INNER = Path(__file__).with_name("inner")
 
 

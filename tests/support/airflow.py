@@ -15,6 +15,8 @@ PROVIDER = ROOT / "libs" / "lineway-airflow"
 EXAMPLES = ROOT / "examples" / "airflow"
 PINS = ROOT / "tests" / "airflow" / "pins"
 CACHE = cache_dir() / "test-tools"
+# Without saved bytecode, each of the many Airflow processes would spend seconds compiling it again.
+NOT_INHERITED = ("AIRFLOW", "OPENLINEAGE", "PYTEST", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,7 @@ class Airflow:
         return self.home / "airflow.db"
 
     def environment(self):
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("AIRFLOW", "OPENLINEAGE", "PYTEST"))
-        }
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)}
         return inherited | {
             "PATH": f"{self.venv / 'bin'}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": str(self.home / "provider"),

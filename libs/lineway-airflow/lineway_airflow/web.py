@@ -16,6 +16,8 @@ from lineway_airflow.compat import AirflowException, mask_secret
 LONGEST_RETRY_AFTER_SECONDS = 120
 QUOTED_REPLY_CHARACTERS = 300
 
+_tokens: set[str] = set()
+
 
 class ServiceError(AirflowException):
     """A call failed. `status` is None when no usable answer came back."""
@@ -60,12 +62,12 @@ class Service:
             )
         except httpx.HTTPError as error:
             sent = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-            raise ServiceError(f"{method} {url} failed: {self._quote(repr(error))}", sent=sent) from None
+            raise ServiceError(f"{method} {url} failed: {_quote(repr(error))}", sent=sent) from None
         if reply.is_success:
             return reply.text
-        detail = self._quote(reply.text)
+        detail = _quote(reply.text)
         if reply.is_redirect:
-            location = self._quote(reply.headers.get("location", ""))
+            location = _quote(reply.headers.get("location", ""))
             detail = f"a redirect to {location}, which is not followed; configure the final address"
         wait = reply.headers.get("retry-after", "")
         raise ServiceError(
@@ -81,14 +83,19 @@ class Service:
         except ValueError:
             value = None
         if not isinstance(value, expect):
-            raise ServiceError(f"{method} {'/'.join([self.url, *path])} gave an unexpected answer: {self._quote(text)}")
+            raise ServiceError(f"{method} {'/'.join([self.url, *path])} gave an unexpected answer: {_quote(text)}")
         return value
 
-    def _quote(self, text: str) -> str:
-        # Error texts travel further than Airflow's log masker reaches: into trigger events, for one.
-        for value in self.headers.values():
-            text = text.replace(value.removeprefix("Bearer "), "***")
-        return " ".join(text[:QUOTED_REPLY_CHARACTERS].split())
+
+def without_tokens(text: str) -> str:
+    """For text from other services. Airflow's masker misses trigger events, and task output that an executor relays."""
+    for token in tuple(_tokens):
+        text = text.replace(token, "***")
+    return text
+
+
+def _quote(text: str) -> str:
+    return " ".join(without_tokens(text)[:QUOTED_REPLY_CHARACTERS].split())
 
 
 @cache
@@ -121,6 +128,7 @@ def usable_token(token: str | None, source: str) -> str:
     if not token:
         raise AirflowException(f"{source} is unset or empty; it must hold the access token")
     mask_secret(token)
+    _tokens.add(token)
     if not (token.isascii() and token.isprintable()):
         raise AirflowException(f"{source} holds a line break or another character that no access token has")
     return token

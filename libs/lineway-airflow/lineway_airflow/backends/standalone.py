@@ -7,7 +7,7 @@ from typing import Any
 from lineway_airflow.backends.base import CannotTell, JobDefinition, Phase, Status
 from lineway_airflow.compat import AirflowException
 from lineway_airflow.override import InvalidOverride, RunConfig
-from lineway_airflow.web import Service, ServiceError, base_url
+from lineway_airflow.web import Service, ServiceError, base_url, without_tokens
 
 PHASES = {
     "SUBMITTED": Phase.ACTIVE,
@@ -79,7 +79,8 @@ class StandaloneApplication:
         }
         reply = self._submissions.json("POST", "create", body=body)
         if not reply.get("success"):
-            raise ServiceError(f"The Spark master refused the submission: {reply.get('message')}", status=200)
+            reason = without_tokens(str(reply.get("message")))
+            raise ServiceError(f"The Spark master refused the submission: {reason}", status=200)
         return str(reply["submissionId"])
 
     def find(self, marker: str) -> str | None:

@@ -12,7 +12,7 @@ from lineway_airflow.compat import AirflowException, AirflowFailException
 from lineway_airflow.lifecycle.receipt import Receipt, ReceiptStore
 from lineway_airflow.lifecycle.watch import Outcome, Timing, Watcher, cancel, persist
 from lineway_airflow.override import InvalidOverride, RunConfig
-from lineway_airflow.web import ServiceError
+from lineway_airflow.web import ServiceError, without_tokens
 
 log = logging.getLogger(__name__)
 
@@ -165,5 +165,5 @@ class Attempt:
 
 def _printable(text: str) -> str:
     """Indented and without control characters, so that a driver's output cannot pass for Airflow's own."""
-    lines = ("".join(c if c.isprintable() or c == "\t" else "?" for c in line) for line in text.splitlines())
-    return "\n".join(f"  | {line}" for line in lines)
+    lines = without_tokens(text).splitlines()
+    return "\n".join("  | " + "".join(c if c.isprintable() or c == "\t" else "?" for c in line) for line in lines)
