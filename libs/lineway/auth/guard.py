@@ -20,6 +20,11 @@ def keyring_of(process: Process) -> Keyring:
         state.keyring = Keyring(process.config.dsn)
         process.workers.append(Worker("keyring", state.keyring.keep_fresh, DATABASE_ERRORS, patience=None))
         process.checks.append(state.keyring.check_ready)
+        if url := process.config.outside_jwks_url:
+            from lineway.auth.outside import OutsideIssuer  # keeps an HTTP client out of other gateways' memory
+
+            state.keyring.outside_issuer = issuer = OutsideIssuer(process.config, url)
+            process.workers.append(Worker("outside issuer", issuer.keep_fresh, (), patience=None))
     keyring: Keyring = state.keyring
     return keyring
 

@@ -31,7 +31,7 @@ class Publishing(Model):
     pending: int = Field(0, description="Pairs of assets found to differ, and not dealt with yet.")
     published: int = Field(0, description="Edges in OpenMetadata that are Lineway's.")
     outage: str | None = Field(None, description="What the publisher is waiting for.")
-    problem_counts: dict[Reason, int] = {}
+    problem_counts: dict[Reason, int] = Field({})
     problems: list[Unpublished] = Field([], description=f"At most {_LISTED_PER_REASON} for each reason.")
 
 
@@ -39,7 +39,7 @@ async def read_publishing(connection: Connection) -> Publishing:
     state = await connection.fetchrow(_SQL["state"], PUBLISHER_LOCK)
     if state is None:
         return Publishing(configured=False)
-    counts = {reason: count for reason, count in await connection.fetch(_SQL["counts"])}
+    counts = {row["reason"]: row["count"] for row in await connection.fetch(_SQL["counts"])}
     problems = await connection.fetch(_SQL["problems"], list(counts), _LISTED_PER_REASON)
     return Publishing(
         configured=True, problem_counts=counts, problems=[Unpublished(**row) for row in problems], **state

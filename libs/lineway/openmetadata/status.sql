@@ -1,7 +1,8 @@
 -- name: state
 SELECT url, position, finished_at, pending, outage,
     (SELECT passes FROM binder_state) AS graph_position,
-    (SELECT count(*) FROM publication WHERE claim IS NOT NULL AND fingerprint IS NOT NULL) AS published,
+    (SELECT count(*) FROM publication WHERE claim IS NOT NULL AND fingerprint IS NOT NULL
+        AND reason IS DISTINCT FROM 'refused') AS published,
     EXISTS (
         SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
         WHERE d.datname = current_database() AND l.locktype = 'advisory' AND l.granted

@@ -1,5 +1,6 @@
 """`lineway catalog`: register the tables that exist, from files or live databases."""
 
+import asyncio
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -37,18 +38,32 @@ def catalog() -> None:
 
 
 @catalog.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path), required=False)
 @click.option("--service", default="", help="For tables whose service the file does not give.")
 @click.option("--database", default="", help="For tables whose database the file does not give.")
 @click.option("--schema", default="", help="For tables whose schema the file does not give.")
+@click.option("--openmetadata", "url", metavar="URL", help="Read this server, with LINEWAY_OPENMETADATA_TOKEN.")
+@click.option("--every", type=click.FloatRange(1), metavar="SECONDS", help="With --openmetadata: keep importing.")
+@click.option("--no-settings", is_flag=True, help="With --openmetadata: leave its OpenLineage settings out.")
 @dry_run_option
-def import_(file: Path, dry_run: bool, **defaults: str) -> None:
-    """Register the tables of a CSV, JSON or YAML FILE, such as a dump of information_schema.columns."""
+def import_(
+    file: Path | None, url: str | None, every: float | None, no_settings: bool, dry_run: bool, **defaults: str
+) -> None:
+    """Register the tables of a CSV, JSON or YAML FILE, such as a dump of information_schema.columns.
+
+    With --openmetadata, register that catalog's services, tables, topics and containers instead.
+    """
+    if url and not file and not any(defaults.values()):
+        from lineway.cli.openmetadata import import_openmetadata
+
+        return asyncio.run(import_openmetadata(url, every, not no_settings, dry_run))
+    if not file or url or every or no_settings:
+        raise click.UsageError("Give either a FILE or --openmetadata URL, each with its own options")
     with notes.status("Reading"):
         tables, system_tables = read_tables(file, Defaults(**defaults))
     if system_tables:
         tell(f"Left out {counted(system_tables, 'table')} of system schemas such as information_schema")
-    _list(tables) if dry_run else _register(Client(), tables)
+    return _list(tables) if dry_run else _register(Client(), tables)
 
 
 @catalog.command(epilog=f"To keep the password out of the process list, put it in {PASSWORD_VARIABLE}.")

@@ -1,0 +1,152 @@
+"""Ingest tokens of an outside issuer, such as OpenMetadata's bot tokens.
+
+Its keys are held in memory and in Postgres and refreshed in the background, so its outage stops no producer.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Any
+
+import httpx
+import jwt
+import msgspec
+import structlog
+from cachetools import LRUCache
+
+from lineway.auth.keyring import Caller
+from lineway.auth.tokens import ISSUER
+from lineway.runtime.config import Config
+from lineway.runtime.errors import LinewayError, UnauthorizedError, UnavailableError
+from lineway.runtime.tasks import Worker
+from lineway.store.database import DATABASE_ERRORS, connect
+
+_log = structlog.get_logger()
+_ALGORITHMS = {"RSA": ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"], "EC": ["ES256", "ES384", "ES512"]}
+# PyJWT refuses OpenMetadata's `"exp": null`, so the expiry is checked here, on every use.
+_OPTIONS: Any = {"verify_exp": False, "verify_iat": False, "verify_aud": False}
+REFRESH_SECONDS = 60.0
+_MIN_REFRESH_GAP = 1.0  # unknown keys ask for a refresh, and anyone can send those
+_WAIT_FOR_REFRESH = 2.5
+_FETCH_SECONDS = 10
+_NEVER = float("inf")
+
+
+class _KeySet(msgspec.Struct):
+    keys: list[dict[str, Any]]
+
+
+class OutsideIssuer:
+    def __init__(self, config: Config, url: str) -> None:
+        self._dsn, self._url, self._issuer = config.dsn, url, config.outside_issuer
+        self._subjects = [name for each in config.outside_subjects.split(",") if (name := each.strip())]
+        if not url.startswith(("https://", "http://")):
+            raise LinewayError("LINEWAY_OUTSIDE_JWKS_URL is like https://catalog.example.com/api/v1/system/config/jwks")
+        if not self._subjects:
+            raise LinewayError("Set LINEWAY_OUTSIDE_SUBJECTS to the bots that may send events, with commas between")
+        if self._issuer == ISSUER:
+            raise LinewayError(f"LINEWAY_OUTSIDE_ISSUER cannot be {ISSUER!r}, which marks Lineway's own tokens")
+        self._keys: list[jwt.PyJWK] = []
+        self._document = self._stored = b""
+        self._verified: LRUCache[str, tuple[Caller, float]] = LRUCache(4096)
+        self._wanted, self._next_refresh = asyncio.Event(), asyncio.Event()
+        self._outage: str | None = None
+
+    async def __call__(self, token: str) -> Caller:
+        caller, expires_at = self._verified.get(token) or await self._verify(token)
+        if time.time() >= expires_at:
+            raise UnauthorizedError(f"The token has expired; get another from {self._issuer}")
+        return caller
+
+    async def _verify(self, token: str) -> tuple[Caller, float]:
+        claims = jwt.decode(token, options={"verify_signature": False})
+        if claims.get("iss") != self._issuer:
+            raise UnauthorizedError("The token was issued neither by this Lineway nor by the issuer that it trusts")
+        if claims.get("sub") not in self._subjects:
+            raise UnauthorizedError("The token's subject is not in LINEWAY_OUTSIDE_SUBJECTS")
+        expires_at = _NEVER if claims.get("exp") is None else claims["exp"]
+        if not isinstance(expires_at, int | float):
+            raise UnauthorizedError("The token's `exp` is not a number")
+        # A new key can come under the old key's id, so any failure asks for a refresh.
+        if not self._is_signed(token):
+            refreshed = await self._refresh()
+            if not self._is_signed(token):
+                if refreshed:
+                    raise UnauthorizedError(f"The token is not signed by any key of {self._issuer}")
+                raise UnavailableError(f"The token's key is not known here, and {self._issuer} cannot be asked")
+        self._verified[token] = verified = Caller(claims["sub"], frozenset({"ingest"})), expires_at
+        return verified
+
+    def _is_signed(self, token: str) -> bool:
+        key_id = jwt.get_unverified_header(token).get("kid")
+        for key in self._keys:
+            if key_id is None or key.key_id in (None, key_id):
+                with suppress(jwt.InvalidSignatureError, jwt.InvalidAlgorithmError, jwt.InvalidKeyError):
+                    jwt.decode(token, key.key, _ALGORITHMS[key.key_type or ""], _OPTIONS)
+                    return True
+        return False
+
+    async def _refresh(self) -> bool:
+        self._wanted.set()
+        try:
+            await asyncio.wait_for(self._next_refresh.wait(), _WAIT_FOR_REFRESH)
+        except TimeoutError:
+            return False
+        return self._outage is None
+
+    async def keep_fresh(self, worker: Worker) -> None:
+        async with await asyncio.to_thread(httpx.AsyncClient, timeout=_FETCH_SECONDS) as http:
+            while not worker.stopping:
+                self._wanted.clear()
+                refreshed, self._next_refresh = self._next_refresh, asyncio.Event()
+                if not self._document:
+                    await self._load()
+                await self._fetch(http)
+                refreshed.set()
+                if self._document != self._stored:
+                    await self._store()
+                await asyncio.sleep(_MIN_REFRESH_GAP)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wanted.wait(), REFRESH_SECONDS)
+
+    async def _fetch(self, http: httpx.AsyncClient) -> None:
+        try:
+            async with asyncio.timeout(_FETCH_SECONDS):
+                reply = await http.get(self._url)
+            if not reply.is_success:
+                raise ValueError(f"it answered {reply.status_code}")
+            self._use(reply.content)
+            self._outage = None
+        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError, msgspec.DecodeError) as error:
+            outage = f"{type(error).__name__}: {error}"
+            if outage != self._outage:
+                _log.warning("cannot read the outside issuer's keys", error=outage, known_keys=len(self._keys))
+            self._outage = outage
+
+    def _use(self, document: bytes) -> None:
+        if document == self._document and document:
+            return
+        keys = []
+        for key in msgspec.json.decode(document, type=_KeySet).keys:
+            # Never a shared secret, and no key that is published with its private half.
+            if key.get("kty") in tuple(_ALGORITHMS) and key.get("use") != "enc" and "d" not in key:
+                with suppress(jwt.PyJWTError, ValueError, TypeError):
+                    keys.append(jwt.PyJWK(key))
+        self._keys, self._document = keys, document
+        self._verified.clear()
+
+    async def _load(self) -> None:
+        with suppress(*DATABASE_ERRORS):
+            async with connect(self._dsn, command_timeout=3) as connection:
+                if stored := await connection.fetchval("SELECT document FROM outside_keys WHERE url = $1", self._url):
+                    self._use(stored)
+                    self._stored = stored
+
+    async def _store(self) -> None:
+        with suppress(*DATABASE_ERRORS):
+            async with connect(self._dsn, command_timeout=3) as connection:
+                await connection.execute(
+                    "INSERT INTO outside_keys VALUES ($1, $2) ON CONFLICT (url) DO UPDATE SET document = $2",
+                    *(self._url, self._document),
+                )
+            self._stored = self._document

@@ -1,0 +1,74 @@
+-- name: prepare
+SET jit = off;
+CREATE TEMPORARY TABLE container (uri text, fqn text NOT NULL);
+CREATE INDEX ON container USING hash (uri);
+CREATE TEMPORARY TABLE change (
+    number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    pair uuid, source text, target text, fingerprint uuid, claim bytea, kinds text[], in_catalog boolean[],
+    pipeline_namespaces text[], pipeline_names text[], columns bytea[], query bytea
+)
+
+-- name: claim_state
+INSERT INTO publisher_state (url) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET url = $1, outage = NULL
+
+-- name: position
+SELECT passes, EXISTS (SELECT FROM publication WHERE retry_at <= now()) FROM binder_state
+
+-- name: find_changes
+-- The pipeline that began to write the pair last comes first: unlike the last to run, it does not change every hour.
+-- Withdrawals come first, because an old name and a new one may be one entity in OpenMetadata.
+WITH pairs AS (
+    SELECT e.source, e.target,
+        array_agg(p.namespace ORDER BY e.first_seen DESC, p.id) AS namespaces,
+        array_agg(p.name ORDER BY e.first_seen DESC, p.id) AS names,
+        array_agg(e.columns ORDER BY e.first_seen DESC, p.id) AS columns,
+        (array_agg(e.variant ORDER BY e.first_seen DESC, p.id))[1] AS variant,
+        bool_or(e.last_seen > supersede_horizon()) AS ahead
+    FROM visible_edge e JOIN pipeline p ON p.id = e.pipeline
+    WHERE e.current GROUP BY e.target, e.source
+), wanted AS (
+    SELECT md5(ROW(s.kind, s.fqn, t.kind, t.fqn)::text)::uuid AS pair, s.fqn AS source, t.fqn AS target,
+        ARRAY[s.kind, t.kind] AS kinds, ARRAY[s.catalog_profile, t.catalog_profile] AS profiles,
+        namespaces, names, columns, ahead,
+        coalesce(
+            (SELECT query FROM run WHERE run.variant = pairs.variant ORDER BY last_time DESC LIMIT 1),
+            (SELECT kept_query FROM variant WHERE id = pairs.variant)
+        ) AS query
+    FROM pairs JOIN asset s ON s.id = pairs.source JOIN asset t ON t.id = pairs.target
+), marked AS MATERIALIZED (
+    -- A query's first eight bytes are the time of its run.
+    SELECT *, md5(ROW($1::text, profiles, namespaces, names, columns, ahead, substr(query, 9))::text)::uuid AS fingerprint
+    FROM wanted
+)
+INSERT INTO change (
+    pair, source, target, fingerprint, claim, kinds, in_catalog, pipeline_namespaces, pipeline_names, columns, query
+)
+SELECT pair, coalesce(w.source, p.source), coalesce(w.target, p.target), w.fingerprint, p.claim, kinds,
+    ARRAY[profiles[1] IS NOT NULL, profiles[2] IS NOT NULL], namespaces, names, columns, query
+FROM marked w FULL JOIN publication p USING (pair)
+WHERE $2 OR p.fingerprint IS DISTINCT FROM coalesce(w.fingerprint, $4) OR p.retry_at <= now() OR ($3 AND p.retry_at IS NOT NULL)
+ORDER BY w.fingerprint IS NOT NULL, w.target, w.source
+
+-- name: next_changes
+-- A batch holds withdrawals or the rest, never both.
+WITH batch AS (SELECT * FROM change WHERE number > $1 ORDER BY number LIMIT $2)
+SELECT * FROM batch
+WHERE (fingerprint IS NULL) = (SELECT fingerprint IS NULL FROM batch ORDER BY number LIMIT 1) ORDER BY number
+
+-- name: intend
+INSERT INTO publication (pair, source, target, claim) SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::bytea[])
+ON CONFLICT (pair) DO UPDATE SET claim = excluded.claim, fingerprint = NULL
+
+-- name: settle
+WITH forgotten AS (
+    DELETE FROM publication WHERE pair = ANY ($2)
+), counted AS (
+    UPDATE publisher_state SET pending = $3
+)
+INSERT INTO publication SELECT * FROM unnest($1::publication[])
+ON CONFLICT (pair) DO UPDATE SET (fingerprint, claim, reason, message, retry_at) = (
+    excluded.fingerprint, excluded.claim, excluded.reason, excluded.message, excluded.retry_at
+)
+
+-- name: finish
+UPDATE publisher_state SET position = $1, finished_at = now(), pending = 0

@@ -1,0 +1,47 @@
+"""`lineway catalog import --openmetadata`."""
+
+import asyncio
+import os
+from typing import Any
+
+import click
+
+from lineway.cli.client import Client
+from lineway.cli.meter import Meter
+from lineway.cli.terminal import counted, tell
+from lineway.cli.uploads import patiently
+from lineway.openmetadata.client import TOKEN_VARIABLE, OpenMetadata, Patience
+from lineway.openmetadata.importing import CatalogImport
+from lineway.runtime.errors import LinewayError
+
+PATIENCE_SECONDS = 60
+
+
+async def import_openmetadata(url: str, every: float | None, with_settings: bool, dry_run: bool) -> None:
+    """On a schedule, an import that fails is reported and the next one goes ahead."""
+    client = Client()
+    async with OpenMetadata(url, os.environ.get(TOKEN_VARIABLE, "")) as source:
+        while every:
+            try:
+                await _import(source, client, with_settings, dry_run)
+            except LinewayError as error:
+                tell(f"{error}. The next import is in {every:g} s.")
+            await asyncio.sleep(every)
+        await _import(source, client, with_settings, dry_run)
+
+
+async def _import(source: OpenMetadata, client: Client, with_settings: bool, dry_run: bool) -> None:
+    async def call(method: str, path: str, body: Any) -> Any:
+        if dry_run and method != "GET":
+            return None
+        return await asyncio.to_thread(patiently(PATIENCE_SECONDS), client.call, method, f"/api/v1{path}", json=body)
+
+    async def report(outage: str | None) -> None:
+        if outage:
+            tell(f"{outage}. Trying again for up to {PATIENCE_SECONDS} s.")
+
+    with Meter("Importing") as meter:
+        job = CatalogImport(source, Patience(PATIENCE_SECONDS, report), call, tell, meter.show)
+        counts = await job.run(with_settings)
+    found = ", ".join(counted(count, noun) for noun, count in counts.items())
+    click.echo(f"Dry run, nothing changed: {found} would be registered" if dry_run else f"Registered {found}")

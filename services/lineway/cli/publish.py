@@ -1,0 +1,84 @@
+"""`lineway publish`: keep an OpenMetadata server's lineage in step with the graph."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+
+import click
+import uvloop
+
+from lineway.cli import serve
+from lineway.cli.meter import Meter
+from lineway.cli.terminal import printable
+from lineway.openmetadata.client import OpenMetadata
+from lineway.openmetadata.ledger import Change
+from lineway.openmetadata.publisher import Options, publish_forever, publish_once
+from lineway.runtime.config import Config, load_config
+from lineway.runtime.errors import LinewayError
+from lineway.runtime.logs import configure_logging
+from lineway.runtime.serving import Process
+from lineway.runtime.tasks import Worker
+from lineway.store.database import DATABASE_ERRORS
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Publish what has changed, and stop.")
+@click.option("--dry-run", is_flag=True, help="List the changes, make none, and stop.")
+@click.option("--adopt", is_flag=True, help="Take over the edges that OpenMetadata's own OpenLineage endpoint made.")
+@click.option("--recheck", is_flag=True, help="First compare every edge with OpenMetadata, as after a restore there.")
+@click.option("--interval", type=click.FloatRange(0.05, 86_400), default=10, help="Seconds between looks at the graph.")
+@click.option("--patience", type=click.FloatRange(0), default=300, help="Seconds that --once waits out an outage.")
+def publish(once: bool, dry_run: bool, adopt: bool, recheck: bool, interval: float, patience: float) -> None:
+    """Keep an OpenMetadata server's lineage in step with the graph.
+
+    Reads LINEWAY_DATABASE_URL, LINEWAY_OPENMETADATA_URL and LINEWAY_OPENMETADATA_TOKEN.
+    """
+    if once or dry_run:
+        uvloop.run(_once(load_config(), Options(adopt, dry_run, recheck, patience=patience)))
+    else:
+        serve.run(partial(publisher_service, Options(adopt, recheck=recheck, interval=interval)))
+
+
+@asynccontextmanager
+async def publisher_service(options: Options, process: Process) -> AsyncIterator[None]:
+    async with _server(process.config) as server:
+        session = partial(publish_forever, process.config.dsn, server, options)
+        process.workers.append(Worker("publisher", session, DATABASE_ERRORS, patience=None))
+        yield
+
+
+async def _once(config: Config, options: Options) -> None:
+    configure_logging(config.log_level)
+    counts: Counter[str] = Counter()
+
+    def show(batch: Sequence[Change], done: int, total: int) -> None:
+        meter.show("edge", done, total)
+        for change in batch:
+            counts.update([change.action or "none", "problem" if change.problem else "none"])
+            if options.dry_run and (change.action or change.problem):
+                click.echo(printable(_line(change)))
+
+    with Meter("Comparing" if options.dry_run else "Publishing", animated=not options.dry_run) as meter:
+        async with _server(config) as server:
+            try:
+                await publish_once(config.dsn, server, options, show)
+            except DATABASE_ERRORS as error:
+                raise LinewayError(f"The database failed ({error}); has `lineway migrate` run on it?") from None
+    summary = "{add:,} added, {update:,} updated, {remove:,} removed; {problem:,} not published in full"
+    click.echo(("Dry run: " if options.dry_run else "Edges: ") + summary.format_map(counts))
+
+
+def _line(change: Change) -> str:
+    line = f"{change.action or 'skip':<6} {change.source} -> {change.target}"
+    if change.action and change.lineage:
+        pipelines = ", ".join(f"{namespace}-{job}" for namespace, job in change.lineage.pipelines)
+        line += f" ({pipelines}; column pairs: {len(change.lineage.links)})"
+    return f"{line}: {change.problem.message}" if change.problem else line
+
+
+def _server(config: Config) -> OpenMetadata:
+    if not config.openmetadata_url:
+        raise LinewayError("Set LINEWAY_OPENMETADATA_URL, such as https://catalog.example.com")
+    token = config.openmetadata_token
+    return OpenMetadata(config.openmetadata_url, token.get_secret_value() if token else "")
