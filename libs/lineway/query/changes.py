@@ -33,7 +33,7 @@ async def edges_around(
 async def changes(
     connection: Connection, start: datetime, end: datetime, among: set[_Key] | None, limit: int, cursor: str | None
 ) -> Changes:
-    after = read_cursor(cursor, _Key) if cursor else _BEFORE_ALL
+    after = read_cursor(cursor, tuple[int, int, int]) if cursor else _BEFORE_ALL
     before, now = View(start, columns=True), View(end, columns=True)
     found: list[tuple[_Key, EdgeChange]] = []
     nearby = sorted({Unit(*key[:2]) for key in among or ()})

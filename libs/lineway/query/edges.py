@@ -14,12 +14,12 @@ from lineway.binder.variants import Unit
 from lineway.lineage.columns import ColumnEdge, decode_columns
 from lineway.lineage.edges import CLOCK_TOLERANCE
 from lineway.query.replies import ColumnLineage, GraphEdge
-from lineway.store.database import Connection, load_queries
+from lineway.query.statements import load_composed
+from lineway.store.database import Connection
 
 EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
-_PARTS = load_queries(__file__)
-_SQL = {name: text.format_map(_PARTS) for name, text in _PARTS.items()}
+_SQL = load_composed(__file__)
 
 
 class Edge(Struct, gc=False):

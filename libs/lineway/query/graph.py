@@ -68,7 +68,7 @@ async def _draw(
     starts: Sequence[Reach],
     steps: list[Step],
     page: Page,
-    explored: Collection[tuple[object, ...]],
+    explored: Collection[Reach],
     trail: Trail | None = None,
 ) -> Graph:
     depths = {start.asset: 0 for start in starts}
@@ -80,7 +80,7 @@ async def _draw(
         depths.setdefault(step.far, step.depth * step.direction)
         if number >= page.start and (trail or key not in so_far):
             earlier = columns.get(key)
-            columns[key] = list(dict.fromkeys(earlier + (step.columns or []))) if earlier else step.columns
+            columns[key] = _united(earlier, step.columns or []) if earlier else step.columns
         so_far[key] = edge
 
     ends = (asset for target, _, source in columns for asset in (source, target))
@@ -106,6 +106,10 @@ async def _draw(
         view.show(so_far[key], names, each) for key, each in columns.items() if key[0] in names and key[2] in names
     ]
     return Graph(nodes, edges, cursor is not None, cursor)
+
+
+def _united(*lists: list[ColumnLineage]) -> list[ColumnLineage]:
+    return list({(each.source, each.target, each.type): each for columns in lists for each in columns}.values())
 
 
 def _columns_on_path(starts: Sequence[Reach], steps: Sequence[Step]) -> dict[int, list[str]]:

@@ -39,8 +39,9 @@ async def impact(
     for step in walked[: page.end]:
         if step.far not in arrivals or (_is_certain(step) and not _is_certain(arrivals[step.far])):
             arrivals[step.far] = step
-        for reached, _, name, effect in step.reached:
-            effects[reached][name] = max(effect, effects[reached].get(name, effect))
+        for reach in step.reached:
+            known = effects[reach.asset]
+            known[reach.column] = max(reach.effect, known.get(reach.column, reach.effect))
 
     ids = list(dict.fromkeys(step.far for step in steps if column is not None or step.far != asset.id))
     assets = await load_assets(

@@ -13,20 +13,19 @@ from lineway.query.assets import described
 from lineway.query.paging import cut, read_cursor
 from lineway.query.replies import JobDetail, PipelineDetail, Pipelines, PipelineSummary
 from lineway.query.runs import load_runs
-from lineway.query.search import containing
+from lineway.query.statements import load_composed
 from lineway.runtime.errors import NotFoundError
-from lineway.store.database import Connection, load_queries
+from lineway.store.database import Connection
 
 MAX_LISTED = 1000
-_PARTS = load_queries(__file__)
-_SQL = {name: text.format_map(_PARTS) for name, text in _PARTS.items()}
+_SQL = load_composed(__file__)
 
 
 async def list_pipelines(
     connection: Connection, text: str, silent: bool, state: str | None, limit: int, cursor: str | None
 ) -> Pipelines:
     after = read_cursor(cursor, tuple[str, int]) if cursor else ("", 0)
-    rows = await connection.fetch(_SQL["list"], containing(text), *after, silent, state, limit + 1)
+    rows = await connection.fetch(_SQL["list"], text, *after, silent, state, limit + 1)
     shown, next_cursor = cut(rows, limit, lambda row: (row["label"], row["id"]))
     return Pipelines(await _summaries(connection, shown), next_cursor)
 

@@ -1,8 +1,20 @@
--- The first two are parts, which the others name in braces.
+-- The first three are parts, which the others name in braces.
+
+-- name: late
+-- Quiet for longer than one of its last three gaps: four index entries dismiss most pipelines.
+EXISTS (
+    SELECT FROM (
+        SELECT array_agg(listed_at) AS began FROM (
+            SELECT listed_at FROM run WHERE pipeline = p.id AND parent IS NULL AND run_id IS NOT NULL
+            ORDER BY listed_at DESC LIMIT 4
+        ) newest
+    ) last
+    WHERE now() - began[1] > least(began[1] - began[2], began[2] - began[3], began[3] - began[4]) OFFSET 0
+)
 
 -- name: fields
-p.id, p.label, p.fqn, p.namespace, p.name, health.last_seen, health.last_run, health.usual_gap, health.silent,
-health.retired
+p.id, p.label, p.fqn, p.namespace, p.name, health.last_seen, health.last_run, health.usual_gap,
+health.silent AND {late}, health.retired
 
 -- name: health
 -- The long gap spares what rests at weekends; any event, such as a stream's progress, is a sign of life.
@@ -33,7 +45,8 @@ LATERAL (
 -- name: list
 SELECT {fields}
 FROM (
-    SELECT * FROM named_pipeline WHERE lower(label) LIKE lower($1) AND (label COLLATE "C", id) > ($2, $3)
+    SELECT * FROM named_pipeline p
+    WHERE ($1 = '' OR strpos(lower(label), lower($1)) > 0) AND (label COLLATE "C", id) > ($2, $3) AND (NOT $4 OR {late})
     ORDER BY label COLLATE "C", id OFFSET 0
 ) p, {health}
 WHERE (health.silent OR NOT $4) AND ($5::text IS NULL OR health.state = $5)

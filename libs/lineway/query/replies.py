@@ -35,7 +35,7 @@ Certainty = Literal["affected", "may be affected"]
 Next = Annotated[str | None, _note("Null unless the reply was cut at its limit. Pass it as `cursor` for the rest.")]
 
 
-class ColumnLineage(Reply, frozen=True):
+class ColumnLineage(Reply):
     source: str
     target: Annotated[str | None, _note("Null if it bears on the whole table, as a join or filter does.")]
     type: Literal["DIRECT", "INDIRECT"]

@@ -14,16 +14,16 @@ from lineway.query.edges import LATEST
 from lineway.query.lookup import Asset
 from lineway.query.paging import cut, read_cursor
 from lineway.query.replies import AssetRun, AssetRuns, Check, DatasetUse, RunDetail, Runs, RunSummary, TreeRun
+from lineway.query.statements import load_composed
 from lineway.runtime.errors import NotFoundError
-from lineway.store.database import Connection, load_queries
+from lineway.store.database import Connection
 
 TREE_RUNS = 500
 TREE_RUNS_OF_A_JOB = 20
 _TREE_DEPTH = 32
 _ERROR_START = 300
 _GREATEST_ID = (1 << 63) - 1
-_PARTS = load_queries(__file__)
-_SQL = {name: text.format_map(_PARTS) for name, text in _PARTS.items()}
+_SQL = load_composed(__file__)
 
 
 def summary(row: Record) -> RunSummary:

@@ -31,7 +31,7 @@ _BLOCK = 40
 _TABLES_FOR_COLUMNS = 200
 
 
-def containing(text: str) -> str:
+def _containing(text: str) -> str:
     """A LIKE pattern."""
     return "%" + _LIKE_SPECIALS.sub(r"\\\g<0>", text) + "%"
 
@@ -85,8 +85,8 @@ async def _ending_so(connection: Connection, ending: str, count: int) -> list[Re
     leaves = {leaf_of(split(ending)[-1]), leaf_of(ending)}
     # A topic or table whose name holds a dot may be typed without its quotes.
     endings = [f".{ending}", f".{join([ending])}", ending if ending.startswith("/") else f"/{ending}"]
-    patterns = [containing(each)[:-1] for each in endings]
-    return await connection.fetch(_SQL["ending"], leaves, containing(pieces[-1]), patterns, count)
+    patterns = [_containing(each)[:-1] for each in endings]
+    return await connection.fetch(_SQL["ending"], leaves, _containing(pieces[-1]), patterns, count)
 
 
 def _rank(hit: Hit, text: str) -> tuple[bool, bool, int, str]:
@@ -103,7 +103,7 @@ def _pieces(text: str) -> list[str]:
 
 def _words(text: str) -> list[str]:
     """Patterns for a name from which the quotes have been removed."""
-    return [containing(word) for word in text.replace('"', "").split()]
+    return [_containing(word) for word in text.replace('"', "").split()]
 
 
 def _indexable(piece: str) -> bool:
@@ -116,9 +116,9 @@ def _probes(text: str) -> Iterator[tuple[Sequence[str], int | None]]:
     pieces = _pieces(text)
     longest = sorted(filter(_indexable, pieces), key=len, reverse=True)
     if longest:
-        yield [containing(piece) for piece in (longest * 3)[:3]], None
+        yield [_containing(piece) for piece in (longest * 3)[:3]], None
     if len(pieces) > 1:  # some may belong to the service's name
-        yield from (([containing(piece)] * 3, 500) for piece in pieces[:-4:-1] if _indexable(piece))
+        yield from (([_containing(piece)] * 3, 500) for piece in pieces[:-4:-1] if _indexable(piece))
 
 
 async def _assets(connection: Connection, text: str, count: int) -> list[Record]:
@@ -141,7 +141,7 @@ async def _column_hits(connection: Connection, text: str, count: int) -> list[Hi
     """Columns whose names hold the text; then, for `table.column` or `table column`, those of such tables."""
     wanted, asked = text.lower(), count
     while True:
-        rows = await connection.fetch(_SQL["columns"], wanted, containing(wanted), _indexable(wanted), asked)
+        rows = await connection.fetch(_SQL["columns"], wanted, _containing(wanted), _indexable(wanted), asked)
         names = await _current_columns(connection, rows)
         found = {
             (row["fqn"], row["kind"], name): None for row in rows for name in names[row["id"]].get(row["name"], ())
@@ -172,7 +172,7 @@ async def _current_columns(connection: Connection, assets: Sequence[Record]) -> 
 
 async def _pipeline_rows(connection: Connection, text: str, count: int) -> list[Record]:
     piece = (_pieces(text) or [""])[-1]
-    arguments = (label_key(text), containing(piece), _indexable(piece), _words(text), 3 * count)
+    arguments = (label_key(text), _containing(piece), _indexable(piece), _words(text), 3 * count)
     return list({row["id"]: row for row in await connection.fetch(_SQL["pipelines"], *arguments)}.values())[:count]
 
 

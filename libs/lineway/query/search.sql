@@ -1,5 +1,6 @@
 -- A trigram index collects every match before it gives the first, which is slow for a common word. So each search
--- first reads a table's opening pages, where a common word soon fills the list. `|| ''` keeps that off the index.
+-- first reads a table's opening pages, where a common word soon fills the list. `|| ''` and `IS FALSE` keep
+-- each part on its own kind of scan.
 
 -- name: whole_name
 SELECT id, fqn, kind, service FROM visible_asset WHERE fqn_key = $1 ORDER BY fqn COLLATE "C"
@@ -13,7 +14,7 @@ SELECT DISTINCT ON (a.fqn) a.* FROM (
     SELECT id, fqn, kind, service FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id)
     OFFSET 0
 ) a
-WHERE lower(a.fqn) LIKE ANY (lower($3::text[]::text)::text[]) ORDER BY a.fqn LIMIT $4
+WHERE lower(a.fqn) LIKE ANY (ARRAY(SELECT lower(unnest($3::text[])))) ORDER BY a.fqn LIMIT $4
 
 -- name: first_assets
 SELECT id, fqn, kind FROM (
@@ -26,11 +27,11 @@ SELECT id, fqn, kind FROM (
     SELECT id, fqn, kind FROM visible_asset
     WHERE id = ANY (ARRAY(
         SELECT id FROM asset WHERE ctid < '(32,0)'
-            AND lower(replace(fqn, '"', '')) LIKE ALL ((SELECT lower($3::text[]::text))::text[])
+            AND lower(replace(fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($3::text[]))))
         LIMIT $4
     ))
 ) found
-WHERE lower(replace(fqn, '"', '')) LIKE ALL ((SELECT lower($3::text[]::text))::text[]) LIMIT 4 * $4
+WHERE lower(replace(fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($3::text[])))) LIMIT 4 * $4
 
 -- name: assets
 SELECT a.* FROM (
@@ -39,7 +40,7 @@ SELECT a.* FROM (
 ) named, LATERAL (
     SELECT id, fqn, kind FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id) OFFSET 0
 ) a
-WHERE lower(replace(a.fqn, '"', '')) LIKE ALL ((SELECT lower($5::text[]::text))::text[]) AND a.id <> ALL ($6) LIMIT $7
+WHERE lower(replace(a.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($5::text[])))) AND a.id <> ALL ($6) LIMIT $7
 
 -- name: columns
 SELECT a.*, named.name FROM (
@@ -47,9 +48,14 @@ SELECT a.*, named.name FROM (
     UNION ALL
     SELECT name FROM column_name WHERE ctid < '(16,0)' AND name || '' LIKE $2 AND name || '' <> $1
     UNION ALL
-    SELECT name FROM column_name WHERE $3 AND name LIKE $2 AND name || '' <> $1 AND NOT (ctid < '(16,0)') IS TRUE
+    SELECT name FROM column_name WHERE $3 AND name LIKE $2 AND name || '' <> $1 AND (ctid < '(16,0)') IS FALSE
 ) named,
-    LATERAL (SELECT id FROM content WHERE column_names @> ARRAY[named.name COLLATE "default"] OFFSET 0) c,
+    LATERAL (
+        SELECT id FROM content WHERE ctid < '(8,0)' AND named.name = ANY (column_names)
+        UNION ALL
+        SELECT id FROM content WHERE column_names @> ARRAY[named.name COLLATE "default"] AND (ctid < '(8,0)') IS FALSE
+        OFFSET 0
+    ) c,
     LATERAL (SELECT subject FROM observation WHERE profile = c.id AND profile <> 0 OFFSET 0) o,
     LATERAL (
         SELECT id, fqn, kind FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = o.subject) OFFSET 0
@@ -64,6 +70,6 @@ SELECT p.* FROM (
     UNION ALL
     SELECT id FROM pipeline WHERE $3 AND lower(label) LIKE lower($2)
 ) named, LATERAL (SELECT id, fqn, namespace, name FROM named_pipeline WHERE id = named.id OFFSET 0) p
-WHERE lower(replace(p.fqn, '"', '')) LIKE ALL ((SELECT lower($4::text[]::text))::text[])
+WHERE lower(replace(p.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($4::text[]))))
     AND EXISTS (SELECT FROM visible_variant WHERE pipeline = p.id OFFSET 0)
 LIMIT $5

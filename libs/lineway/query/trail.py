@@ -28,7 +28,7 @@ class Trail:
     untraced: set[int] = field(default_factory=set)
 
     def follow(self, edge: Edge, standing: list[Reach]) -> tuple[list[ColumnLineage], list[Reach]]:
-        near, direction = standing[0][:2]
+        near, direction = standing[0].asset, standing[0].direction
         far = edge.source if direction == UP else edge.target
         whole = max((reach.effect for reach in standing if reach.column is None), default=None)
         by_root = defaultdict(list)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -22,7 +21,7 @@ class Effect(IntEnum):
     DIRECT = 3
 
 
-class Reach(NamedTuple):
+class Reach(Struct, frozen=True, gc=False):
     """Where the walk stands."""
 
     asset: int

@@ -1,6 +1,8 @@
 """The whole graph as JSON Lines."""
 
-from collections.abc import AsyncIterator, Callable
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing
 from datetime import datetime
 
 import msgspec
@@ -12,23 +14,54 @@ from lineway.api.database import Db, borrow
 from lineway.auth.guard import READ
 from lineway.lineage.columns import decode_columns
 from lineway.naming.fqn import quote
+from lineway.runtime.errors import UnavailableError
 from lineway.store.database import Pool, load_queries
 from lineway.store.settings import load_settings
 
 router = APIRouter(tags=["graph"], dependencies=[READ])
+# Each holds a connection for as long as its client takes, and other routes need the rest.
+MAX_EXPORTS = 4
 _SQL = load_queries(__file__)
 _ROWS_AT_A_TIME = 2000
 _MEDIA_TYPE = "application/x-ndjson"
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
+class _Column(msgspec.Struct, gc=False):
+    source: str
+    target: str | None
+    type: str
+    subtypes: tuple[str, ...]
+    masking: bool
+
+
+class _Edge(msgspec.Struct, tag_field="record", tag="edge", rename="camel", gc=False):
+    source: str
+    target: str
+    pipeline: str
+    current: bool
+    first_seen: datetime
+    last_seen: datetime
+    superseded_at: datetime | None
+    columns: list[_Column]
+
+
 @router.get("/export", response_class=StreamingResponse, responses={200: {"content": {_MEDIA_TYPE: {}}}})
 async def export_graph(request: Request, _: Db) -> StreamingResponse:
     """Assets, pipelines, runs and edges from one snapshot. Equal graphs give equal bytes."""
-    return StreamingResponse(export_lines(request.app.state.pool), media_type=_MEDIA_TYPE)
+    turns: asyncio.Semaphore = request.app.state.export_turns
+    if turns.locked():
+        raise UnavailableError(f"{MAX_EXPORTS} exports are running; try again when one has ended")
+
+    async def in_turn() -> AsyncIterator[bytes]:
+        async with turns, aclosing(export_lines(request.app.state.pool)) as lines:
+            async for block in lines:
+                yield block
+
+    return StreamingResponse(in_turn(), media_type=_MEDIA_TYPE)
 
 
-async def export_lines(pool: Pool) -> AsyncIterator[bytes]:
+async def export_lines(pool: Pool) -> AsyncGenerator[bytes]:
     async with borrow(pool) as connection, connection.transaction(isolation="repeatable_read", readonly=True):
         await connection.execute(
             "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL idle_in_transaction_session_timeout = '60s'"
@@ -52,26 +85,12 @@ async def export_lines(pool: Pool) -> AsyncIterator[bytes]:
                 yield _encode_lines(map(shape, rows))
 
 
-def _edge(row: Record, pipeline_service: str, horizon: datetime) -> dict[str, object]:
-    source, target, label, current, first_seen, last_seen, superseded_at, columns = row
-    return {
-        "record": "edge",
-        "source": source,
-        "target": target,
-        "pipeline": f"{pipeline_service}.{label}",
-        "current": current,
-        "firstSeen": first_seen,
-        "lastSeen": last_seen,
-        "supersededAt": None if current else superseded_at,
-        "columns": [
-            {
-                "source": column.source,
-                "target": column.target,
-                "type": "DIRECT" if column.direct else "INDIRECT",
-                "subtypes": column.subtypes,
-                "masking": column.masking,
-            }
-            for column in (decode_columns(columns) if current else ())
-            if column.superseded_at is None or column.superseded_at > horizon
-        ],
-    }
+def _edge(row: Record, pipeline_service: str, horizon: datetime) -> _Edge:
+    source, target, label, current, first_seen, last_seen, superseded_at, stored = row
+    columns = [
+        _Column(each.source, each.target, "DIRECT" if each.direct else "INDIRECT", each.subtypes, each.masking)
+        for each in (decode_columns(stored) if current else ())
+        if each.superseded_at is None or each.superseded_at > horizon
+    ]
+    pipeline = f"{pipeline_service}.{label}"
+    return _Edge(source, target, pipeline, current, first_seen, last_seen, None if current else superseded_at, columns)

@@ -1,12 +1,13 @@
 """The API: reads, administration and the web UI."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
 from fastapi import APIRouter
 
-from lineway.api import export, openmetadata, status
+from lineway.api import catching_up, export, openmetadata, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import borrow, open_pool
@@ -26,6 +27,7 @@ ROUTERS = [
     runs.router,
     spark.router,
     status.router,
+    catching_up.router,
     export.router,
     settings.router,
     catalog.router,
@@ -53,6 +55,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     app.state.config = config
     app.state.pool = pool = await open_pool(config.dsn)
     app.state.read_pool = read_pool = await open_pool(config.dsn, READ_SETTINGS)
+    app.state.export_turns = asyncio.Semaphore(export.MAX_EXPORTS)
     app.state.status_reader = status_reader = status.StatusReader(config.kafka)
 
     async def database_answers() -> None:

@@ -2,17 +2,16 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 
-from lineway.api.reads.common import Cursor, Limit, answer, reading
-from lineway.auth.guard import READ
+from lineway.api.reads.common import Cursor, Limit, answer, read_router, reading
 from lineway.query import assets, replies, runs
 from lineway.query.lookup import find_asset
 from lineway.query.paging import Page
 from lineway.query.search import search_names, with_ending
 from lineway.runtime.models import Text
 
-router = APIRouter(tags=["assets"], dependencies=[READ])
+router = read_router("assets")
 
 
 @router.get("/search", response_model=replies.Hits)

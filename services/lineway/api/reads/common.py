@@ -1,14 +1,19 @@
 """What the read routes share."""
 
+import inspect
+from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
-from fastapi import Query, Request, Response
-from pydantic import AfterValidator
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import AfterValidator, ValidationError, create_model
 
 from lineway.api.database import borrow
+from lineway.auth.guard import READ
 from lineway.query.replies import Reply
 from lineway.runtime.models import Text
 from lineway.store.database import Connection
@@ -25,8 +30,38 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 
 
+class _ReadRoute(APIRoute):
+    """For an endpoint that takes the request and query parameters, and whose dependencies are guards.
+
+    FastAPI inspects each parameter's type on every request, which takes longer than reading a small graph.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        _, *parameters = inspect.signature(self.endpoint).parameters.values()
+        fields: dict[str, Any] = {
+            each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
+        }
+        validate = create_model(self.name, **fields).model_validate
+        guards = [each.dependency for each in self.dependencies if each.dependency]
+
+        async def handle(request: Request) -> Response:
+            for guard in guards:
+                await guard(request)
+            try:
+                arguments = validate(dict(request.query_params))
+            except ValidationError as error:
+                raise RequestValidationError(error.errors()) from None
+            reply: Response = await self.endpoint(request, **vars(arguments))
+            return reply
+
+        return handle
+
+
+def read_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], dependencies=[READ], route_class=_ReadRoute)
+
+
 def reading(request: Request) -> AbstractAsyncContextManager[Connection]:
-    """Cheaper than a dependency, which counts in a reply that takes a millisecond."""
     return borrow(request.app.state.read_pool)
 
 

@@ -3,10 +3,9 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 
-from lineway.api.reads.common import Cursor, Limit, Time, answer, reading
-from lineway.auth.guard import READ
+from lineway.api.reads.common import Cursor, Limit, Time, answer, read_router, reading
 from lineway.query import assets, changes, graph, impact, replies
 from lineway.query.edges import View
 from lineway.query.lookup import find_asset, find_pipeline
@@ -16,7 +15,7 @@ from lineway.query.walk import DOWN, UP
 from lineway.runtime.errors import LinewayError
 from lineway.runtime.models import Text
 
-router = APIRouter(tags=["graph"], dependencies=[READ])
+router = read_router("graph")
 Depth = Annotated[int, Query(ge=0, le=10_000)]
 EdgeLimit = Annotated[int, Query(ge=1, le=100_000, description="Edges in one reply.")]
 

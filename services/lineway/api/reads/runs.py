@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 
-from lineway.api.reads.common import Cursor, Limit, answer, reading
-from lineway.auth.guard import ADMIN, READ
+from lineway.api.reads.common import Cursor, Limit, answer, read_router, reading
+from lineway.auth.guard import ADMIN
 from lineway.naming.ids import run_key
 from lineway.query import events, pipelines, replies, runs
 from lineway.query.lookup import find_pipeline
 from lineway.runtime.models import Text
 
-router = APIRouter(tags=["runs"], dependencies=[READ])
+router = read_router("runs")
 RunId = Annotated[Text, Query(alias="runId")]
 Namespace = Annotated[Text | None, Query(description="Needed only where two pipelines have one FQN.")]
 

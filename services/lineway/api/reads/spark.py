@@ -2,17 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 
-from lineway.api.reads.common import answer
-from lineway.auth.guard import READ
+from lineway.api.reads.common import answer, read_router
 from lineway.query.replies import SparkConfig
 from lineway.runtime.errors import LinewayError
 from lineway.runtime.models import Text
 from lineway.spark.formats import FORMATS
 from lineway.spark.settings import SparkSetup
 
-router = APIRouter(tags=["setup"], dependencies=[READ])
+router = read_router("setup")
 
 
 @router.get("/spark-config", response_model=SparkConfig)

@@ -1,0 +1,142 @@
+"""A large graph for the read benchmark, copied straight into Lineway's tables because events would take far longer.
+
+Domains of 21 layers of 44 tables: each table reads one to seven of the layer before. The first layers of the first
+domains also read one hub. It holds what reads use, and not the reports that would let it be derived again.
+"""
+
+import random
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+from lineway.lineage.columns import ColumnEdge
+from lineway.lineage.evidence import Column, Profile, encode, stamp
+from lineway.lineage.flows import Coverage, Flow
+from lineway.naming.addresses import leaf_of
+from lineway.naming.ids import fqn_key, job_id, run_key
+from lineway.naming.pipelines import PipelineClaim, Rank
+from lineway.store.database import connect
+
+LAYERS, WIDTH, HUB_CONSUMERS, MICRO_BATCHES = 21, 44, 10_000, 100_000
+NAMESPACE, SERVICE, JOBS = "postgres://warehouse:5432", "warehouse", "batch"
+NOUNS = "orders payments riders trips docks invoices sessions refunds devices claims shipments".split()  # noqa: SIM905
+COLUMNS = "id created_at amount status region customer_id quantity channel".split()  # noqa: SIM905
+HUB, HUB_NAME = 1, "dw.shared.calendar"
+STREAM = {"namespace": JOBS, "runId": "stream"}
+_FLOW = encode(Flow(True, []))
+_INDEXES = """
+    SELECT indexname, indexdef FROM pg_indexes
+    WHERE tablename = ANY ($1) AND indexname NOT IN (SELECT conname FROM pg_constraint)
+"""
+_MICRO_BATCHES = """
+    INSERT INTO run (listed_at, first_time, last_time, job, state, key, parent, namespace, run_id, reports)
+    SELECT at, at, at, 1, 1, sha256(int4send(n)), $1, $2, 'batch-' || n, '{}'
+    FROM generate_series(1, $3) n, LATERAL (SELECT now() - n * interval '1 second') time (at)
+"""
+_COLUMNS = "SELECT attname FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 ORDER BY attnum"
+_RUN = "listed_at first_time last_time job pipeline_claim variant state key namespace run_id reports query"
+
+
+def table_name(domain, layer, position):
+    number = (domain * LAYERS + layer) * WIDTH + position
+    return f"dw.domain_{domain}.{NOUNS[number % len(NOUNS)]}_{number}"
+
+
+def fqn(name):
+    return f"{SERVICE}.{name}"
+
+
+@cache
+def _column_edges(part, parts):
+    """One source's share of a table's columns, and the key that it is joined on."""
+    copies = [ColumnEdge(name, name, True, ("IDENTITY",), False) for name in sorted(COLUMNS[part::parts])]
+    return encode([*copies, ColumnEdge("id", None, False, ("JOIN",), False)])
+
+
+class _Rows(defaultdict):
+    """Rows by table. A dataset's address, asset, profile and variant all have one number."""
+
+    def __init__(self):
+        super().__init__(list)
+        self.last = datetime.now(UTC) - timedelta(hours=1)
+        self.first = self.last - timedelta(days=30)
+        self.query = stamp(self.last, 1)
+
+    def add_table(self, number, name):
+        names = [*COLUMNS, f"metric_{number}"]
+        profile = Profile([Column(each, "text") for each in names], owners=[f"team-{number % 40}"])
+        self["address"].append((number, "table", NAMESPACE, name, "", False, leaf_of(name.rpartition(".")[2])))
+        self["binding"].append((number, number, number, False))
+        self["asset"].append((number, fqn_key(fqn(name)), "table", SERVICE, fqn(name), True, None, False, None))
+        self["content"].append((number, encode(profile), names))
+        self["observation"].append((number, 0, number, self.first, self.last))
+        self["column_name"].append((names[-1],))
+
+    def add_pipeline(self, name):
+        claim, label = PipelineClaim(Rank.OWN_JOB, JOBS, name), f"{JOBS}-{name}"
+        self["pipeline"].append((claim.id, fqn_key(label), JOBS, name, label))
+        return claim
+
+    def add_job(self, claim, target, sources):
+        name, pipeline, first, last = f"{claim.name}.write_{target}", claim.id, self.first, self.last
+        last -= timedelta(days=target % 11)  # so that a pipeline's jobs look like daily runs
+        job, run = job_id(JOBS, name), f"run-{target}"
+        self["variant"].append((target, job, pipeline, first, last, JOBS, name, "SQL_JOB", "spark 3.5.1", []))
+        self["run"].append(
+            (last, last, last, job, claim.strength, target, 1, run_key(JOBS, run), JOBS, run, [], self.query)
+        )
+        self["asset_use"].append((target, pipeline, target, False, _FLOW))
+        for part, source in enumerate(sorted(sources)):
+            columns = _column_edges(part, len(sources))
+            self["asset_use"].append((source, pipeline, target, True, None))
+            self["edge"].append(
+                (target, pipeline, source, first, last, None, target, Coverage.FULL, *[False] * 3, columns)
+            )
+
+
+def _generate(edges):
+    rng, rows = random.Random(1), _Rows()
+    rows.add_table(HUB, HUB_NAME)
+    rows["column_name"] += [(name,) for name in COLUMNS]
+    rows["query"].append((1, "INSERT INTO target SELECT * FROM source"))
+    number, domain, consumers = HUB, 0, 0
+    while len(rows["edge"]) < edges:
+        before = range(0)
+        for layer in range(LAYERS):
+            for position in range(WIDTH):
+                number += 1
+                rows.add_table(number, table_name(domain, layer, position))
+                sources = rng.sample(before, rng.randint(1, 7)) if before else []
+                if not before and consumers < HUB_CONSUMERS:
+                    sources, consumers = [HUB], consumers + 1
+                if position % 11 == 0 and sources:
+                    claim = rows.add_pipeline(f"domain_{domain}_stage_{layer}_{position // 11}")
+                if sources:
+                    rows.add_job(claim, number, sources)
+            before = range(number - WIDTH + 1, number + 1)
+        domain += 1
+    now = rows.last
+    rows["run"].append((now, now, now, 1, None, None, 0, run_key(*STREAM.values()), *STREAM.values(), [], None))
+    return rows
+
+
+async def build(url, edges):
+    """Into a migrated, empty database. Returns its size."""
+    rows = _generate(edges)
+    async with connect(url) as connection:
+        await connection.execute("SET maintenance_work_mem = '512MB'; SET synchronous_commit = off")
+        indexes = await connection.fetch(_INDEXES, list(rows))
+        for name, _ in indexes:
+            await connection.execute(f"DROP INDEX {name}")
+        for table, records in rows.items():
+            names = [row[0] for row in await connection.fetch(_COLUMNS, table)][: len(records[0])]
+            await connection.copy_records_to_table(
+                table, records=records, columns=_RUN.split() if table == "run" else names
+            )
+        await connection.execute(_MICRO_BATCHES, run_key(*STREAM.values()), JOBS, min(MICRO_BATCHES, edges))
+        for _, definition in indexes:
+            await connection.execute(definition)
+        await connection.execute("SELECT setval('asset_id', $1)", len(rows["asset"]))
+        await connection.execute("VACUUM ANALYZE")
+    counts = {f"{table}s": len(rows[table]) for table in ("edge", "asset", "pipeline")}
+    return counts | {"domains": len(rows["asset"]) // (LAYERS * WIDTH)}

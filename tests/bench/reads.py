@@ -1,0 +1,147 @@
+"""Times reads over HTTP on a large graph, and prints a Markdown table.
+
+python -m tests.bench.reads [--data-dir DIR] [--edges N] [--only TEXT]
+"""
+
+import asyncio
+import contextlib
+import http.client
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from urllib.parse import urlencode
+
+import click
+import psutil
+
+from lineway.local.ports import LOOPBACK
+from lineway.local.postgres import LocalPostgres
+from lineway.store.migrate import migrate_database
+from tests.bench.large_graph import HUB_NAME, JOBS, STREAM, build, fqn, table_name
+from tests.support.up import Up
+
+_SECONDS_A_CASE, _MOST_REQUESTS, _LEAST_REQUESTS = 2, 200, 5
+_COUNTED = ("nodes", "edges", "hits", "assets", "jobs", "runs", "tree", "pipelines", "changes")
+
+
+def cases(domain):
+    """Each request of a case asks about another domain, so that none repeats the one before."""
+    middle, name = fqn(table_name(domain, 10, 7)), table_name(domain, 10, 7).rpartition(".")[2]
+    last, hub, pipeline = fqn(table_name(domain, 20, 7)), fqn(HUB_NAME), f"openlineage.{JOBS}-domain_{domain}_stage_9_1"
+
+    def graph(depth, **more):
+        return "/graph", {"asset": middle, "upstream": depth, "downstream": depth, "limit": 10_000, **more}
+
+    return {
+        "Search, one table's name": ("/search", {"q": name}),
+        "Search, a word in a tenth of all tables": ("/search", {"q": "order"}),
+        "Search, a column of every table": ("/search", {"q": "customer_id"}),
+        "Search, `table.column`": ("/search", {"q": f"{name}.amount"}),
+        "Search, no match": ("/search", {"q": "zebra"}),
+        "Complete a name": ("/names", {"ending": name}),
+        "Graph, depth 1": graph(1),
+        "Graph, depth 3": graph(3),
+        "Graph, depth 10": graph(10),
+        "Graph, depth 10 with columns": graph(10, columns=True),
+        "Graph, depth 10 at a past time": graph(10, at=time.strftime("%Y-%m-%dT00:00:00Z", time.gmtime())),
+        "Graph of one column, depth 10": graph(10, column="amount"),
+        "Graph of a pipeline": ("/graph", {"pipeline": pipeline, "upstream": 1, "downstream": 1}),
+        "Hub, first page": ("/graph", {"asset": hub}),
+        "Hub, first 100 edges": ("/graph", {"asset": hub, "limit": 100}),
+        "Impact of a table": ("/impact", {"asset": middle}),
+        "Impact of a column": ("/impact", {"asset": middle, "column": "amount"}),
+        "Impact of the hub, first page": ("/impact", {"asset": hub}),
+        "Path from the hub": ("/path", {"source": hub, "target": last}),
+        "Changes in the last day": ("/changes", {"from": int(time.time()) - 86_400}),
+        "Asset": ("/asset", {"fqn": middle}),
+        "Runs of the hub": ("/asset/runs", {"fqn": hub}),
+        "Run with its micro-batches": ("/run", STREAM),
+        "Pipeline": ("/pipeline", {"fqn": pipeline}),
+        "Pipelines, first page": ("/pipelines", {}),
+        "Silent pipelines": ("/pipelines", {"silent": True}),
+    }
+
+
+class Server:
+    """Asked through http.client, which adds less of its own time than httpx."""
+
+    def __init__(self, up):
+        self._connection = http.client.HTTPConnection(LOOPBACK, up.port)
+        self._headers = {"Authorization": f"Bearer {up.token}"}
+        self.process = psutil.Process(up.process.pid)
+        self._postgres = psutil.Process(up.pid_of("postgres"))
+
+    def open(self, route, params):
+        self._connection.request("GET", f"/api/v1{route}?{urlencode(params)}", headers=self._headers)
+        reply = self._connection.getresponse()
+        assert reply.status == 200, reply.read()
+        return reply
+
+    def cpu_seconds(self):
+        """The API's and Postgres's."""
+        return sum(self.process.cpu_times()[:2]) + sum(
+            sum(each.cpu_times()[:4]) for each in [self._postgres, *self._postgres.children()]
+        )
+
+
+def measure(server, case, domains):
+    first = json.load(server.open(*cases(0)[case]))
+    requests = [cases(number % domains)[case] for number in range(1, _MOST_REQUESTS + 1)]
+    times, cpu, deadline = [], server.cpu_seconds(), time.monotonic() + _SECONDS_A_CASE
+    for request in requests:
+        began = time.perf_counter()
+        server.open(*request).read()
+        times.append(1000 * (time.perf_counter() - began))
+        if len(times) >= _LEAST_REQUESTS and time.monotonic() > deadline:
+            break
+    cpu = 1000 * (server.cpu_seconds() - cpu) / len(times)
+    size = ", ".join(f"{len(first[field]):,} {field}" for field in _COUNTED if field in first)
+    slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    return f"| {case} | {size} | {statistics.median(times):,.1f} | {slow:,.1f} | {cpu:,.1f} |"
+
+
+def measure_export(server):
+    before = peak = server.process.memory_info().rss
+    size = lines = 0
+    began, reply = time.perf_counter(), server.open("/export", {})
+    while block := reply.read(1 << 20):
+        size, lines, peak = size + len(block), lines + block.count(b"\n"), max(peak, server.process.memory_info().rss)
+    return (
+        "| Export | Seconds | API's memory before, MB | Peak, MB |\n|---|--:|--:|--:|\n"
+        f"| {lines:,} records, {size / 1e6:,.0f} MB | {time.perf_counter() - began:.1f} "
+        f"| {before / 1e6:.0f} | {peak / 1e6:.0f} |"
+    )
+
+
+@click.command()
+@click.option("--data-dir", type=click.Path(path_type=Path), help="Keep the graph here; reuse it if it is there.")
+@click.option("--edges", default=1_000_000, type=click.IntRange(10_000), help="For a graph that is yet to be built.")
+@click.option("--only", default="", help="Only the cases whose names hold this.")
+def main(data_dir, edges, only):
+    with contextlib.ExitStack() as stack:
+        data_dir = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())) / "data"
+        built = data_dir / "large-graph.json"
+        if data_dir.exists() and not built.exists():
+            raise click.UsageError(f"{data_dir} exists, and holds no finished graph of this benchmark")
+        if not built.exists():
+            began = time.monotonic()
+            data_dir.mkdir(mode=0o700, parents=True)
+            with LocalPostgres(data_dir / "postgres") as postgres:
+                asyncio.run(migrate_database(postgres.url))
+                built.write_text(json.dumps(asyncio.run(build(postgres.url, edges))))
+            click.echo(f"Built the graph in {time.monotonic() - began:.0f} s", err=True)
+        up = stack.enter_context(Up(data_dir))
+        server, counts = Server(up), json.loads(built.read_text())
+        click.echo(", ".join(f"{number:,} {name}" for name, number in counts.items()) + "\n")
+        click.echo("| Read | First reply | Median, ms | 95th percentile, ms | Server CPU, ms |\n|---|---|--:|--:|--:|")
+        for case in cases(0):
+            if only.lower() in case.lower():
+                click.echo(measure(server, case, counts["domains"]))
+        if only.lower() in "export":
+            click.echo("\n" + measure_export(server))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""A connection keeps the plan that it made while the tables were empty, so that plan must suit large ones."""
+
+import json
+import re
+from pathlib import Path
+
+from lineway import query
+from lineway.api.reads.common import READ_SETTINGS
+from lineway.query.statements import load_composed
+from lineway.store.database import connect
+
+STATEMENTS = {
+    f"{file.stem}.{name}": text
+    for file in sorted(Path(query.__file__).parent.glob("*.sql"))
+    for name, text in load_composed(str(file)).items()
+    if re.match(r"(--.*\n)*(SELECT|WITH) ", text)
+}
+SMALL_TABLES = {"settings", "correction"}
+WHOLE_SCANS = {
+    ("changes.candidates", "variant"),
+    ("changes.candidates", "edge_changed"),
+    ("pipelines.list", "pipeline"),
+}
+LEADING_COLUMNS = """
+    SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid, 1, true), indrelid::regclass::text FROM pg_index
+"""
+
+
+def nodes(plan):
+    yield plan
+    for child in plan.get("Plans", ()):
+        yield from nodes(child)
+
+
+async def whole_scans(connection):
+    indexes = {name: rest for name, *rest in await connection.fetch(LEADING_COLUMNS)}
+    for name, text in STATEMENTS.items():
+        await connection.execute(f"DEALLOCATE statement; PREPARE statement AS {text}")
+        count = max(map(int, re.findall(r"\$(\d+)", text)))
+        plan = await connection.fetchval(f"EXPLAIN (FORMAT JSON) EXECUTE statement({', '.join(['NULL'] * count)})")
+        for node in nodes(json.loads(plan)[0]["Plan"]):
+            index = node.get("Index Name")
+            column, table = indexes[index] if index else (None, node.get("Relation Name"))
+            keyed = re.search(rf"\({re.escape(column)}[ ,]", node.get("Index Cond", "")) if index else False
+            allowed = table in SMALL_TABLES or {(name, table), (name, index)} & WHOLE_SCANS
+            if (index or node["Node Type"] == "Seq Scan") and not keyed and not allowed:
+                yield name, index or table, node.get("Index Cond")
+
+
+async def test_before_any_analyze_reads_enter_each_index_by_its_first_column(migrated_url):
+    async with connect(migrated_url) as connection:
+        await connection.execute(f"{READ_SETTINGS}; SET jit = off; PREPARE statement AS SELECT")
+        assert [scan async for scan in whole_scans(connection)] == []
+    assert len(STATEMENTS) > 30
