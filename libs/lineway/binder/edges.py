@@ -8,6 +8,7 @@ from lineway.binder.variants import Unit
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
+_UNITS_AT_A_TIME = 1000
 
 
 async def store_edges(connection: Connection, retimed: set[Unit], reshaped: set[Unit]) -> None:
@@ -15,7 +16,14 @@ async def store_edges(connection: Connection, retimed: set[Unit], reshaped: set[
     if not retimed and not reshaped:
         return
     corrections = await Corrections.load(connection)
-    derived = await derive(connection, retimed | reshaped, corrections)
+    units = sorted(retimed | reshaped)
+    for start in range(0, len(units), _UNITS_AT_A_TIME):
+        some = units[start : start + _UNITS_AT_A_TIME]
+        await _store(connection, some, reshaped.intersection(some), corrections)
+
+
+async def _store(connection: Connection, units: list[Unit], reshaped: set[Unit], corrections: Corrections) -> None:
+    derived = await derive(connection, units, corrections)
     rows = [
         (
             *unit,

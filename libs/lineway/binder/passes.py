@@ -1,5 +1,6 @@
 """One pass of the binder: from queued work to a graph that shows it, in one transaction."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from prometheus_client import Histogram
@@ -7,10 +8,13 @@ from prometheus_client import Histogram
 from lineway.binder.assets import affected_addresses, bind
 from lineway.binder.edges import store_edges, units_to_retime
 from lineway.binder.variants import Reported, add_uses, drop_uses, refresh_variants, stored_variants
+from lineway.ingest.stages import give_up
 from lineway.naming.identities import Namer
 from lineway.naming.settings import NamingRules
+from lineway.query.events import run_events
 from lineway.store import work as queue
-from lineway.store.database import Connection, load_queries
+from lineway.store.database import DATABASE_ERRORS, Connection, is_data_fault, load_queries
+from lineway.store.dead_letters import add_dead_letters
 from lineway.store.settings import load_rules
 from lineway.store.work import Work
 
@@ -37,7 +41,7 @@ class Binder:
             if not await queue.try_to_be_binder(connection) or (work := await queue.take(connection)) is None:
                 return False
             await self._follow_settings()
-            await self._apply(work)
+            await self._apply_apart(work)
         if work.accepted_at and work.variants:
             _FRESHNESS.observe((datetime.now(UTC) - work.accepted_at).total_seconds())
         return True
@@ -59,6 +63,32 @@ class Binder:
             for start in range(0, len(affected), _BULK_ADDRESSES):
                 await queue.enqueue(connection, Work(set(affected[start : start + _BULK_ADDRESSES])), bulk=True)
             await connection.execute(_SQL["rules_applied"], version, self._rules.model_dump_json())
+
+    async def _apply_apart(self, work: Work) -> None:
+        """All at once if that works; else names first, then variants by halves, down to those at fault."""
+        pending = [work]
+        while pending:
+            part = pending.pop()
+            try:
+                async with self._connection.transaction():
+                    await self._apply(part)
+            except Exception as error:
+                variants = sorted(part.variants)
+                if not variants or (isinstance(error, DATABASE_ERRORS) and not is_data_fault(error)):
+                    raise
+                if part is work:
+                    pending += [Work(variants=work.variants), replace(work, variants=set())]
+                elif len(variants) > 1:
+                    pending += [Work(variants=set(variants[::2])), Work(variants=set(variants[1::2]))]
+                else:
+                    await self._give_up(variants[0], error)
+
+    async def _give_up(self, variant: int, error: Exception) -> None:
+        """Its runs stay stored. Retrying the dead letter, an event of one of them, queues the variant again."""
+        key = await self._connection.fetchval("SELECT key FROM run WHERE variant = $1 LIMIT 1", variant)
+        events = (await run_events(self._connection, key, 100, None)).events if key else []
+        body = bytes(events[-1]) if events else f'{{"variant": {variant}}}'.encode()
+        await add_dead_letters(self._connection, [give_up(body, "binder", error)])
 
     async def _apply(self, work: Work) -> None:
         connection = self._connection

@@ -15,6 +15,7 @@ from lineway.store.contents import load_contents
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
+_FEEDS_A_STATEMENT = 20_000  # bounds memory, and the time for which the transaction looks idle
 
 
 class Unit(NamedTuple):
@@ -128,7 +129,7 @@ async def add_uses(connection: Connection, reported: Reported) -> set[Unit]:
     profiles = await load_contents(connection, {row["catalog_profile"] for row in rows} - {None}, Profile)
     columns = {key: spellings(column.name for column in profile.columns or ()) for key, profile in profiles.items()}
     bound = {row[0]: Bound(Address(*row[:7]), row[7], row[8], columns.get(row[9], {})) for row in rows}
-    uses, units = [], set()
+    uses, units, feeds = [], set(), 0
     for variant in reported.variants:
         assert variant.pipeline is not None
         reads, writes = run_lineage([reported.reports[each] for each in variant.reports], reported.column_maps, bound)
@@ -136,5 +137,8 @@ async def add_uses(connection: Connection, reported: Reported) -> set[Unit]:
             flow = encode(writes[asset]) if asset in writes else None
             uses.append((asset, variant.pipeline, variant.id, asset in reads, flow))
         units.update(Unit(asset, variant.pipeline) for asset in writes)
-    await connection.execute("INSERT INTO asset_use SELECT * FROM unnest($1::asset_use[])", uses)
+        feeds += sum(len(flow.feeds) for flow in writes.values())
+        if feeds > _FEEDS_A_STATEMENT or variant is reported.variants[-1]:
+            await connection.execute("INSERT INTO asset_use SELECT * FROM unnest($1::asset_use[])", uses)
+            uses, feeds = [], 0
     return units

@@ -10,6 +10,13 @@ from lineway.lineage.columns import ColumnEdge, encode_columns
 from lineway.lineage.evidence import ColumnLink, Report, Value
 from lineway.naming import fqn
 from lineway.naming.addresses import Address
+from lineway.runtime.errors import LinewayError
+
+MAX_DATASET_PAIRS = 250_000
+
+
+class TooManyPairsError(LinewayError):
+    pass
 
 
 class Coverage(IntEnum):
@@ -69,6 +76,7 @@ def addresses_of(reports: Iterable[Report]) -> Iterator[int]:
 def run_lineage(
     reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]], bound: Mapping[int, Bound]
 ) -> RunLineage:
+    _check_size(reports, column_maps)
     cited = _citations(reports, bound)
     ends: dict[int, Bound] = {}
 
@@ -116,6 +124,16 @@ def run_lineage(
         feeds = [_feed(ends[source], ends[target], links[target].get(source, [])) for source in sorted(feeding)]
         writes[target] = Flow(replaces and bool(feeds), feeds)
     return RunLineage(inputs, writes)
+
+
+def _check_size(reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]]) -> None:
+    """By addresses, so that no later change of names can take a run over the limit."""
+    outputs = {output for report in reports for output in report.outputs}
+    if len(outputs) > 1 and all(report.declarations is None for report in reports):
+        inputs = {item.address for report in reports for item in report.inputs}
+        inputs.update(link.source for each in column_maps_of(reports) for link in column_maps[each])
+        if len(inputs) * len({output.table for output in outputs}) > MAX_DATASET_PAIRS:
+            raise TooManyPairsError(f"The run's events together make over {MAX_DATASET_PAIRS} pairs of datasets")
 
 
 def _implied_sources(inputs: set[int], mentioned: Mapping[int, Iterable[int]]) -> dict[int, set[int]]:

@@ -9,6 +9,7 @@ from msgspec import Raw
 from lineway.lineage.datasets import Described, Mentions, describe
 from lineway.lineage.evidence import Declaration, Report, encode
 from lineway.lineage.facts import NOTHING, Content, Query
+from lineway.lineage.flows import MAX_DATASET_PAIRS
 from lineway.lineage.memo import fingerprint, key_of, memo
 from lineway.lineage.profiles import profile_content, read_profile
 from lineway.naming.ids import content_id, job_id, storable
@@ -17,7 +18,6 @@ from lineway.openlineage import facets as shapes
 from lineway.openlineage.events import Dataset, Envelope, InvalidEventError, Job
 from lineway.openlineage.facets import Facets, by_name, read
 
-MAX_DATASET_PAIRS = 250_000
 _JOB_PROFILE_FACETS = frozenset({"documentation", "ownership", "tags"})
 
 
