@@ -14,7 +14,7 @@ ANY_TOKEN = {"/api/v1/tokens/self"}
 INGEST = re.compile(r"/api/v1(/openlineage)?/lineage(/batch)?")
 # Under /api/v1, what a `read` token may GET. Raw events, dead letters, tokens and the audit trail are not among them.
 READABLE = re.compile(
-    r"status|export|corrections|explain|unresolved|system/settings/openLineageSettings|catalog/services|spark-config"
+    r"status(/wait)?|export|corrections|explain|unresolved|system/settings/openLineageSettings|catalog/services|spark-config"
     r"|search|names|asset(/schemas|/runs)?|pipelines|pipeline(/runs)?|run(/children)?|graph|impact|path|changes|edge"
     r"|publishing|lineage/\{entity_type\}/.*"
 )

@@ -1,7 +1,6 @@
 """`lineway send`: OpenLineage events from files, folders or standard input."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,8 +14,6 @@ from lineway.cli.uploads import Uploader, patiently
 from lineway.files.events import SUFFIXES, Event, Fault, event_files, read_events
 from lineway.files.opening import STANDARD_INPUT
 from lineway.runtime.errors import LinewayError
-
-STATUS_INTERVAL_SECONDS = 0.1
 
 
 @click.command()
@@ -58,11 +55,10 @@ def send(files: tuple[Path, ...], wait: bool, retry_for: float) -> None:
         raise LinewayError("The input holds no events")
 
 
-def wait_until_settled(call: Callable[[str, str], dict[str, int]]) -> None:
-    with notes.status("Waiting for the graph") as status:
-        while pending := call("GET", "/api/v1/status")["pending"]:
-            status.update(f"Waiting for the graph: {pending:,} pending")
-            time.sleep(STATUS_INTERVAL_SECONDS)
+def wait_until_settled(call: Callable[[str, str], dict[str, bool]]) -> None:
+    with notes.status("Waiting for the graph"):
+        while not call("GET", "/api/v1/status/wait")["caughtUp"]:
+            pass
 
 
 def _expand(paths: tuple[Path, ...]) -> Iterator[Path]:
