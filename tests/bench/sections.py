@@ -147,10 +147,10 @@ def captures(trial):
 
 def marquez(trial):
     """A slice small enough for Marquez, over HTTP, which is all that it has."""
-    workload = Warehouse(trial.rig.scaled(2))
+    workload = Warehouse(width=1, layers=trial.rig.scaled(12, least=3))
     with trial.start(gateways=1) as system:
-        for name, rounds in [("cold", 1), ("warm", trial.size(10, 1))]:
-            yield name, system.post(workload.next_rounds([0] * rounds), connections=8, within=30 / trial.rig.scale)[0]
+        for name, rounds in [("cold", 1), ("warm", trial.rig.scaled(trial.size(30, 1)))]:
+            yield name, system.post(workload.next_rounds([0] * rounds), connections=8, within=35 / trial.rig.scale)[0]
         system.verify()
         system.vacuumed_bytes()
         yield from _reads(system, workload.middle_tables(8), (False,), passes=1)
