@@ -7,12 +7,12 @@ import { EdgePanel } from "../panels/EdgePanel";
 import { counted, Failure, Notice, Spinner } from "../parts/basics";
 import { splitName } from "../parts/names";
 import { exactTime } from "../parts/time";
-import { href, update, useParams, useTitle } from "../shell/address";
+import { href, useParams, useTitle } from "../shell/address";
 import { Canvas } from "./Canvas";
 import { useDrawing } from "./layout";
 import { Toolbar } from "./Toolbar";
 import { useModel } from "./useModel";
-import { MOST_EDGES, readView, selectNode, type View } from "./view";
+import { drawMore, MOST_EDGES, readView, selectNode, type View } from "./view";
 
 export function Lineage() {
   const params = useParams();
@@ -80,7 +80,7 @@ function Truncated({ view }: { view: View }) {
     <Notice>
       Only the nearest {counted(view.limit, "edge")} are drawn.{" "}
       {view.limit < MOST_EDGES ? (
-        <button type="button" className="link" onClick={() => update({ limit: view.limit * 2 })}>
+        <button type="button" className="link" onClick={drawMore}>
           Draw more
         </button>
       ) : (

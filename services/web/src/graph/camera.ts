@@ -26,6 +26,7 @@ export function useCamera(
   const touched = useRef<string | undefined>(undefined);
 
   useLayoutEffect(() => {
+    if (!flow.viewportInitialized) return;
     const before = shown.current;
     shown.current = { scene: scene ?? before.scene, drawing };
     if (scene !== null && scene !== before.scene && frame.current && drawing.places.size) {

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useState } from "react";
 import type { Job, Point, Result } from "./layout.worker";
 import LayoutWorker from "./layout.worker?worker";
 import {
@@ -35,35 +35,34 @@ function drawingOf(model: Model, { centres, routes }: Result): Drawing {
 export function useDrawing(model: Model | undefined) {
   const [drawing, setDrawing] = useState<Drawing>();
   const [error, setError] = useState<Error | null>(null);
-  const job = useMemo(() => model && jobOf(model), [model]);
   useEffect(() => {
-    if (!model || !job) return;
+    if (!model) return;
     const worker = new LayoutWorker();
     worker.onmessage = ({ data }: MessageEvent<Result>) => {
       setError(null);
       setDrawing(drawingOf(model, data));
     };
     worker.onerror = () => setError(new Error("The graph could not be laid out. Reload, or choose fewer steps."));
-    worker.postMessage(job);
+    worker.postMessage(jobOf(model));
     return () => worker.terminate();
-  }, [model, job]);
+  }, [model]);
   return { drawing, error };
 }
+
+const EXPAND_BUTTON_REACH = 14;
 
 /** Where a line meets a card: at a column's row, or else at the head. */
 function port(place: Placed, side: "in" | "out", column: string | null): Point {
   const row = indexOfColumn(place.card.rows, column);
   const y = row < 0 ? HEAD_HEIGHT / 2 : HEAD_HEIGHT + 3 + (row + 0.5) * ROW_HEIGHT;
-  return { x: place.x + (side === "out" ? place.width : 0), y: place.y + y };
+  const inset = row < 0 && place.card.moreUpstream ? EXPAND_BUTTON_REACH : 0;
+  return { x: place.x + (side === "out" ? place.width : -inset), y: place.y + y };
 }
 
 /** An SVG path that runs level past the cards in its way, and bends only in the gaps between them. */
 export function pathOf(drawing: Drawing, line: Line, sourceColumn: string | null, targetColumn: string | null) {
   const [source, target] = [drawing.places.get(line.source) as Placed, drawing.places.get(line.target) as Placed];
   const [start, end] = [port(source, "out", sourceColumn), port(target, "in", targetColumn)];
-  const route = drawing.routes.get(line.id) ?? [];
-  // Between its ends, a route has a point in each gap and in each rank by turns.
-  const ranks = route.filter((_, index) => index % 2 === 0).slice(1, -1);
   if (end.x < start.x) {
     const y = Math.max(source.y + source.height, target.y + target.height) + 11;
     const [right, left] = [start.x + 36, end.x - 36];
@@ -71,7 +70,7 @@ export function pathOf(drawing: Drawing, line: Line, sourceColumn: string | null
   }
   let [path, at] = [`M${start.x},${start.y}`, start];
   const bendTo = (to: Point) => `C${(at.x + to.x) / 2},${at.y} ${(at.x + to.x) / 2},${to.y} ${to.x},${to.y}`;
-  for (const { x, y } of ranks) {
+  for (const { x, y } of drawing.routes.get(line.id) ?? []) {
     path += `${bendTo({ x: x - CARD_WIDTH / 2, y })}h${CARD_WIDTH}`;
     at = { x: x + CARD_WIDTH / 2, y };
   }

@@ -17,7 +17,7 @@ export type Line = { id: string; source: string; target: string; pipelines: stri
 export type Thread = { id: string; line: Line; column: Schema["ColumnLineage"] };
 export type Model = { cards: Card[]; lines: Line[]; threads: Thread[] };
 
-export const CARD_WIDTH = 208;
+export const CARD_WIDTH = 200;
 export const HEAD_HEIGHT = 48;
 export const ROW_HEIGHT = 24;
 const MOST_ROWS = 30;
@@ -37,7 +37,8 @@ export function indexOfColumn(names: string[], name: string | null) {
 }
 
 function listing(schema: string[] | undefined, onPath: Schema["GraphNode"] | undefined) {
-  const traced = onPath?.columns ?? [];
+  // Sorted, so that columns which keep their names run side by side.
+  const traced = onPath?.columns?.toSorted() ?? [];
   const all = [...(schema ?? []), ...traced.filter((name) => indexOfColumn(schema ?? [], name) < 0)];
   const lit = traced.map((name) => all[indexOfColumn(all, name)] ?? name);
   const kept = new Set([...lit, ...all].slice(0, MOST_ROWS + Math.min(lit.length, MOST_ROWS)));

@@ -55,9 +55,13 @@ export function startFrom(asset: string) {
   update({ asset, ...Object.fromEntries(cleared.map((name) => [name, null])) });
 }
 
+export const drawMore = () => update({ limit: current().limit * 2 });
+
 /** One more step. A hub that has still more after that becomes the start, where the limit can be raised. */
 export function expand(fqn: string, direction: Direction) {
-  const expanded = current().expanded[direction];
-  if (expanded.includes(fqn)) startFrom(fqn);
+  const view = current();
+  const expanded = view.expanded[direction];
+  if (fqn === view.asset && view[direction] > 0) drawMore();
+  else if (expanded.includes(fqn)) startFrom(fqn);
   else update({ [direction === "upstream" ? "before" : "after"]: [...expanded, fqn] });
 }

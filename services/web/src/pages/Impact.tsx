@@ -112,7 +112,7 @@ function Report({ pages }: { pages: Schema["Impact"][] }) {
               <td className="tight">
                 <PipelineLink fqn={job.pipeline} />
               </td>
-              <td>{job.reads.map((fqn) => splitName(fqn).name).join(", ")}</td>
+              <td>{job.reads.map((fqn) => splitName(fqn).short).join(", ")}</td>
               <td>{job.owners.join(", ")}</td>
               <td className="tight">
                 <Ago time={job.lastSeen} />
@@ -167,14 +167,14 @@ function Assets({ assets, byColumn }: { assets: Asset[]; byColumn: boolean }) {
                 ))}
                 {asset.otherColumns && (
                   <span className="muted">
-                    {asset.columns.length ? "others" : "all"} {asset.otherColumns}
+                    {asset.otherColumns === "affected" ? "every row (join or filter)" : "any column, for all that is known"}
                   </span>
                 )}
               </td>
             )}
             <td className="tight">{asset.depth}</td>
             <td>
-              <Link href={edgeHref(asset.via, asset.fqn)}>{splitName(asset.via).name}</Link>
+              <Link href={edgeHref(asset.via, asset.fqn)}>{splitName(asset.via).short}</Link>
             </td>
             <td>{asset.owners.join(", ")}</td>
           </>

@@ -4,7 +4,7 @@ import { type Schema, usePages, useRead } from "../api/client";
 import { tagList } from "../panels/assetTabs";
 import { Empty, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
 import { AssetLink, KindIcon, splitName } from "../parts/names";
-import { outcome, RunState, secondsOf, took } from "../parts/runs";
+import { outcome, RunError, RunState, secondsOf, took } from "../parts/runs";
 import { Ago, exactTime } from "../parts/time";
 import { href, runHref, useTitle } from "../shell/address";
 import { Rhythm } from "./Pipelines";
@@ -95,7 +95,7 @@ function History({ fqn, namespace }: Identity) {
                   <RunState run={run} />
                 </td>
                 <td className="tight">{took(run)}</td>
-                <td>{run.error && <p className="error-text">{run.error}</p>}</td>
+                <td><RunError run={run} /></td>
               </>
             )}
           </Table>

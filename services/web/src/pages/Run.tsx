@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { hasStatus, read, type Schema, useIsAdmin, usePages } from "../api/client";
 import { Code, Empty, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
 import { AssetLink, PipelineLink } from "../parts/names";
-import { Measures, outcome, RunLink, RunState, took } from "../parts/runs";
+import { failedStep, Measures, outcome, RunLink, RunState, took } from "../parts/runs";
 import { exactTime } from "../parts/time";
 import { useTitle } from "../shell/address";
 
@@ -43,6 +43,7 @@ export function Run(key: Key) {
 }
 
 function Details({ run }: { run: Schema["RunDetail"] }) {
+  const cause = !run.errorMessage && outcome(run)[0] === "bad" && failedStep(run);
   return (
     <>
       {run.ancestors.length > 0 && (
@@ -65,6 +66,11 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
           "Run id": <code>{run.runId}</code>,
         }}
       />
+      {cause && (
+        <Notice tone="bad">
+          <RunLink run={cause} /> failed: {cause.error}
+        </Notice>
+      )}
       {(run.errorMessage || run.stackTrace) && (
         <Section title="Error">
           {run.errorMessage && <Notice tone="bad">{run.errorMessage}</Notice>}

@@ -61,7 +61,7 @@ function Steps({ fqn, column, model, path }: { fqn: string; column: string; mode
       .map(({ id, line, column: link }) => (
         <button type="button" key={id} onClick={() => selectEdge(line.source, line.target)}>
           {here === "target" ? <ArrowLeft aria-label="from" /> : <ArrowRight aria-label="to" />}
-          <span className="link">{[splitName(line[there]).name, link[there]].filter(Boolean).join(".")}</span>
+          <span className="link">{[splitName(line[there]).short, link[there]].filter(Boolean).join(".")}</span>
           <How link={link} />
         </button>
       ));

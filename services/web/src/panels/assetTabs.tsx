@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { get, type Schema, usePages } from "../api/client";
 import { Badge, Code, counted, Empty, Facts, Loaded, Section } from "../parts/basics";
-import { Measures, RunLink, RunState } from "../parts/runs";
+import { Measures, RunError, RunLink, RunState } from "../parts/runs";
 import { Ago } from "../parts/time";
 import { href } from "../shell/address";
 import { EdgeFacts } from "./EdgePanel";
@@ -58,7 +58,7 @@ export function RunsTab({ fqn }: { fqn: string }) {
                   </span>
                   {written ? <Measures use={written} /> : read && <Measures use={read} />}
                 </div>
-                {run.error && <p className="error-text">{run.error}</p>}
+                <RunError run={run} />
               </li>
             ))}
           {!pages[0]?.runs.length && <Empty>No run that is still kept has used it.</Empty>}

@@ -18,16 +18,18 @@ const PART = /(?:^|\.)(?:"((?:[^"]|"")*)"(?=\.|$)|([^.]*))/g;
 // For lists that give no kind. A path is a URI, with a slash after its authority and no service before it.
 const PATH = /^(?:[a-z][\w+-]*:\/\/[^/"]*\/|[a-z][\w+-]*:\/(?!\/)|(?:s3|gs):\/\/)/;
 
-/** A name's last part, and where that lives, nearest first. For display only: links keep the whole FQN. */
+/** A name's last part, where that lives, and the two in short. For display only: links keep the whole FQN. */
 export function splitName(fqn: string, kind?: Kind | null) {
   if (kind ? kind === "path" : PATH.test(fqn)) {
     const cut = fqn.lastIndexOf("/");
-    return { name: fqn.slice(cut + 1) || fqn, place: fqn.slice(0, Math.max(cut, 0)) };
+    const name = fqn.slice(cut + 1) || fqn;
+    return { name, place: fqn.slice(0, Math.max(cut, 0)), short: name };
   }
   const parts = [...fqn.matchAll(PART)].map(([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare ?? "");
   const [service, ...middle] = parts.slice(0, -1);
-  const schema = middle.filter((part) => part !== "default").join(".");
-  return { name: parts.at(-1) ?? fqn, place: [schema, service].filter(Boolean).join(" · ") };
+  const [name, schema] = [parts.at(-1) ?? fqn, middle.filter((part) => part !== "default")];
+  const place = [schema.join("."), service].filter(Boolean).join(" · ");
+  return { name, place, short: [...schema.slice(-1), name].join(".") };
 }
 
 type NameProps = { fqn: string; kind?: Kind | null; column?: string | null };

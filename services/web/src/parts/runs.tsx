@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import type { Schema } from "../api/client";
+import { type Schema, useRead } from "../api/client";
 import { runHref } from "../shell/address";
 import { Badge, counted, type Tone } from "./basics";
 import { duration } from "./time";
@@ -29,6 +29,18 @@ export function RunState({ run }: { run: Run }) {
 }
 
 export const RunLink = ({ run }: { run: Run }) => <Link href={runHref(run)}>{run.job}</Link>;
+
+/** The innermost step's error, which is the cause that its parents only repeat. */
+export const failedStep = (run: Schema["RunDetail"]) =>
+  run.tree.filter((step) => step.run.error).toSorted((a, b) => b.depth - a.depth)[0]?.run;
+
+/** A scheduler's run often fails without a message, which is then on one of its steps. */
+export function RunError({ run }: { run: Run }) {
+  const enabled = !run.error && run.hasChildren && outcome(run)[0] === "bad";
+  const detail = useRead("/run", { namespace: run.namespace, runId: run.runId }, { enabled }).data;
+  const error = run.error ?? (detail && failedStep(detail)?.error);
+  return error && <p className="error-text">{error}</p>;
+}
 
 export const secondsOf = (run: Run) =>
   run.endedAt ? (Date.parse(run.endedAt) - Date.parse(run.startedAt)) / 1000 : null;

@@ -13,7 +13,8 @@ export const hoursAgo = (hours: number) => new Date(Date.now() - hours * 3_600_0
 
 export function Ago({ time }: { time: string }) {
   const seconds = (Date.parse(time) - Date.now()) / 1000;
-  const unit = UNITS.find(([, size]) => Math.abs(seconds) >= size);
+  // "30 hours ago" says whether last night's run came; "1 day ago" does not.
+  const unit = UNITS.find(([name, size]) => Math.abs(seconds) >= (name === "minute" ? size : 2 * size));
   return (
     <time dateTime={time} title={exactTime(time)}>
       {unit ? relative.format(Math.trunc(seconds / unit[1]), unit[0]) : "just now"}

@@ -1,0 +1,61 @@
+import shutil
+import subprocess
+import sys
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from lineway.local.demo import demo_events
+from tests.support.running import running
+
+PATIENCE = 120_000
+
+
+@pytest.fixture(scope="session")
+def built_ui(pytestconfig):
+    subprocess.run([sys.executable, pytestconfig.rootpath / "hatch_build.py"], check=True)
+
+
+# Playwright holds an event loop while it is open, so it must close before any async test runs.
+@pytest.fixture(scope="module")
+def browser(built_ui):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "The browser tests need `chromium` on PATH"
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails its test on a script error, a breach of the Content-Security-Policy, an alert or an outside request."""
+    faults = []
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, timezone_id="UTC", locale="en-US")
+    context.set_default_timeout(PATIENCE)
+    page = context.new_page()
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+    page.on("dialog", lambda dialog: (dialog.type == "confirm" or faults.append(dialog.message), dialog.accept()))
+    yield page
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def visit(page):
+    """Opens a view through a sign-in link."""
+
+    def visit(server, path="/", token=None, **params):
+        page.goto(f"{server.url}{path}?{urlencode(params, doseq=True)}#token={token or server.token}")
+
+    return visit
+
+
+@pytest.fixture(scope="module")
+def demo(built_ui, new_database):
+    """Shared by a module's tests, so they leave its graph alone."""
+    with new_database() as url, running(url) as server:
+        server.send(*demo_events())
+        yield server
