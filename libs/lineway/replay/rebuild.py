@@ -11,7 +11,7 @@ from lineway.lineage.facts import Facts, RunFact, merge
 from lineway.lineage.resolve import run_key_of
 from lineway.openlineage.events import Event, InvalidEventError, parse_event
 from lineway.replay.selection import Selection
-from lineway.replay.sources import chunks_of_runs, read_chunks
+from lineway.replay.sources import by_index, chunks_of_runs, read_chunks
 from lineway.store.database import Connection, connect_worker, load_queries
 from lineway.store.evidence import EvidenceWriter, write_facts
 from lineway.store.retention import load_horizon
@@ -35,8 +35,9 @@ async def load_rows(connection: Connection, keys: Collection[bytes | None]) -> d
 
 async def first_met(connection: Connection, keys: Collection[bytes], selection: Selection, position: int) -> set[bytes]:
     """Those in no earlier chunk of the selection. Each run is rebuilt once, on the page where it first appears."""
-    markers = list(map(run_marker, keys))
-    earlier = set(await connection.fetchval(_SQL["met_before"], markers, position, selection.since, selection.until))
+    markers, times = list(map(run_marker, keys)), (selection.since, selection.until)
+    async with by_index(connection):
+        earlier = set(await connection.fetchval(_SQL["met_before"], markers, position, *times))
     return {key for key in keys if run_marker(key) not in earlier}
 
 

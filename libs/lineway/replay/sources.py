@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import accumulate
@@ -89,7 +90,16 @@ async def archive_page(connection: Connection, selection: Selection, after: Curs
 
 async def chunks_of_runs(connection: Connection, markers: Iterable[int]) -> list[tuple[int, int]]:
     """The position and number of events of each, oldest first."""
-    return sorted((position, events) for position, events in await connection.fetch(_SQL["of_runs"], list(markers)))
+    async with by_index(connection):
+        return sorted((position, events) for position, events in await connection.fetch(_SQL["of_runs"], list(markers)))
+
+
+@asynccontextmanager
+async def by_index(connection: Connection) -> AsyncIterator[None]:
+    """The planner takes comparing two long arrays for cheap, and would do it for every chunk."""
+    async with connection.transaction():
+        await connection.execute("SET LOCAL enable_seqscan = off")
+        yield
 
 
 async def read_chunks(
@@ -108,7 +118,7 @@ async def not_archived(connection: Connection, events: Sequence[Event]) -> list[
     keys = [run_key_of(event) for event in events]
     chunks = set(await chunks_of_runs(connection, {archive.run_marker(key) for key in keys if key}))
     if times := {event.time for event, key in zip(events, keys, strict=True) if not key}:
-        chunks.update(map(tuple, await connection.fetch(_SQL["at_times"], min(times), max(times), times)))  # type: ignore[arg-type]
+        chunks.update(map(tuple, await connection.fetch(_SQL["at_times"], min(times), max(times), times)))
     missing = {event.body.replace(b"\n", b" ").replace(b"\r", b" "): event for event in events}
     async for _, _, bodies in read_chunks(connection, sorted(chunks)):
         for body in bodies:

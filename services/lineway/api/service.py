@@ -64,7 +64,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
 
     process.checks.append(database_answers)
     gauges = partial(status_reader.keep_gauges_fresh, pool)
-    process.workers.append(Worker("gauges", gauges, (UnavailableError, OSError), patience=None))
+    process.workers.append(Worker("gauges", gauges, (UnavailableError, *DATABASE_ERRORS), patience=None))
     if config.retain_events_days or config.retain_runs_days:
         process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
     app.include_router(api_router())

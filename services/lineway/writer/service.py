@@ -63,7 +63,7 @@ class _Writing:
     async def process(self, consumer: AIOKafkaConsumer, batch: Batch) -> None:
         resolved: list[Resolved] = []
         letters: list[DeadLetter] = []
-        positions = []
+        positions: list[Position] = []
         for partition, records in list(batch.items()):
             if expected := self._unconfirmed.pop(partition, None):
                 if _position_after(records[0]) != expected:
