@@ -179,12 +179,12 @@ def rewrite(page, results):
 
 def draw(results, file):
     ratios = [(row.figures(results)[2], row.label) for row in COMPARISONS if row.target > 1]
-    bars = [(ratio, f"{label}: {shown(ratio, 'x')}") for ratio, label in reversed(ratios) if ratio]
+    bars = [(ratio, f"{label}: {shown(ratio, 'x')}") for ratio, label in ratios if ratio]
     if bars:
         leather.theme.title_font_family = leather.theme.tick_font_family = "sans-serif"
         leather.theme.tick_font_size, leather.theme.tick_font_char_width = 12, 6.2
         leather.theme.background_color, leather.theme.label_color = "#ffffff", "#333333"
-        chart = leather.Chart("Times faster than Data.Rentgen 0.7.2, on the same machine")
+        chart = leather.Chart("Times faster than Data.Rentgen 0.7.2")
         chart.add_bars(bars, fill_color="#2f6fb3")
         file.parent.mkdir(exist_ok=True)
         chart.to_svg(str(file), 760, 90 + 24 * len(bars))
