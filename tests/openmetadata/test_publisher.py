@@ -216,7 +216,11 @@ def test_the_worker_waits_out_a_rate_limit_and_an_outage_in_mid_publish(migrated
     services = [gateway_service, api_service, partial(publisher_service, Options(interval=0.05))]
     config = {"openmetadata_url": catalog.url, "openmetadata_token": catalog.token}
 
+    faults = iter([Refusal(500, "Starting")])
+
     def limit(method, path):
+        if path.endswith("/version") and (fault := next(faults, None)):
+            raise fault
         if len(catalog.edges) >= 10:
             raise Refusal(429, "Slow down")
 

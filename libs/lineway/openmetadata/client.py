@@ -83,8 +83,10 @@ class OpenMetadata:
 
     async def check(self) -> None:
         """Under a wrong URL everything would look absent."""
-        if await self.find("/system/version", _Version) is None:
-            raise OutageError(f"{self.url} is not an OpenMetadata server: it has no /api/v1/system/version")
+        try:
+            await self.get("/system/version", _Version)
+        except RefusedError as error:
+            raise OutageError(f"{self.url} does not answer as OpenMetadata does; check the URL. {error}") from None
 
     async def find(self, path: str, shape: type[T], **params: str) -> T | None:
         try:

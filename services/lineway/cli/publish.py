@@ -63,6 +63,8 @@ async def _once(config: Config, options: Options) -> None:
         async with _server(config) as server:
             try:
                 await publish_once(config.dsn, server, options, show)
+            except BrokenPipeError:  # from `| head`, though it is among the database's errors
+                raise
             except DATABASE_ERRORS as error:
                 raise LinewayError(f"The database failed ({error}); has `lineway migrate` run on it?") from None
     summary = "{add:,} added, {update:,} updated, {remove:,} removed; {problem:,} not published in full"
