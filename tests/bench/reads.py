@@ -54,7 +54,7 @@ def cases(domain):
         "Impact of a column": ("/impact", {"asset": middle, "column": "amount"}),
         "Impact of the hub, first page": ("/impact", {"asset": hub}),
         "Path from the hub": ("/path", {"source": hub, "target": last}),
-        "Changes in the last day": ("/changes", {"from": int(time.time()) - 86_400}),
+        "Changes since yesterday": ("/changes", {"from": time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86_400))}),
         "Asset": ("/asset", {"fqn": middle}),
         "Runs of the hub": ("/asset/runs", {"fqn": hub}),
         "Run with its micro-batches": ("/run", STREAM),

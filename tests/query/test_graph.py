@@ -144,6 +144,8 @@ def test_the_path_is_a_shortest_one_and_has_a_direction(api):
         ({"asset": "a\0"}, 400, "asset"),
         ({"asset": "a", "upstream": -1}, 400, "upstream"),
         ({"asset": "a", "at": "yesterday"}, 400, "at"),
+        ({"asset": "a", "at": "2026"}, 400, "ISO 8601"),
+        ({"asset": "a", "cursor": "wcHB"}, 400, "cursor"),
         ({"asset": "a", "cursor": "é"}, 400, "cursor"),
         ({"asset": "a", "cursor": "zgD___8="}, 400, "200,000"),
     ],

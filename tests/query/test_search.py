@@ -45,6 +45,7 @@ def test_columns_are_found_as_today_s_schema_spells_them(api):
         ("orders", [SHOP, "orders"]),
         ("PUBLIC.orders", ["orders"]),
         ("rders", []),
+        ("old_orders.unheard_of", []),
         ("orders.total", [f"{SHOP}:total"]),
         ("raw/clicks", ["s3://lake/raw/clicks"]),
         ("lake/raw/clicks", ["s3://lake/raw/clicks"]),

@@ -11,6 +11,7 @@ from lineway.lineage.evidence import Column, Profile, decode
 from lineway.query.edges import View, edges_between
 from lineway.query.lookup import Asset
 from lineway.query.paging import Page
+from lineway.query.profiles import asset_profiles
 from lineway.query.replies import (
     AssetDetail,
     EdgeDetail,
@@ -23,7 +24,6 @@ from lineway.query.replies import (
     Tag,
 )
 from lineway.query.runs import load_runs, newest_of_variants, sql_of_variants
-from lineway.store.contents import asset_profiles
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

@@ -9,11 +9,10 @@ from lineway.naming.ids import job_id
 from lineway.query.edges import View
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.paging import Page
-from lineway.query.pipelines import job_profiles
+from lineway.query.profiles import asset_profiles, job_profiles
 from lineway.query.replies import AffectedAsset, AffectedColumn, AffectedJob, Certainty, Impact, Masking
 from lineway.query.trail import Trail
 from lineway.query.walk import DOWN, Effect, Reach, Step, walk
-from lineway.store.contents import asset_profiles
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

@@ -1,16 +1,16 @@
 """Pipelines: their jobs, their last run, and whether they have gone silent."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from asyncpg import Record
 
-from lineway.lineage.evidence import Profile, decode, newest_profile
+from lineway.lineage.evidence import Profile
 from lineway.naming.ids import job_id
 from lineway.query.assets import described
 from lineway.query.paging import cut, read_cursor
+from lineway.query.profiles import job_profiles
 from lineway.query.replies import JobDetail, PipelineDetail, Pipelines, PipelineSummary
 from lineway.query.runs import load_runs
 from lineway.query.statements import load_composed
@@ -51,13 +51,6 @@ async def pipeline_detail(connection: Connection, pipeline: int) -> PipelineDeta
         max(len(jobs), len(inputs), len(outputs)) > MAX_LISTED,
     )
     return PipelineDetail(*fields)
-
-
-async def job_profiles(connection: Connection, jobs: Collection[int]) -> dict[int, Profile]:
-    said = defaultdict(list)
-    for job, body in await connection.fetch(_SQL["job_profiles"], jobs):
-        said[job].append(decode(body, Profile))
-    return {job: newest_profile(profiles) for job, profiles in said.items()}
 
 
 async def _summaries(connection: Connection, rows: Sequence[Record]) -> list[PipelineSummary]:

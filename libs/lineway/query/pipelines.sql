@@ -71,7 +71,3 @@ FROM (
     WHERE v.pipeline = $1
 ) used, LATERAL (SELECT fqn FROM visible_asset WHERE id = used.asset OFFSET 0) a
 ORDER BY a.fqn COLLATE "C" LIMIT $3
-
--- name: job_profiles
-SELECT o.subject, (SELECT body FROM content WHERE id = o.profile) FROM observation o
-WHERE o.subject = ANY ($1) ORDER BY o.last_seen, o.profile

@@ -16,10 +16,10 @@ from lineway.naming.fqn import join, split
 from lineway.naming.ids import fqn_key
 from lineway.query.lookup import Asset, label_key
 from lineway.query.paging import Page
+from lineway.query.profiles import asset_profiles
 from lineway.query.replies import Hit, Hits
 from lineway.query.trail import column_names, find_column
 from lineway.runtime.errors import LinewayError, NotFoundError
-from lineway.store.contents import asset_profiles
 from lineway.store.database import Connection, load_queries
 
 MAX_WORDS = 10
@@ -67,7 +67,7 @@ async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:
             table = ending.removesuffix(f".{column}") if ending.endswith(f".{column}") else join(parts[:length])
             for row in await _ending_so(connection, table, _TABLES_FOR_COLUMNS):
                 with suppress(NotFoundError):
-                    name = await find_column(connection, Asset(*row), column)
+                    name = await find_column(connection, Asset(*row), column, known_only=True)
                     hits.append(Hit("column", row["fqn"], row["kind"], name, None))
     if not hits:
         pipelines = await _pipeline_rows(connection, ending, _TABLES_FOR_COLUMNS + page.needed)

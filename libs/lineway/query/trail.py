@@ -9,10 +9,10 @@ from lineway.lineage.evidence import Profile
 from lineway.lineage.flows import Coverage
 from lineway.query.edges import Edge, View, edges_beside
 from lineway.query.lookup import Asset
+from lineway.query.profiles import asset_profiles
 from lineway.query.replies import ColumnLineage
 from lineway.query.walk import UP, Effect, Reach
 from lineway.runtime.errors import NotFoundError
-from lineway.store.contents import asset_profiles
 from lineway.store.database import Connection
 
 _EDGES_TO_CONSULT = 10_000
@@ -66,8 +66,11 @@ def column_names(profile: Profile) -> list[str]:
     return [column.name for column in profile.columns] if profile.columns else profile.mapped_columns or []
 
 
-async def find_column(connection: Connection, asset: Asset, column: str) -> str:
-    """Its spelling. A mistyped name must not pass for a column that nothing depends on."""
+async def find_column(connection: Connection, asset: Asset, column: str, known_only: bool = False) -> str:
+    """Its spelling. A mistyped name must not pass for a column that nothing depends on.
+
+    An asset without a schema may have any column, unless `known_only`.
+    """
     profile = (await asset_profiles(connection, [asset.id])).get(asset.id, Profile())
     if spelling := _spelling(column_names(profile), column):
         return spelling
@@ -76,7 +79,7 @@ async def find_column(connection: Connection, asset: Asset, column: str) -> str:
     cited = {(each.target or "") if edge.upstream else each.source for edge in edges for each in view.columns_of(edge)}
     if spelling := _spelling(sorted(cited), column):
         return spelling
-    if profile.columns and not any(_overlap(name, column, exact=False) for name in cited):
+    if (profile.columns or known_only) and not any(_overlap(name, column, exact=False) for name in cited):
         raise NotFoundError(f"{asset.fqn!r} has no column named {column!r}")
     return column
 

@@ -10,7 +10,7 @@ import msgspec
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import AfterValidator, ValidationError, create_model
+from pydantic import BeforeValidator, ValidationError, create_model
 
 from lineway.api.database import borrow
 from lineway.auth.guard import READ
@@ -27,7 +27,18 @@ _encode = msgspec.json.Encoder().encode
 
 Cursor = Annotated[Text | None, Query(description="An earlier reply's `next`, with the same other parameters.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
+
+
+def _time(text: str) -> datetime:
+    """pydantic would take `20260301` for seconds since 1970."""
+    try:
+        time = datetime.fromisoformat(text.strip().upper())
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ValueError("expected an ISO 8601 time, such as 2026-01-31T12:00:00Z") from None
+
+
+Time = Annotated[datetime, BeforeValidator(_time)]
 
 
 class _ReadRoute(APIRoute):
