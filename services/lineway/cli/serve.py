@@ -1,6 +1,7 @@
 """The long-running processes. Each serves /healthz, /readyz and /metrics on LINEWAY_HOST and LINEWAY_PORT."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import click
 import uvloop
@@ -14,12 +15,18 @@ from lineway.runtime.serving import Service, serve
 
 
 async def serve_all(config: Config, on_ready: Callable[[], Awaitable[None]] | None = None) -> None:
-    """The gateway and the API on one port."""
+    """The gateway and the API on one port, with the publisher if OpenMetadata is configured."""
     from lineway.api.service import api_service
     from lineway.gateway.service import gateway_service
 
+    services: list[Service] = [gateway_service, api_service]
+    if config.openmetadata_url:
+        from lineway.cli.publish import publisher_service
+        from lineway.openmetadata.publisher import Options
+
+        services.append(partial(publisher_service, Options()))
     configure_logging(config.log_level)
-    await serve(config, [gateway_service, api_service], on_ready)
+    await serve(config, services, on_ready)
 
 
 def run(service: Service, needs_broker: bool = False) -> None:

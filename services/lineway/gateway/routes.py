@@ -1,5 +1,7 @@
 """The ingest routes: authenticate, bound, check, scrub, make durable, answer."""
 
+import asyncio
+
 import msgspec
 from fastapi import APIRouter, Request, Response
 from msgspec import Raw, Struct
@@ -16,6 +18,7 @@ from lineway.runtime.errors import ForbiddenError, LinewayError, TooLargeError, 
 
 PATHS = ("/api/v1/openlineage/lineage", "/api/v1/lineage")
 MAX_BATCH_EVENTS = 10_000
+_SLOW_TO_SCRUB_BYTES = 1 << 20  # if full of secrets, seconds for which other requests should not wait
 _ACCEPTED = b'{"status":"success","message":"The event is stored"}'
 _ACCEPTED_EVENTS = Counter("lineway_events_accepted", "Events acknowledged by the gateway.")
 _REFUSALS = Counter("lineway_ingest_refusals", "Requests, and events of a batch, that were refused.", ["status"])
@@ -58,7 +61,7 @@ class Ingest:
         with _CountingRefusals(), Allowance() as allowance:
             caller = await self._caller(request)
             self._charge(caller, 1)
-            event = _admit_for(caller, await read_body(request, allowance))
+            event = await _admit_for(caller, await read_body(request, allowance))
             if refused := await keep_in_time(self.sink, [event]):
                 raise refused[0]
         _ACCEPTED_EVENTS.inc()
@@ -77,7 +80,7 @@ class Ingest:
             failures: dict[int, LinewayError] = {}
             for index, body in enumerate(bodies):
                 try:
-                    admitted[index] = _admit_for(caller, bytes(body))
+                    admitted[index] = await _admit_for(caller, bytes(body))
                 except LinewayError as error:
                     failures[index] = error
             if admitted:
@@ -118,8 +121,8 @@ class _CountingRefusals:
             _REFUSALS.labels(error.status).inc()
 
 
-def _admit_for(caller: Caller, body: bytes) -> Event:
-    event = admit(body)
+async def _admit_for(caller: Caller, body: bytes) -> Event:
+    event = admit(body) if len(body) < _SLOW_TO_SCRUB_BYTES else await asyncio.to_thread(admit, body)
     if caller.namespaces is not None:
         job, run = event.envelope.job, event.envelope.run
         if job is None:
