@@ -39,9 +39,9 @@ services:
       - --host
       - spark-worker
       - --cores
-      - "2"
+      - "4"
       - --memory
-      - 2g
+      - 4g
       - --work-dir
       - /tmp/work
       - spark://spark-master:7077

@@ -115,10 +115,12 @@ def run_of(iomete, job_name):
     return wait_for(lambda: next((run for run in iomete.runs if run.job_id == job_id), None))
 
 
-def test_two_spark_jobs_are_one_pipeline_with_nested_runs_and_column_lineage(airflow, lineway):
+def test_two_spark_jobs_are_one_pipeline_with_nested_runs_and_column_lineage(airflow, cluster, lineway):
     airflow.trigger("bike_rentals")
     assert airflow.ending("price_rides") == "success", airflow.log("price_rides")
     assert airflow.ending("total_by_dock") == "success", airflow.log("total_by_dock")
+    on_the_cluster = {application["name"] for application in cluster.state()["completedapps"]}
+    assert on_the_cluster >= {"bike_rentals_price_rides", "bike_rentals_total_by_dock"}
 
     edges = {Path(edge["target"]).name: edge for edge in lineway.export("edge")}
     assert {name: Path(edge["source"]).name for name, edge in edges.items()} == {

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from lineway_airflow.override import RunConfig
 
+SPARK_DEFAULT_REDACTION = "(?i)secret|password|token|access[.]?key"
+
 
 class Phase(Enum):
     ACTIVE = auto()

@@ -1,10 +1,12 @@
 """An application on a Spark standalone master, through its REST submission API."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
-from lineway_airflow.backends.base import CannotTell, JobDefinition, Phase, Status
+from lineway_airflow.backends.base import SPARK_DEFAULT_REDACTION, CannotTell, JobDefinition, Phase, Status
 from lineway_airflow.compat import AirflowException
 from lineway_airflow.override import InvalidOverride, RunConfig
 from lineway_airflow.web import Service, ServiceError, base_url, without_tokens
@@ -18,6 +20,7 @@ PHASES = {
     "ERROR": Phase.FAILED,
     "KILLED": Phase.FAILED,
 }
+USUAL_MASTER_PORT = 7077
 LOG_BYTES = 32_768
 # Spark cannot start on Java 17 without these. spark-submit adds them; a master's REST API does not.
 OPENED_PACKAGES = (
@@ -53,6 +56,8 @@ class StandaloneApplication:
         self._name = name
 
     def definition(self) -> JobDefinition:
+        # Looked up now, because an error during `submit` would pass for a submission whose answer was lost.
+        _ = self._cluster_url
         return JobDefinition(spark_version=self._spark_version)
 
     def submit(self, config: RunConfig, marker: str) -> str:
@@ -69,7 +74,8 @@ class StandaloneApplication:
         else:
             # A master launches only JVM drivers, so a script runs under spark-submit's own main class.
             launcher = "org.apache.spark.deploy.SparkSubmit"
-            program = {"appResource": "", "mainClass": launcher, "appArgs": [self._application, *arguments]}
+            command = [*self._launcher_options(properties), self._application, *arguments]
+            program = {"appResource": "", "mainClass": launcher, "appArgs": command}
         body = {
             "action": "CreateSubmissionRequest",
             "clientSparkVersion": self._spark_version,
@@ -112,6 +118,19 @@ class StandaloneApplication:
             _heading, *text = worker_ui.call("GET", "log", "", params=query).splitlines()
             tail += text[-(lines // 2) :]
         return tail
+
+    def _launcher_options(self, properties: dict[str, str]) -> list[str]:
+        """spark-submit puts its own defaults before a submission's properties, and would run the job in local mode."""
+        settings = {**properties, "spark.master": properties.get("spark.master") or self._cluster_url}
+        # Workers log these options as they are, so secrets stay properties only.
+        pairs = (f"{key}={value}" for key, value in settings.items() if not re.search(SPARK_DEFAULT_REDACTION, key))
+        return [word for pair in pairs for word in ("--conf", pair)]
+
+    @cached_property
+    def _cluster_url(self) -> str:
+        if self._ui:
+            return str(self._ui.json("GET", "json", "")["url"])
+        return f"spark://{urlsplit(self._submissions.url).hostname}:{USUAL_MASTER_PORT}"
 
     @cached_property
     def _spark_version(self) -> str:

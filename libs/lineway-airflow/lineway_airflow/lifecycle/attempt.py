@@ -61,7 +61,8 @@ class Attempt:
     def submit(self, config: RunConfig) -> str:
         self._stop_if_killed()
         receipt = Receipt(uuid.uuid4().hex, time.time(), self._task_instance.try_number, self._task_instance.max_tries)
-        self._keep(receipt)
+        self.receipt = receipt
+        self._receipts.write(receipt)
         try:
             run_id = persist(
                 lambda: self.backend.submit(config, receipt.marker),
@@ -76,7 +77,7 @@ class Attempt:
             if (found := self._recover(receipt)) is None:
                 raise
             return found
-        self._keep(replace(receipt, run_id=run_id))
+        self._note_run(receipt, run_id)
         log.info("Submitted run %s", run_id)
         self._stop_if_killed()
         return run_id
@@ -106,7 +107,10 @@ class Attempt:
 
     def forget(self) -> None:
         self.receipt = None
-        self._receipts.discard()
+        try:
+            self._receipts.discard()
+        except Exception as error:  # no reason to fail a finished job
+            log.warning("The Variable that names this run could not be removed: %s", error)
 
     def log_diagnosis(self, run_id: str) -> None:
         try:
@@ -129,7 +133,7 @@ class Attempt:
                     "retry, lest the job run twice. Check the cluster, then clear the task."
                 ) from None
             if run_id:
-                self._keep(replace(receipt, run_id=run_id))
+                self._note_run(receipt, run_id)
                 return run_id
             self._sleep(self.timing.period)
         return None
@@ -147,9 +151,12 @@ class Attempt:
             time.sleep(min(self.timing.period, 1))
         return False
 
-    def _keep(self, receipt: Receipt) -> None:
-        self.receipt = receipt
-        self._receipts.write(receipt)
+    def _note_run(self, receipt: Receipt, run_id: str) -> None:
+        self.receipt = replace(receipt, run_id=run_id)
+        try:
+            self._receipts.write(self.receipt)
+        except Exception as error:  # the receipt from before the submission already prevents a second run
+            log.warning("The run's id could not be saved for a retry: %s", error)
 
     def _sleep(self, seconds: float) -> None:
         # Not threading.Event: setting one from a signal handler can deadlock the thread that waits on it.

@@ -4,7 +4,7 @@ import logging
 import re
 from dataclasses import replace
 
-from lineway_airflow.backends.base import JobDefinition
+from lineway_airflow.backends.base import SPARK_DEFAULT_REDACTION, JobDefinition
 from lineway_airflow.hooks import Lineway
 from lineway_airflow.lineage.identity import Run
 from lineway_airflow.override import RunConfig
@@ -14,7 +14,6 @@ log = logging.getLogger(__name__)
 LISTENER_CLASS = "io.openlineage.spark.agent.OpenLineageSparkListener"
 LISTENER_VERSION = "1.53.0"
 PREFIX = "spark.openlineage."
-SPARK_DEFAULT_REDACTION = "(?i)secret|password|token|access[.]?key"
 MAVEN_COORDINATE = re.compile(r"[\w.-]+:[\w.-]+:[\w.-]+")
 
 
