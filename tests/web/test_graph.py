@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.support.events import event, fqn, table
 from tests.support.running import running
 from tests.web.graphs import copied, hub, layered
-from tests.web.screen import card, cards, expect_cards, heading, panel, search
+from tests.web.screen import card, expect_cards, heading, panel, search
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +78,7 @@ def test_a_cycle_is_drawn_whole(shapes, page, visit):
 
 def test_500_cards_can_be_searched_selected_and_panned(shapes, page, visit):
     visit(shapes, "/lineage", asset=fqn("source"), downstream=10, limit=1200)
-    expect(cards(page)).to_have_count(501)
+    expect(page.get_by_text("501 assets")).to_be_visible()
     expect(card(page, "source")).to_be_in_viewport()
     page.get_by_label("Find in this graph").fill("t9_49")
     page.keyboard.press("Enter")
@@ -96,9 +96,9 @@ def test_500_cards_can_be_searched_selected_and_panned(shapes, page, visit):
 
 def test_a_hub_is_cut_and_can_be_continued(shapes, page, visit):
     visit(shapes, "/lineage", asset=fqn("hub"))
-    expect(cards(page)).to_have_count(601)
+    expect(page.get_by_text("601 assets")).to_be_visible()
     page.get_by_role("button", name="Draw more").click()
-    expect(cards(page)).to_have_count(701)
+    expect(page.get_by_text("701 assets")).to_be_visible()
     expect(page.get_by_text("Only the nearest")).to_have_count(0)
 
 

@@ -32,7 +32,7 @@ def test_from_search_to_a_columns_path_to_its_run(demo, page, visit):
     expect(panel(page)).to_contain_text("sha2(email, 256)")
     panel(page).get_by_role("link", name="clean_riders").click()
     expect(heading(page)).to_contain_text(re.compile("clean_riders.*Completed"))
-    expect(section(page, "Wrote")).to_contain_text(re.compile(r"riders.*\d rows"))
+    expect(section(page, "Outputs")).to_contain_text(re.compile(r"riders.*\d rows"))
     page.get_by_text("Raw events").click()
     page.get_by_text(re.compile("^COMPLETE at")).click()
     expect(page.locator("pre").last).to_contain_text('"eventType": "COMPLETE"')

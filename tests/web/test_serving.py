@@ -9,8 +9,14 @@ from tests.support.running import running
 
 
 @pytest.fixture(scope="module")
-def anonymous(built_ui, new_database):
-    with new_database() as url, running(url) as server, httpx.Client(base_url=server.url, timeout=120) as http:
+def server(built_ui, new_database):
+    with new_database() as url, running(url) as server:
+        yield server
+
+
+@pytest.fixture
+def anonymous(server):
+    with httpx.Client(base_url=server.url, timeout=120) as http:
         yield http
 
 
@@ -41,14 +47,14 @@ def test_what_the_page_loads_is_served_packed_and_cached(anonymous):
         *("/assets", "/assets/", "/assets/missing.js", "/assets/%2e%2e/index.html", "/healthz/"),
     ],
 )
-def test_a_mistaken_address_gets_an_error_and_never_a_page(anonymous, path):
-    for reply in (anonymous.get(path), anonymous.post(path, json=event())):
+def test_a_mistaken_address_gets_an_error_and_never_a_page(server, anonymous, path):
+    for reply in (anonymous.get(path), server.http.post(path, json=event())):
         assert reply.status_code in (404, 405)
         assert reply.json()["status"] == "failure"
 
 
-def test_a_page_takes_no_event_and_hides_no_route(anonymous):
-    assert {anonymous.post(path, json=event()).status_code for path in web.PAGES} == {405}
+def test_a_page_takes_no_event_and_hides_no_route(server, anonymous):
+    assert {server.http.post(path, json=event()).status_code for path in web.PAGES} == {405}
     assert anonymous.get("/api/v1/lineage").status_code == 405
     assert anonymous.get("/api/v1/status").status_code == 401
     for path in ("/healthz", "/readyz", "/metrics", "/openapi.json"):

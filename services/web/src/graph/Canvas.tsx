@@ -10,9 +10,12 @@ import { selectEdge, selectNode, type View } from "./view";
 const NODE_TYPES = { asset: AssetCard };
 const EDGE_TYPES = { line: LineView };
 const MANY_CARDS = 30;
+const TOO_MANY_TO_KEEP_DRAWN = 100;
 
 const cardOf = (event: SyntheticEvent) =>
   (event.target as Element).closest<HTMLElement>(".react-flow__node")?.dataset.id;
+const focusCard = (fqn: string) =>
+  document.querySelector<HTMLElement>(`[data-id="${CSS.escape(fqn)}"] button`)?.focus({ preventScroll: true });
 const onEdgeClick = (_: unknown, edge: LineEdge) => selectEdge(edge.source, edge.target);
 
 type Props = { drawing: Drawing; view: View; origin?: string; scene: string | null };
@@ -48,9 +51,7 @@ export function Canvas({ drawing, view, origin, scene }: Props) {
         if (!to) return;
         event.preventDefault();
         goTo(to);
-        frame.current
-          ?.querySelector<HTMLElement>(`[data-id="${CSS.escape(to)}"] button`)
-          ?.focus({ preventScroll: true });
+        requestAnimationFrame(() => focusCard(to)); // It may be drawn only now that it is in view.
       }}
     >
       <svg className="markers" aria-hidden="true">
@@ -73,6 +74,7 @@ export function Canvas({ drawing, view, origin, scene }: Props) {
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
         onEdgeClick={onEdgeClick}
+        onlyRenderVisibleElements={nodes.length > TOO_MANY_TO_KEEP_DRAWN}
         minZoom={LEAST_ZOOM}
         maxZoom={1.5}
         nodesDraggable={false}

@@ -27,7 +27,7 @@ function Explorer({ view, name }: { view: View; name: string }) {
   const { drawing, error: layoutError } = useDrawing(model);
   const ready = settled && drawing?.model === model;
   const scene = ready ? JSON.stringify([view.upstream, view.downstream, view.at, view.traced]) : null;
-  const summary = model ? `${counted(model.cards.length, "asset")}, ${counted(model.lines.length, "edge")}` : "";
+  const summary = drawing ? `${counted(drawing.places.size, "asset")}, ${counted(drawing.routes.size, "edge")}` : "";
 
   if (error && !model) {
     return (

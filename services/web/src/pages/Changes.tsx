@@ -2,7 +2,7 @@ import { X } from "lucide-react";
 import { useMemo } from "react";
 import { Link } from "wouter";
 import { type Schema, usePages } from "../api/client";
-import { Badge, Choice, Loaded, Table } from "../parts/basics";
+import { Badge, Choice, counted, Loaded, Table } from "../parts/basics";
 import { AssetLink, PipelineLink, splitName } from "../parts/names";
 import { hoursAgo, TimeInput } from "../parts/time";
 import { href, update, useParams, useTitle } from "../shell/address";
@@ -15,10 +15,14 @@ export function ChangeTable({ changes }: { changes: Schema["EdgeChange"][] }) {
   return (
     <Table heads={["Edge", "From", "To", "Pipeline", "Columns"]} rows={changes} empty="No edge changed in this period.">
       {({ change, source, target, pipeline, addedColumns, removedColumns }) => {
-        const columns = [
-          ...removedColumns.map((link) => ["bad", `− ${link.source} → ${link.target ?? "every row"}`] as const),
-          ...addedColumns.map((link) => ["good", `+ ${link.source} → ${link.target ?? "every row"}`] as const),
-        ];
+        const links = removedColumns.length + addedColumns.length;
+        const columns =
+          change !== "changed"
+            ? []
+            : [
+                ...removedColumns.map((link) => ["bad", `− ${link.source} → ${link.target ?? "every row"}`] as const),
+                ...addedColumns.map((link) => ["good", `+ ${link.source} → ${link.target ?? "every row"}`] as const),
+              ];
         const edge = href("/lineage", { asset: target, source, target, past: 1 });
         return (
           <>
@@ -36,12 +40,13 @@ export function ChangeTable({ changes }: { changes: Schema["EdgeChange"][] }) {
             <td className="tight">
               <PipelineLink fqn={pipeline} />
             </td>
-            <td>
+            <td className="tight">
               {[...new Map(columns.slice(0, COLUMNS_SHOWN).map(([tone, text]) => [text, tone]))].map(([text, tone]) => (
                 <code key={text} className={`difference ${tone}`}>
                   {text}
                 </code>
               ))}
+              {change !== "changed" && links > 0 && <Link href={edge}>{counted(links, "link")}</Link>}
               {columns.length > COLUMNS_SHOWN && <Link href={edge}>{columns.length - COLUMNS_SHOWN} more</Link>}
             </td>
           </>

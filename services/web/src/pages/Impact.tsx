@@ -39,7 +39,7 @@ export function Impact() {
           </Link>
         </div>
       </div>
-      <Loaded query={usePages("/impact", { asset, column, limit: 500 })}>{(pages) => <Report pages={pages} />}</Loaded>
+      <Loaded query={usePages("/impact", { asset, column, limit: 200 })}>{(pages) => <Report pages={pages} />}</Loaded>
     </main>
   );
 }
@@ -167,7 +167,7 @@ function Assets({ assets, byColumn }: { assets: Asset[]; byColumn: boolean }) {
                 ))}
                 {asset.otherColumns && (
                   <span className="muted">
-                    {asset.otherColumns === "affected" ? "every row (join or filter)" : "any column, for all that is known"}
+                    {asset.otherColumns === "affected" ? "every row (join or filter)" : "maybe any (no column lineage)"}
                   </span>
                 )}
               </td>

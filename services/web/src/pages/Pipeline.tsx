@@ -95,7 +95,9 @@ function History({ fqn, namespace }: Identity) {
                   <RunState run={run} />
                 </td>
                 <td className="tight">{took(run)}</td>
-                <td><RunError run={run} /></td>
+                <td>
+                  <RunError run={run} />
+                </td>
               </>
             )}
           </Table>

@@ -15,7 +15,7 @@ export function Run(key: Key) {
     ...read("/run", key),
     refetchInterval: ({ state }) => (state.data?.endedAt ? 30_000 : 2_000),
   });
-  useTitle(query.data?.job ?? "Run");
+  useTitle(query.data?.job || "Run");
   const isAdmin = useIsAdmin();
   // Between two tries the error is cleared, and the count of errors is all that is left of it.
   if (!query.data && (query.error ? hasStatus(query.error, 404) : query.errorUpdateCount > 0)) {
@@ -54,7 +54,7 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
         </nav>
       )}
       <h1 className="named">
-        {run.job} <RunState run={run} />
+        {run.job || run.runId} <RunState run={run} />
       </h1>
       <Facts
         of={{
@@ -83,8 +83,8 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
       )}
       {run.inputs.length + run.outputs.length > 0 && (
         <div className="halves">
-          <Uses title="Read" uses={run.inputs} />
-          <Uses title="Wrote" uses={run.outputs} />
+          <Uses title="Inputs" uses={run.inputs} />
+          <Uses title="Outputs" uses={run.outputs} />
         </div>
       )}
       {run.sql && (

@@ -26,7 +26,7 @@ export function AssetPanel({ fqn, view, model, path }: Props) {
             {asset.dropped && <Badge tone="warn">Dropped</Badge>}
           </h1>
           <p className="fqn">
-            <code>{asset.fqn}</code>
+            <code>{asset.fqn.split(/(?=\.)/).flatMap((part, index) => [<wbr key={index} />, part])}</code>
             <CopyButton text={asset.fqn} label="Copy the full name" />
           </p>
           {asset.description && <p>{asset.description}</p>}

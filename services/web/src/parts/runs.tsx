@@ -28,7 +28,7 @@ export function RunState({ run }: { run: Run }) {
   );
 }
 
-export const RunLink = ({ run }: { run: Run }) => <Link href={runHref(run)}>{run.job}</Link>;
+export const RunLink = ({ run }: { run: Run }) => <Link href={runHref(run)}>{run.job || run.runId}</Link>;
 
 /** The innermost step's error, which is the cause that its parents only repeat. */
 export const failedStep = (run: Schema["RunDetail"]) =>

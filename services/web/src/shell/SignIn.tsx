@@ -23,7 +23,9 @@ export function SignIn({ problem }: { problem?: string }) {
           Sign in
         </button>
         <p className="muted">
-          An admin makes one with<br /><code>lineway token create NAME --scope read</code>
+          An admin makes one with
+          <br />
+          <code>lineway token create NAME --scope read</code>
         </p>
       </form>
     </main>
