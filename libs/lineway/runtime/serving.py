@@ -16,6 +16,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from lineway.runtime.config import Config
 from lineway.runtime.connections import BoundedHeads
@@ -38,8 +39,18 @@ class Process:
     workers: list[Worker] = field(default_factory=list)
     # Each raises UnavailableError if the process cannot do its job.
     checks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
-    # Of routes that authenticate and then read their bodies themselves.
-    self_guarded_paths: set[str] = field(default_factory=set)
+    # By method and path: routes of `app` that guard themselves, and cost less than FastAPI's way to them would.
+    shortcuts: dict[tuple[str, str], Callable[[Request], Awaitable[Response]]] = field(default_factory=dict)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        endpoint = self.shortcuts.get((scope["method"], scope["path"]))
+        if endpoint is None:
+            return await self.app(scope, receive, send)
+        try:
+            reply = await endpoint(Request(scope, receive))
+        except LinewayError as error:
+            reply = refusal(str(error), error.status)
+        return await reply(scope, receive, send)
 
 
 Service = Callable[[Process], AbstractAsyncContextManager[None]]
@@ -136,7 +147,7 @@ async def serve(
         gc.set_threshold(50_000, 20, 100)
         server = _Server(
             uvicorn.Config(
-                process.app,
+                process,
                 config.host,
                 config.port,
                 http=BoundedHeads,

@@ -1,6 +1,5 @@
 """FastAPI reads a whole body before it asks who sent it. This asks first, and reads within bounds."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from starlette.requests import Request
@@ -16,10 +15,9 @@ from lineway.runtime.serving import refusal
 class BodyGuard:
     app: ASGIApp
     keyring: Keyring
-    exempt_paths: Collection[str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in self.exempt_paths or scope["method"] in ("GET", "HEAD"):
+        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
             return await self.app(scope, receive, send)
         request = Request(scope, receive)
         with Allowance() as allowance:

@@ -51,7 +51,7 @@ def api_router() -> APIRouter:
 @asynccontextmanager
 async def api_service(process: Process) -> AsyncIterator[None]:
     app, config = process.app, process.config
-    app.add_middleware(BodyGuard, keyring_of(process), process.self_guarded_paths)
+    app.add_middleware(BodyGuard, keyring_of(process))
     app.state.config = config
     app.state.pool = pool = await open_pool(config.dsn)
     app.state.read_pool = read_pool = await open_pool(config.dsn, READ_SETTINGS)

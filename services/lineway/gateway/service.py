@@ -28,6 +28,8 @@ async def gateway_service(process: Process) -> AsyncIterator[None]:
             Worker("writer", sink.store_forever, DATABASE_ERRORS, patience=10),
             Worker("binder", partial(bind_forever, config.dsn), DATABASE_ERRORS),
         ]
-    process.app.include_router(Ingest(keyring_of(process), sink, config.token_events_per_second).router())
-    process.self_guarded_paths.update(path + suffix for path in PATHS for suffix in ("", "/batch"))
+    ingest = Ingest(keyring_of(process), sink, config.token_events_per_second)
+    process.app.include_router(ingest.router())
+    for path in PATHS:
+        process.shortcuts |= {("POST", path): ingest.send_event, ("POST", f"{path}/batch"): ingest.send_batch}
     yield
