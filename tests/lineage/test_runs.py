@@ -3,7 +3,7 @@
 import pytest
 
 from lineway.lineage.evidence import Column, Label
-from lineway.store.contents import asset_profiles
+from lineway.query.profiles import asset_profiles
 from tests.support.events import SPARK_ACTION, SPARK_APPLICATION, event, schema, table, under
 
 

@@ -10,10 +10,10 @@ from lineway.lineage.evidence import ColumnLink, Input, Output, Report, encode
 from lineway.lineage.facts import Content
 from lineway.lineage.resolve import Batch
 from lineway.lineage.statements import stated
-from lineway.naming.fqn import join, split
 from lineway.naming.ids import content_id, fqn_key, job_id
 from lineway.naming.pipelines import PipelineClaim, Rank
-from lineway.runtime.errors import ConflictError, LinewayError, NotFoundError
+from lineway.query.lookup import find_pipeline
+from lineway.runtime.errors import LinewayError, NotFoundError
 from lineway.runtime.models import Model, Text
 from lineway.store import audit
 from lineway.store.database import Connection, load_queries
@@ -67,7 +67,7 @@ async def make_correction(connection: Connection, request: CorrectionRequest, ac
                 raise NotFoundError(f"No job is named {request.job!r} in the namespace {request.namespace!r}")
         elif request.kind in ("retire-pipeline", "delete-pipeline"):
             description = request.need("pipeline")
-            subject = await _pipeline(connection, description, request.namespace)
+            subject = await find_pipeline(connection, description, request.namespace)
         elif request.kind == "delete-asset":
             description = request.need("asset")
             subject = await _address(connection, description)
@@ -79,7 +79,7 @@ async def make_correction(connection: Connection, request: CorrectionRequest, ac
             if request.kind == "add-edge":
                 subject = await _add_edge(connection, source, subject, request.columns)
             elif request.pipeline:
-                pipeline = await _pipeline(connection, request.pipeline, request.namespace)
+                pipeline = await find_pipeline(connection, request.pipeline, request.namespace)
                 description += f" in {request.pipeline}"
         (row,) = await connection.fetch(
             _SQL["add"], request.kind, subject, source, pipeline, actor, description, request.reason
@@ -127,13 +127,3 @@ async def _address(connection: Connection, fqn: str) -> int:
     if address is None:
         raise NotFoundError(f"No asset is named {fqn!r}; give its whole name, or add it to the catalog first")
     return address
-
-
-async def _pipeline(connection: Connection, fqn: str, namespace: str | None) -> int:
-    label = join(split(fqn)[-1:])
-    rows = await connection.fetch(_SQL["pipelines"], fqn_key(label), label, namespace)
-    if not rows:
-        raise NotFoundError(f"No pipeline is named {fqn!r}")
-    if len(rows) > 1:
-        raise ConflictError(f"Give `namespace` too: one of {', '.join(repr(row['namespace']) for row in rows)}")
-    return int(rows[0]["id"])

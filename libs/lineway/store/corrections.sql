@@ -11,6 +11,3 @@ SELECT a.id
 FROM asset s JOIN binding b ON b.asset = s.id JOIN address a ON a.id = b.address
 WHERE s.fqn_key = $1
 ORDER BY s.fqn = $2 DESC, a.kind = s.kind DESC, a.registered, a.id LIMIT 1
-
--- name: pipelines
-SELECT id, namespace FROM pipeline WHERE label_key = $1 AND label = $2 AND namespace = coalesce($3, namespace)
