@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.events import WAREHOUSE, event
+from tests.support.servers import fetch
 from tests.web.screen import expect_cards, heading, search, section
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("built_ui")]
@@ -30,7 +31,7 @@ def test_a_sign_in_link_leaves_no_token_in_any_address(lineway, page, visit):
 
 def test_a_link_to_a_run_survives_signing_in_and_waits_for_the_run(lineway, page):
     page.goto(f"{lineway.url}/runs?namespace=jobs&runId=later")
-    wrong = {"ключ": "not a token", lineway.new_token("ingest"): "only send events", "a.b.c": re.compile("token|JWT")}
+    wrong = {"a.b.c": re.compile("token|JWT"), lineway.new_token("ingest"): "only send events", "ключ": "not a token"}
     for token, problem in wrong.items():
         page.get_by_label("Token").fill(token)
         page.get_by_role("button", name="Sign in").click()
@@ -91,6 +92,20 @@ def test_health_shows_silent_pipelines_and_dead_letters(lineway, page, visit):
     expect(letters).to_contain_text("It failed again")
     letters.get_by_role("button", name="Discard").click()
     expect(letters).to_contain_text("No event has failed")
+
+
+def test_health_shows_what_a_stopped_publisher_left_out(lineway, migrated_url, page, visit):
+    fetch(migrated_url, "INSERT INTO publisher_state (url) VALUES ('https://catalog.example.com')")
+    fetch(
+        migrated_url,
+        """
+        INSERT INTO publication (pair, source, target, reason, message)
+        VALUES (gen_random_uuid(), 's.d.p.orders', 's.d.p.totals', 'notFound', 'No such table.')
+        """,
+    )
+    visit(lineway, "/health")
+    shown = re.compile("not running.*catalog.example.com.*orders.*totals.*No such table")
+    expect(section(page, "Publishing to OpenMetadata")).to_contain_text(shown)
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(lineway, page, visit):
