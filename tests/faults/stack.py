@@ -103,7 +103,7 @@ class Stack:
             self.database_url = stack.enter_context(fresh_database(self.postgres.url))
             stack.callback(lambda: [kill(service) for service in self.services])
             bootstrap = ",".join(broker.bootstrap_servers for broker in self.brokers)
-            kafka = KafkaConfig(bootstrap_servers=bootstrap, prefix=uuid.uuid4().hex, partitions=4)
+            self.kafka = kafka = KafkaConfig(bootstrap_servers=bootstrap, prefix=uuid.uuid4().hex, partitions=4)
             token = asyncio.run(self._prepare(Config(database_url=self.database_url, kafka=kafka)))
             self.env = {
                 "LINEWAY_DATABASE_URL": self.database_url,

@@ -9,6 +9,7 @@ from tests.faults.stack import Stack, frozen, killed, own_servers
 from tests.faults.storm import Load, storm
 from tests.support.events import event
 from tests.support.running import INGEST, eventually
+from tests.support.topics import events_in_topic
 from tests.support.workload import archived, identities, workload
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
@@ -48,8 +49,7 @@ def test_workers_come_and_go_under_load_and_nothing_is_archived_twice(servers, t
         stack.admin.settle()
         kept = archived(stack.database_url)
     assert sorted(set(kept)) == identities(sent)
-    # A request that was refused may have been kept all the same, and its repeat is the client's.
-    assert len(kept) == len(sent) or set(load.replies) != {200}
+    assert len(kept) == events_in_topic(stack.kafka)  # which has any repeats that were the client's
 
 
 @pytest.mark.parametrize("fault", [frozen, killed])

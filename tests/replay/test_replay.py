@@ -158,6 +158,7 @@ def test_an_interrupted_replay_resumes_at_its_rate(lineway, monkeypatch):
 
 def test_replay_from_kafka_archives_only_what_the_archive_lacks(lineway_kafka):
     lineway, dsn, events = lineway_kafka, lineway_kafka.config.dsn, workload(120)
+    lineway.settle()  # so that no request meets a cold broker and has to be repeated
     send_in_chunks(lineway, events)
     graph = lineway.export()
     fetch(dsn, "DELETE FROM chunk WHERE position = (SELECT min(position) FROM chunk)")

@@ -31,6 +31,14 @@ def recreate_topics(config):
     asyncio.run(run())
 
 
+def events_in_topic(config):
+    async def run():
+        async with LagReader.open(config) as reader:
+            return await reader.behind([reader.names.events], {})
+
+    return asyncio.run(run())
+
+
 def expire(config, topic):
     """As Kafka's retention would, deletes all that the topic holds."""
 
