@@ -12,7 +12,7 @@ from tests.support.poison import too_wide
 from tests.support.running import eventually
 from tests.support.servers import fetch
 
-EXAMPLES = os.environ.get("LINEWAY_TEST_EXAMPLES", "8")
+EXAMPLES = os.environ.get("LINEWAY_TEST_EXAMPLES", "15")
 SEED = os.environ.get("LINEWAY_TEST_SEED", "1")
 
 
