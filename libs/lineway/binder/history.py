@@ -73,7 +73,7 @@ async def load_completions(
         return completions
     for variant, began, ended in await connection.fetch(_SQL["outer_completions"], variants, at or _END_OF_TIME):
         completions[variant].append(Completion(began, ended))
-    probes = set()
+    probes: set[tuple[int, datetime]] = set()
     for own in contests:
         times = [write.last_seen for write in own]  # in order
         for write in own:

@@ -129,7 +129,8 @@ async def add_uses(connection: Connection, reported: Reported) -> set[Unit]:
     profiles = await load_contents(connection, {row["catalog_profile"] for row in rows} - {None}, Profile)
     columns = {key: spellings(column.name for column in profile.columns or ()) for key, profile in profiles.items()}
     bound = {row[0]: Bound(Address(*row[:7]), row[7], row[8], columns.get(row[9], {})) for row in rows}
-    uses, units, feeds = [], set(), 0
+    units: set[Unit] = set()
+    uses, feeds = [], 0
     for variant in reported.variants:
         assert variant.pipeline is not None
         reads, writes = run_lineage([reported.reports[each] for each in variant.reports], reported.column_maps, bound)

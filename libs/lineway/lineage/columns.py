@@ -11,7 +11,7 @@ from lineway.lineage.evidence import Value, encode
 ColumnKey = tuple[str, str | None, bool]
 
 
-class ColumnEdge(Value):
+class ColumnEdge(Value, frozen=True):
     source: str
     target: str | None  # None: the whole table
     direct: bool

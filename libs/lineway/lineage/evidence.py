@@ -3,6 +3,7 @@
 Stored bytes must stay readable: add fields at the end, with defaults.
 """
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -18,13 +19,14 @@ _MICROSECOND = timedelta(microseconds=1)
 _STAMP_BYTES = 8
 
 encode = msgspec.msgpack.Encoder().encode
+_decoder: Callable[[Any], msgspec.msgpack.Decoder[Any]] = cache(msgspec.msgpack.Decoder)
 
 
 class Value(Struct, array_like=True, frozen=True, gc=False):
     pass
 
 
-class ColumnLink(Value):
+class ColumnLink(Value, frozen=True):
     """An item of a column map, which is a list of these."""
 
     source: int  # address
@@ -56,7 +58,7 @@ class Declaration(NamedTuple):
     column_map: int | None
 
 
-class Report(Value):
+class Report(Value, frozen=True):
     """What one event says of its job, without run id or time, so that later runs repeat it."""
 
     namespace: str
@@ -70,19 +72,19 @@ class Report(Value):
     declarations: list[Declaration] | None
 
 
-class Column(Value):
+class Column(Value, frozen=True):
     name: str  # a nested field is `parent.child`
     type: str | None = None
     description: str | None = None
 
 
-class Label(Value):
+class Label(Value, frozen=True):
     key: str
     value: str | None = None
     column: str | None = None
 
 
-class Profile(Value):
+class Profile(Value, frozen=True):
     """What one event says of a dataset or job. None is unsaid; an empty value removes what was said before."""
 
     columns: list[Column] | None = None
@@ -93,20 +95,20 @@ class Profile(Value):
     mapped_columns: list[str] | None = None  # with no schema, the columns that its column lineage has
 
 
-class Assertion(Value):
+class Assertion(Value, frozen=True):
     name: str
     success: bool | None
     column: str | None
 
 
-class Measure(Value):
+class Measure(Value, frozen=True):
     address: int
     rows: int | None
     bytes: int | None
     assertions: list[Assertion]
 
 
-class Failure(Value):
+class Failure(Value, frozen=True):
     message: str
     stack_trace: str | None
 
@@ -134,8 +136,3 @@ def newest_profile(profiles: list[Profile]) -> Profile:
         if value is not None
     }
     return Profile(**said)
-
-
-@cache
-def _decoder(shape: type) -> msgspec.msgpack.Decoder[Any]:
-    return msgspec.msgpack.Decoder(shape)

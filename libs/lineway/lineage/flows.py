@@ -27,14 +27,14 @@ class Coverage(IntEnum):
     FULL = 2
 
 
-class Feed(Value):
+class Feed(Value, frozen=True):
     source: int  # asset
     waiting: bool  # for one of its ends to be registered
     coverage: int
     columns: bytes  # a list of ColumnEdge
 
 
-class Flow(Value):
+class Flow(Value, frozen=True):
     """One run's write to one asset."""
 
     replaces: bool
@@ -65,8 +65,10 @@ def column_maps_of(reports: Iterable[Report]) -> set[int]:
 def addresses_of(reports: Iterable[Report]) -> Iterator[int]:
     """All but those that only column maps cite."""
     for report in reports:
-        for item in (*report.inputs, *report.outputs):
-            yield from item[:2]
+        for item in report.inputs:
+            yield from item
+        for output in report.outputs:
+            yield from (output.address, output.table)
         yield from (output.previous for output in report.outputs if output.previous is not None)
         for declaration in report.declarations or ():
             yield declaration.target

@@ -112,7 +112,7 @@ class Batch:
             run_id,
             parent_key,
             state,
-            failure and stamp(time, failure),
+            stamp(time, failure) if failure else None,
             _measures(envelope.inputs, statement.inputs, "input_facets", time),
             _measures(envelope.outputs, statement.outputs, "output_facets", time),
         )

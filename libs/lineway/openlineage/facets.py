@@ -1,6 +1,7 @@
 """The facets that Lineway reads. Any field may be null, and a facet of the wrong shape reads as absent."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -154,6 +155,7 @@ class Assertions(Shape):
 
 
 _decode_facets = msgspec.json.Decoder(Facets | None).decode
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(partial(msgspec.json.Decoder, strict=False))
 
 
 def by_name(facets: Raw) -> Facets:
@@ -186,8 +188,3 @@ def _reference(ancestor: Ancestor | None) -> RunRef | None:
     return RunRef(
         storable(ancestor.job.namespace), storable(ancestor.job.name), storable(str(run_id)) if run_id else None
     )
-
-
-@cache
-def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape, strict=False)
