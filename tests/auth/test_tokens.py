@@ -70,3 +70,9 @@ def test_create_rotate_revoke_and_list(lineway, through):
     assert post(lineway, new).status_code == 200
     listed = run("list")
     assert (listed.count("[bold]spark"), old_id in listed, new in listed) == (2, True, False)
+
+
+@pytest.mark.parametrize("days", [1e-15, 36_500])
+def test_a_token_of_any_lifetime_can_be_rotated(lineway, days):
+    old = lineway.call("POST", "/tokens", {"name": "edge", "scopes": ["read"], "days": days})
+    assert lineway.call("POST", f"/tokens/{old['id']}/rotate")["expiresAt"][:3] == old["expiresAt"][:3]

@@ -53,7 +53,7 @@ class IssuedToken(TokenInfo):
 
 async def create_token(connection: Connection, request: TokenRequest, actor: str = DIRECT_ACTOR) -> IssuedToken:
     key, key_id, now = Ed25519PrivateKey.generate(), secrets.token_hex(8), datetime.now(UTC)
-    expires_at = now + timedelta(days=request.days) if request.days else None
+    expires_at = now + timedelta(days=request.days) if request.days is not None else None
     scopes = sorted(set(request.scopes))
     claims: dict[str, object] = {"iss": ISSUER, "sub": request.name, "iat": now, "scope": " ".join(scopes)}
     if expires_at:
@@ -95,5 +95,6 @@ async def rotate_token(
     async with connection.transaction():
         old = await revoke_token(connection, token_id, actor, grace)
         days = (old.expires_at - old.created_at) / timedelta(days=1) if old.expires_at else None
-        request = TokenRequest(name=old.name, scopes=old.scopes, namespaces=old.namespaces, days=days)
+        # Two clocks gave those times, so the lifetime may be a little outside what a request may ask for.
+        request = TokenRequest.model_construct(name=old.name, scopes=old.scopes, namespaces=old.namespaces, days=days)
         return await create_token(connection, request, actor)
