@@ -17,6 +17,7 @@ from lineway.stream.kafka import connection_options, started
 
 _RECORDS_PER_FETCH = 16  # few, because one record may unpack to 32 MiB
 _RECORD_OVERHEAD = 1000
+_GATHER_MS = 35
 _IDLE_MS = 500
 _BROKER_SECONDS = 20
 _REBALANCE_SECONDS = 60
@@ -94,6 +95,9 @@ async def consume(config: KafkaConfig, group: str, topics: Sequence[str], stage:
         group_id=group,
         enable_auto_commit=False,
         auto_offset_reset="earliest",
+        # The broker lets records gather: a batch costs several commits, however few it holds.
+        fetch_min_bytes=256 << 10,
+        fetch_max_wait_ms=_GATHER_MS,
         fetch_max_bytes=8 << 20,
         session_timeout_ms=int(config.session_seconds * 1000),
         heartbeat_interval_ms=int(config.session_seconds * 100),

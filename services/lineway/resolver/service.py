@@ -51,7 +51,7 @@ class _Resolving:
     connection: Connection
     producer: AIOKafkaProducer
     names: Names
-    batch_bytes: int = 16 << 20
+    batch_bytes: int = 10 << 20
 
     async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
         """The group's committed offsets are the only ones. Kafka drops them with a topic that is deleted."""
