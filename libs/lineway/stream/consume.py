@@ -103,7 +103,7 @@ async def consume(config: KafkaConfig, group: str, topics: Sequence[str], stage:
         heartbeat_interval_ms=int(config.session_seconds * 100),
         rebalance_timeout_ms=25_000,
         request_timeout_ms=30_000,
-        metadata_max_age_ms=30_000,
+        metadata_max_age_ms=5000,  # until it notices a new partition, or a topic made anew
     )
     rebalances, silence = _Rebalances(), _Silence(consumer)
     consumer.subscribe(topics, listener=rebalances)
