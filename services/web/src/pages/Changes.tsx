@@ -3,7 +3,7 @@ import { useMemo } from "react";
 import { Link } from "wouter";
 import { type Schema, usePages } from "../api/client";
 import { Badge, Choice, counted, Loaded, Table } from "../parts/basics";
-import { AssetLink, PipelineLink, splitName } from "../parts/names";
+import { EdgeCells, PipelineLink, splitName } from "../parts/names";
 import { hoursAgo, TimeInput } from "../parts/time";
 import { href, update, useParams, useTitle } from "../shell/address";
 
@@ -31,12 +31,7 @@ export function ChangeTable({ changes }: { changes: Schema["EdgeChange"][] }) {
                 <Badge tone={KINDS[change][0]}>{KINDS[change][1]}</Badge>
               </Link>
             </td>
-            <td>
-              <AssetLink fqn={source} />
-            </td>
-            <td>
-              <AssetLink fqn={target} />
-            </td>
+            <EdgeCells source={source} target={target} />
             <td className="tight">
               <PipelineLink fqn={pipeline} />
             </td>

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { hasStatus, type Schema, useRead } from "../api/client";
 import { EdgeFacts } from "../panels/EdgePanel";
 import { counted, Failure, Loaded, Notice, Section, Table } from "../parts/basics";
-import { AssetLink, PipelineLink, splitName } from "../parts/names";
+import { AssetLink, EdgeCells, PipelineLink, splitName } from "../parts/names";
 import { Search } from "../parts/Search";
 import { edgeHref, href, update, useParams, useTitle } from "../shell/address";
 import { Fix } from "./Unresolved";
@@ -99,12 +99,7 @@ function Route({ steps }: { steps: Schema["GraphEdge"][] }) {
       <Table heads={["From", "To", "Pipeline", ""]} rows={steps}>
         {({ source, target, pipeline }) => (
           <>
-            <td>
-              <AssetLink fqn={source} />
-            </td>
-            <td>
-              <AssetLink fqn={target} />
-            </td>
+            <EdgeCells source={source} target={target} />
             <td>
               <PipelineLink fqn={pipeline} />
             </td>

@@ -1,6 +1,6 @@
 import { useIsAdmin, usePages, useRead } from "../api/client";
 import { Empty, Facts, Loaded, Notice, Section, Table, type Tone } from "../parts/basics";
-import { AssetLink } from "../parts/names";
+import { EdgeCells } from "../parts/names";
 import { Ago } from "../parts/time";
 import { useTitle } from "../shell/address";
 import { DeadLetters } from "./DeadLetters";
@@ -84,12 +84,7 @@ function Publishing() {
       <Table heads={["From", "To", "Problem"]} rows={problems ?? []}>
         {({ source, target, message }) => (
           <>
-            <td>
-              <AssetLink fqn={source} />
-            </td>
-            <td>
-              <AssetLink fqn={target} />
-            </td>
+            <EdgeCells source={source} target={target} />
             <td>{message}</td>
           </>
         )}

@@ -42,6 +42,17 @@ export function Fix({ namespace, command }: { namespace: string; command: string
   );
 }
 
+function FixCells({ namespace, edges, fix }: { namespace: string; edges: number; fix: string }) {
+  return (
+    <>
+      <td className="tight">{edges.toLocaleString()}</td>
+      <td className="tight">
+        <Fix namespace={namespace} command={fix} />
+      </td>
+    </>
+  );
+}
+
 export function Unresolved() {
   return (
     <Loaded query={useRead("/unresolved", undefined, { refetchInterval: 15_000 })}>
@@ -58,10 +69,7 @@ export function Unresolved() {
                     </Link>
                   </td>
                   <td>{reason}</td>
-                  <td className="tight">{edges.toLocaleString()}</td>
-                  <td className="tight">
-                    <Fix namespace={namespace} command={fix} />
-                  </td>
+                  <FixCells namespace={namespace} edges={edges} fix={fix} />
                 </>
               )}
             </Table>
@@ -79,10 +87,7 @@ export function Unresolved() {
                       <code>{namespace}</code>
                     </td>
                     <td className="tight">{assets.toLocaleString()}</td>
-                    <td className="tight">{edges.toLocaleString()}</td>
-                    <td className="tight">
-                      <Fix namespace={namespace} command={fix} />
-                    </td>
+                    <FixCells namespace={namespace} edges={edges} fix={fix} />
                   </>
                 )}
               </Table>

@@ -60,3 +60,12 @@ export function PipelineLink({ fqn, namespace }: { fqn: string; namespace?: stri
     </Link>
   );
 }
+
+/** A table's "From" and "To" cells. */
+export function EdgeCells({ source, target }: { source: string; target: string }) {
+  return [source, target].map((fqn) => (
+    <td key={fqn}>
+      <AssetLink fqn={fqn} />
+    </td>
+  ));
+}
