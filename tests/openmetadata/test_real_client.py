@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.openmetadata.beside import add_warehouse, column_pairs, name
-from tests.support.airflow import _environment, uv
+from tests.support.airflow import pinned_environment, uv
 from tests.support.events import column, dataset, event, mapped, table
 
 HERE = Path(__file__).parent
@@ -34,7 +34,7 @@ def test_the_real_client_agrees(beside, catalog, lineway):
         "event": summing,
     }
 
-    python = _environment(HERE / "openmetadata-client.txt") / "bin" / "python"
+    python = pinned_environment(HERE / "openmetadata-client.txt") / "bin" / "python"
     uv("pip", "install", "--python", python, "--no-deps", *CLIENT)
     done = subprocess.run([python, HERE / "real_client.py"], input=json.dumps(task), capture_output=True, text=True)
 

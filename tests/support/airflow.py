@@ -57,7 +57,7 @@ class Airflow:
 
 def install(major, home):
     """The provider is built from the checkout each time, so the cache never holds a stale copy."""
-    airflow = Airflow(major, _environment(PINS / f"airflow-{major}.txt"), home)
+    airflow = Airflow(major, pinned_environment(PINS / f"airflow-{major}.txt"), home)
     airflow.dags.mkdir(parents=True)
     uv("pip", "install", "--python", airflow.venv, "--no-deps", "--target", home / "provider", PROVIDER)
     airflow.run("airflow", "db", "migrate")
@@ -70,7 +70,7 @@ def uv(*arguments):
     return done.stderr
 
 
-def _environment(pins):
+def pinned_environment(pins):
     digest = hashlib.sha256(pins.read_bytes() + sys.version.encode()).hexdigest()[:12]
     venv = CACHE / f"{pins.stem}-{digest}"
     CACHE.mkdir(parents=True, exist_ok=True)

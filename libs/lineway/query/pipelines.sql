@@ -47,6 +47,11 @@ SELECT {fields}
 FROM (
     SELECT * FROM named_pipeline p
     WHERE ($1 = '' OR strpos(lower(label), lower($1)) > 0) AND (label COLLATE "C", id) > ($2, $3) AND (NOT $4 OR {late})
+        -- Spares most pipelines their health: this looks at one run, and that at fifty.
+        AND ($5 IS DISTINCT FROM 'FAIL' OR (
+            SELECT state = 3 OR child_failed FROM visible_run WHERE pipeline = p.id AND parent IS NULL
+            ORDER BY listed_at DESC, key DESC LIMIT 1
+        ))
     ORDER BY label COLLATE "C", id OFFSET 0
 ) p, {health}
 WHERE (health.silent OR NOT $4) AND ($5::text IS NULL OR health.state = $5)

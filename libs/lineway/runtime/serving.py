@@ -5,10 +5,11 @@ import gc
 import signal
 import socket
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from typing import Any
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -46,6 +47,7 @@ class Process:
         endpoint = self.shortcuts.get((scope["method"], scope["path"]))
         if endpoint is None:
             return await self.app(scope, receive, send)
+        scope["app"] = self.app
         try:
             reply = await endpoint(Request(scope, receive))
         except LinewayError as error:
@@ -59,6 +61,12 @@ Service = Callable[[Process], AbstractAsyncContextManager[None]]
 def refusal(message: str, status: int) -> Response:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}.get(status)
     return JSONResponse(Problem(message=message).model_dump(), status, headers)
+
+
+def fields_at_fault(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Without the values that pydantic would repeat, which may be secrets."""
+    named = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults[:10]]
+    return "; ".join(named).encode(errors="replace").decode()
 
 
 def new_process(config: Config) -> Process:
@@ -84,8 +92,7 @@ def new_process(config: Config) -> Process:
 
     @app.exception_handler(RequestValidationError)
     async def name_the_fields(_: Request, error: RequestValidationError) -> Response:
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10]]
-        return refusal("; ".join(faults).encode(errors="replace").decode(), 400)
+        return refusal(fields_at_fault(error.errors()), 400)
 
     return process
 

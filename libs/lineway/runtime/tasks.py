@@ -27,8 +27,13 @@ class Worker:
         session: Callable[["Worker"], Awaitable[None]],
         outages: tuple[type[BaseException], ...],
         patience: float | None = 30,
+        drains: bool = False,
     ) -> None:
-        """The process is not ready after `patience` seconds without a beat. None: it serves without this worker."""
+        """The process is not ready after `patience` seconds without a beat. None: it serves without this worker.
+
+        One that `drains` gets to finish its batch when the process stops; any other is cancelled.
+        """
+        self._drains = drains
         self.name, self._session, self._outages, self._patience = name, session, outages, patience
         self.stopping = False
         self._last_beat = 0.0
@@ -52,9 +57,8 @@ class Worker:
         return self._task
 
     async def stop(self) -> None:
-        """Lets the batch in hand finish, if it can."""
         self.stopping = True
-        if self._outage is None and self._patience is not None:
+        if self._outage is None and self._drains:
             await asyncio.wait([self._task], timeout=_DRAIN_SECONDS)
         self._task.cancel()
         await asyncio.wait([self._task], timeout=_DRAIN_SECONDS)

@@ -13,8 +13,10 @@ _SQL = load_queries(__file__)
 
 async def expire_runs(connection: Connection, arrived_before: datetime, limit: int) -> int:
     """Delete up to `limit` runs whose last event arrived before that time. Call it until it returns 0."""
+    # This scans the table, so the binder does not wait for it.
+    keys = [key for (key,) in await connection.fetch(_SQL["expired"], arrived_before, limit)]
     async with binder_paused(connection):
-        runs = await connection.fetch(_SQL["expired"], arrived_before, limit)
+        runs = await connection.fetch(_SQL["lock"], arrived_before, keys)
         completions: dict[int, set[Completion]] = defaultdict(set)
         for _, variant, began, ended in runs:
             if began is not None:

@@ -1,7 +1,6 @@
 -- name: expired
 -- The run that opens an attempt goes last, so that the attempt's other runs still know when it began.
-SELECT key, variant, CASE WHEN state = 1 THEN attempt_began(r) END, last_time
-FROM run r
+SELECT key FROM run r
 WHERE last_arrived < $1 AND run_id IS NOT NULL
     AND (variant IS NULL OR EXISTS (SELECT FROM variant WHERE id = r.variant OFFSET 0))
     AND (
@@ -12,7 +11,11 @@ WHERE last_arrived < $1 AND run_id IS NOT NULL
         )
         OR NOT EXISTS (SELECT FROM run WHERE parent = r.parent AND job = r.job AND key <> r.key OFFSET 0)
     )
-LIMIT $2 FOR UPDATE SKIP LOCKED
+LIMIT $2
+
+-- name: lock
+SELECT key, variant, CASE WHEN state = 1 THEN attempt_began(r) END, last_time
+FROM run r WHERE key = ANY ($2) AND last_arrived < $1 FOR UPDATE SKIP LOCKED
 
 -- name: kept
 SELECT id, kept_attempts_began, kept_attempts_ended,

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from fastapi import APIRouter
+from fastapi.routing import APIRoute
 
 from lineway.api import catching_up, export, openmetadata, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
@@ -21,6 +22,7 @@ from lineway.runtime.tasks import Worker
 from lineway.store.database import DATABASE_ERRORS
 from lineway.store.retention import retain_forever
 
+PREFIX = "/api/v1"
 ROUTERS = [
     graph.router,
     assets.router,
@@ -42,7 +44,7 @@ ROUTERS = [
 
 
 def api_router() -> APIRouter:
-    router = APIRouter(prefix="/api/v1")
+    router = APIRouter(prefix=PREFIX)
     for each in ROUTERS:
         router.include_router(each)
     return router
@@ -68,6 +70,9 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     if config.retain_events_days or config.retain_runs_days:
         process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
     app.include_router(api_router())
+    for route in graph.router.routes:
+        assert isinstance(route, APIRoute)
+        process.shortcuts["GET", PREFIX + route.path] = route.get_route_handler()
     add_web_ui(app)
     try:
         yield

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 
 from lineway.ingest.stages import store_events
 from lineway.openlineage.events import Event
@@ -12,6 +11,7 @@ from lineway.store.database import connect_worker
 from lineway.store.evidence import EvidenceWriter
 
 _IDLE_SECONDS = 1.0
+_PROBE = "SELECT FROM settings"
 
 
 class EmbeddedSink:
@@ -34,7 +34,9 @@ class EmbeddedSink:
     async def store_forever(self, worker: Worker) -> None:
         async with connect_worker(self._dsn) as connection:
             writer = EvidenceWriter(connection)
+            await connection.execute(_PROBE)
             while not worker.stopping:
+                worker.beat()
                 self._arrived.clear()
                 if batch := {stored: events for stored, events in self._waiting.items() if not stored.done()}:
                     await store_events(writer, [event for events in batch.values() for event in events])
@@ -42,8 +44,7 @@ class EmbeddedSink:
                         if not stored.done():
                             stored.set_result(None)
                 else:
-                    with suppress(TimeoutError):
+                    try:
                         await asyncio.wait_for(self._arrived.wait(), _IDLE_SECONDS)
-                    if not self._waiting:
-                        await connection.execute("SELECT FROM settings")
-                worker.beat()
+                    except TimeoutError:
+                        await connection.execute(_PROBE)

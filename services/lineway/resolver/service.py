@@ -29,7 +29,7 @@ _PUBLISH_SECONDS = 20
 async def resolver_service(process: Process) -> AsyncIterator[None]:
     config = process.config
     process.workers += [
-        Worker("resolver", partial(_resolve_forever, config), DATABASE_ERRORS + KAFKA_ERRORS),
+        Worker("resolver", partial(_resolve_forever, config), DATABASE_ERRORS + KAFKA_ERRORS, drains=True),
         Worker("binder", partial(bind_forever, config.dsn), DATABASE_ERRORS),
     ]
     yield

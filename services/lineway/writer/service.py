@@ -23,7 +23,9 @@ from lineway.stream.messages import Resolved, origin, read_message
 
 @asynccontextmanager
 async def writer_service(process: Process) -> AsyncIterator[None]:
-    process.workers.append(Worker("writer", partial(_write_forever, process.config), DATABASE_ERRORS + KAFKA_ERRORS))
+    process.workers.append(
+        Worker("writer", partial(_write_forever, process.config), DATABASE_ERRORS + KAFKA_ERRORS, drains=True)
+    )
     yield
 
 

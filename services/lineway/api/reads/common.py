@@ -8,14 +8,15 @@ from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BeforeValidator, ValidationError, create_model
 
 from lineway.api.database import borrow
 from lineway.auth.guard import READ
 from lineway.query.replies import Reply
+from lineway.runtime.errors import LinewayError
 from lineway.runtime.models import Text
+from lineway.runtime.serving import fields_at_fault
 from lineway.store.database import Connection
 
 # Every read follows indexes from a few keys. These keep it so while statistics are missing or stale, and plan it once.
@@ -61,7 +62,7 @@ class _ReadRoute(APIRoute):
             try:
                 arguments = validate(dict(request.query_params))
             except ValidationError as error:
-                raise RequestValidationError(error.errors()) from None
+                raise LinewayError(fields_at_fault(error.errors())) from None
             reply: Response = await self.endpoint(request, **vars(arguments))
             return reply
 
