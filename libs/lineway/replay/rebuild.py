@@ -16,7 +16,7 @@ from lineway.store.database import Connection, connect_worker, load_queries
 from lineway.store.evidence import EvidenceWriter, write_facts
 from lineway.store.retention import load_horizon
 from lineway.store.settings import load_event_types
-from lineway.store.work import enqueue
+from lineway.store.work import Work
 
 _SQL = load_queries(__file__)
 _MERGE_EVERY = 20  # chunks: a streaming run may be in thousands
@@ -68,9 +68,7 @@ async def _replace(
             if key not in now or (key in rows and now[key] == rows[key][:2] and now[key][0] >= horizon.events)
         }
         variants, from_children = await _delete(connection, whole)
-        work = await write_facts(connection, merge([Facts(runs=runs), Facts(runs=from_children)]))
-        work.variants |= variants
-        await enqueue(connection, work)
+        await write_facts(connection, merge([Facts(runs=runs), Facts(runs=from_children)]), Work(variants=variants))
         if locked:  # a rebuild is no arrival: retention must not start again
             await connection.execute(_SQL["restore_arrival"], *zip(*locked, strict=True))
     return len(whole)

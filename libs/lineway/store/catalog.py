@@ -17,7 +17,7 @@ from lineway.runtime.models import Model, Text
 from lineway.store.database import Connection
 from lineway.store.evidence import write_facts
 from lineway.store.settings import announce_rules_changed
-from lineway.store.work import enqueue
+from lineway.store.work import Work
 
 MAX_ENTRIES = 5000
 
@@ -135,8 +135,9 @@ async def _replace(connection: Connection, addresses: Sequence[Address], facts: 
             "DELETE FROM observation WHERE subject = ANY ($1) RETURNING subject, location",
             [address.id for address in addresses],
         )
-        work = await write_facts(connection, facts.facts())
-        work.addresses.update(address for row in removed for address in row if address != NOTHING)
-        work.leaves.update(address.leaf for address in addresses if address.kind == "table")
-        await enqueue(connection, work)
+        work = Work(
+            addresses={address for row in removed for address in row if address != NOTHING},
+            leaves={address.leaf for address in addresses if address.kind == "table"},
+        )
+        await write_facts(connection, facts.facts(), work)
     return len(removed)

@@ -117,7 +117,7 @@ async def _add_edge(connection: Connection, source: int, target: int, columns: l
     report = Report(_MANUAL.namespace, _MANUAL.name, "", "", False, _MANUAL, [Input(source, source)], [output], None)
     statement, batch = stated(report, Mentions("", contents=[column_map]), [], []), Batch()
     batch.declare(statement, datetime.now(UTC))
-    await enqueue(connection, await write_facts(connection, batch.facts()))
+    await write_facts(connection, batch.facts(), Work())
     return statement.report
 
 

@@ -1,15 +1,16 @@
-"""Writing facts: a fixed number of set-based statements, with keys sorted so that writers cannot deadlock."""
+"""Writing facts: one set-based statement, with keys sorted so that writers cannot deadlock."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from lineway.lineage.facts import NOTHING, Facts
+from lineway.lineage.facts import Facts
 from lineway.store.database import Connection, load_queries
 from lineway.store.dead_letters import DeadLetter, add_dead_letters
-from lineway.store.work import Work, enqueue
+from lineway.store.work import Work
 
 _SQL = load_queries(__file__)
 _MAX_KNOWN_IDS = 300_000
@@ -45,14 +46,11 @@ class EvidenceWriter:
             facts.runs,
             facts.chunks,
         )
-        async with self.connection.transaction():
-            work = await write_facts(self.connection, facts)
+        async with self.connection.transaction() if dead_letters or positions else nullcontext():
+            await write_facts(self.connection, facts, Work(accepted_at=accepted_at))
             await add_dead_letters(self.connection, dead_letters)
             if positions:
                 await self.connection.execute(_SQL["advance"], sorted(positions))
-            if any(work.ids):
-                work.accepted_at = accepted_at
-                await enqueue(self.connection, work)
         if len(self._known) > _MAX_KNOWN_IDS:
             self._known.clear()
         self._known.update(row.id for rows in (facts.addresses, facts.contents) for row in rows)
@@ -70,20 +68,19 @@ async def stored_positions(connection: Connection) -> list[Position]:
     return [Position(*row) for row in await connection.fetch("SELECT * FROM consumer_offset")]
 
 
-async def write_facts(connection: Connection, facts: Facts) -> Work:
-    """Call it in a transaction, and enqueue what it returns in the same one."""
-    work = Work()
-    if facts.addresses:
-        work.addresses.update(await connection.fetchval(_SQL["addresses"], sorted(facts.addresses)))
-    if facts.contents:
-        await connection.execute(_SQL["contents"], *zip(*sorted(facts.contents), strict=True))
-    if facts.queries:
-        await connection.execute(_SQL["queries"], sorted(facts.queries))
-    if facts.observations:
-        work.addresses.update(await connection.fetchval(_SQL["observations"], sorted(facts.observations)))
-        work.locations.update(row.location for row in facts.observations if row.location != NOTHING)
-    if facts.runs:
-        work.variants.update(await connection.fetchval(_SQL["runs"], sorted(map(astuple, facts.runs))))
-    if facts.chunks:
-        await connection.execute(_SQL["chunks"], sorted(facts.chunks))
-    return work
+async def write_facts(connection: Connection, facts: Facts, work: Work) -> None:
+    """Queues for the binder what they changed, with `work`, as one piece."""
+    contents = sorted(facts.contents)
+    await connection.execute(
+        _SQL["write"],
+        sorted(facts.addresses),
+        [content.id for content in contents],
+        [content.body for content in contents],
+        [content.column_names for content in contents],
+        sorted(facts.queries),
+        sorted(facts.observations),
+        sorted(map(astuple, facts.runs)),
+        sorted(facts.chunks),
+        work.accepted_at,
+        *work.ids,
+    )

@@ -1,42 +1,31 @@
--- name: addresses
-WITH added AS (
+-- name: write
+-- One statement, because for a small batch the round trips cost more than the rows.
+WITH addresses AS (
     INSERT INTO address SELECT * FROM unnest($1::address[]) ON CONFLICT DO NOTHING RETURNING id
-)
-SELECT ARRAY(SELECT id FROM added)
-
--- name: contents
-WITH added AS (
+), contents AS (
     INSERT INTO content
-    SELECT id, body, string_to_array(names, E'\n') FROM unnest($1::bigint[], $2::bytea[], $3::text[]) new (id, body, names)
+    SELECT id, body, string_to_array(names, E'\n') FROM unnest($2::bigint[], $3::bytea[], $4::text[]) new (id, body, names)
     ON CONFLICT DO NOTHING RETURNING column_names
-)
-INSERT INTO column_name SELECT DISTINCT unnest(column_names) COLLATE "C" FROM added ORDER BY 1 ON CONFLICT DO NOTHING
-
--- name: queries
--- The date lets retention find texts that no run has used since.
-INSERT INTO query (id, text)
-SELECT * FROM unnest($1::query_fact[]) new
-WHERE NOT EXISTS (SELECT FROM query WHERE id = new.id AND last_arrived >= current_date OFFSET 0)
-ON CONFLICT (id) DO UPDATE SET last_arrived = excluded.last_arrived
-
--- name: observations
--- Returns the subjects of new rows: only an inserted row has no xmax.
-WITH written AS (
-    INSERT INTO observation AS old SELECT * FROM unnest($1::observation[])
+), column_names AS (
+    INSERT INTO column_name
+    SELECT DISTINCT unnest(column_names) COLLATE "C" FROM contents ORDER BY 1 ON CONFLICT DO NOTHING
+), queries AS (
+    -- The date lets retention find texts that no run has used since.
+    INSERT INTO query (id, text)
+    SELECT * FROM unnest($5::query_fact[]) new
+    WHERE NOT EXISTS (SELECT FROM query WHERE id = new.id AND last_arrived >= current_date OFFSET 0)
+    ON CONFLICT (id) DO UPDATE SET last_arrived = excluded.last_arrived
+), observations AS (
+    INSERT INTO observation AS old SELECT * FROM unnest($6::observation[])
     ON CONFLICT (subject, location, profile) DO UPDATE
     SET first_seen = least(old.first_seen, excluded.first_seen), last_seen = greatest(old.last_seen, excluded.last_seen)
-    RETURNING subject, xmax = 0 AS inserted
-)
-SELECT ARRAY(SELECT subject FROM written WHERE inserted)
-
--- name: runs
--- Returns the variants that gained, lost or changed a run.
-WITH written AS (
+    RETURNING subject, location, xmax = 0 AS inserted
+), runs AS (
     INSERT INTO run AS old (
         key, namespace, run_id, reports, listed_at, first_time, last_time, job, parent, pipeline_claim, state,
         application, child_failed, mentioned_as, query, failure, read, written, variant
     )
-    SELECT *, (SELECT bit_xor(report) FROM unnest(reports) report) FROM unnest($1::run_fact[])
+    SELECT *, (SELECT bit_xor(report) FROM unnest(reports) report) FROM unnest($7::run_fact[])
     ON CONFLICT (key) DO UPDATE SET
         (reports, variant) = (
             SELECT coalesce(array_agg(DISTINCT report), '{}'), bit_xor(DISTINCT report)
@@ -59,13 +48,22 @@ WITH written AS (
         read = greatest(old.read, excluded.read),
         written = greatest(old.written, excluded.written)
     RETURNING variant, previous_variant
+), chunks AS (
+    INSERT INTO chunk (id, events, first_time, last_time, runs, body)
+    SELECT * FROM unnest($8::chunk_fact[]) ON CONFLICT (id) DO NOTHING
 )
-SELECT ARRAY(SELECT variant FROM written WHERE variant IS NOT NULL)
-    || ARRAY(SELECT previous_variant FROM written WHERE previous_variant <> variant)
-
--- name: chunks
-INSERT INTO chunk (id, events, first_time, last_time, runs, body)
-SELECT * FROM unnest($1::chunk_fact[]) ON CONFLICT (id) DO NOTHING
+SELECT enqueue(
+    $9,
+    false,
+    addresses => ARRAY(SELECT id FROM addresses UNION SELECT subject FROM observations WHERE inserted) || $10::bigint[],
+    locations => ARRAY(SELECT location FROM observations WHERE location <> 0) || $11::bigint[],
+    leaves => $12,
+    variants => ARRAY(
+        SELECT variant FROM runs WHERE variant IS NOT NULL
+        UNION SELECT previous_variant FROM runs WHERE previous_variant <> variant
+    ) || $13::bigint[],
+    corrected => $14
+)
 
 -- name: advance
 -- Only forwards: a writer that was frozen may wake with a batch that another has since passed.

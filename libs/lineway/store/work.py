@@ -7,7 +7,7 @@ from datetime import datetime
 
 from lineway.store.database import Connection, load_queries
 
-CHANNEL = "lineway_work"
+CHANNEL = "lineway_work"  # which the SQL function `enqueue` notifies
 PASS_WEIGHT = 20_000
 _SQL = load_queries(__file__)
 
@@ -28,7 +28,7 @@ class Work:
 
 async def enqueue(connection: Connection, work: Work, bulk: bool = False) -> None:
     """Bulk work is taken one row a pass, so that new events do not wait behind it."""
-    await connection.execute(_SQL["enqueue"], work.accepted_at, bulk, sum(map(len, work.ids)), *work.ids, CHANNEL)
+    await connection.execute("SELECT enqueue($1, $2, $3, $4, $5, $6, $7)", work.accepted_at, bulk, *work.ids)
 
 
 async def take(connection: Connection) -> Work | None:

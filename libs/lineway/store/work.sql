@@ -1,10 +1,3 @@
--- name: enqueue
-WITH added AS (
-    INSERT INTO work (accepted_at, bulk, weight, addresses, locations, leaves, variants, corrected)
-    VALUES (coalesce($1, now()), $2, $3, $4, $5, $6, $7, $8)
-)
-SELECT pg_notify($9, '')
-
 -- name: take
 -- The oldest rows up to a total weight, and one bulk row.
 DELETE FROM work WHERE id = ANY (ARRAY(

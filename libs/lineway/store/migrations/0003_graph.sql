@@ -15,6 +15,19 @@ CREATE TABLE work (
     corrected bigint[] NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 500);
 
+CREATE FUNCTION enqueue(
+    accepted_at timestamptz, bulk boolean,
+    addresses bigint[], locations bigint[], leaves bigint[], variants bigint[], corrected bigint[]
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO work VALUES (
+        DEFAULT, coalesce(accepted_at, now()), bulk, cardinality(addresses || locations || leaves || variants || corrected),
+        addresses, locations, leaves, variants, corrected
+    );
+    NOTIFY lineway_work;
+END
+$$;
+
 CREATE TABLE binder_state (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     passes bigint NOT NULL,
