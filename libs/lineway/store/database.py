@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -15,6 +15,7 @@ else:
     Connection, Pool = asyncpg.Connection, asyncpg.Pool
 
 CONNECT_TIMEOUT = 3
+_CLOSE_SECONDS = 2
 # Waiting and trying again is right for all of these, once `is_data_fault` has ruled out the data.
 DATABASE_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
 _DATA_FAULT_CLASSES = ("21", "22", "23", "54", "P0")
@@ -40,7 +41,9 @@ async def connect(dsn: str, command_timeout: float | None = None) -> AsyncIterat
     try:
         yield connection
     finally:
-        connection.terminate()  # a graceful close would wait for a server that may be frozen
+        # Closing waits until the session's locks are free, but not for long: the server may be frozen.
+        with suppress(*DATABASE_ERRORS):
+            await connection.close(timeout=_CLOSE_SECONDS)
 
 
 @asynccontextmanager

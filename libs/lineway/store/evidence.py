@@ -46,7 +46,9 @@ class EvidenceWriter:
             facts.runs,
             facts.chunks,
         )
-        async with self.connection.transaction() if dead_letters or positions else nullcontext():
+        # A lone statement needs no transaction, unless its failure would spoil the caller's.
+        alone = not (dead_letters or positions or self.connection.is_in_transaction())
+        async with nullcontext() if alone else self.connection.transaction():
             await write_facts(self.connection, facts, Work(accepted_at=accepted_at))
             await add_dead_letters(self.connection, dead_letters)
             if positions:
