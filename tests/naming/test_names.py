@@ -201,6 +201,11 @@ def test_unclear_settings_are_refused(bad, message):
         LineageSettings.model_validate(bad)
 
 
+def test_a_mapping_key_may_name_any_job_namespace():
+    stored = LineageSettings(namespace_to_service_mapping={"mysql://localhost#team@example.com#2": "s"})
+    assert stored.namespace_to_service_mapping == {"mysql://localhost:3306#team@example.com#2": "s"}
+
+
 def test_a_mapping_key_keeps_no_password():
     stored = LineageSettings(namespace_to_service_mapping={"jdbc:mysql://root:hun/t?e#r2@h/db?password=hunter2": "s"})
     assert stored.namespace_to_service_mapping == {"mysql://h:3306": "s"}

@@ -9,7 +9,7 @@ from lineway.naming.platforms import GLUE, HOSTLESS_SCHEMES, PLATFORMS, SCHEME_A
 _URL = re.compile(r"([A-Za-z][\w+.-]*+):(?://([^/?;]*+)|(?=/))([^?;]*+)(.*)", re.DOTALL)
 _ORACLE_DRIVER = re.compile(r"oracle:(?:thin|oci8?):[^@]*+@(?://)?([^/:(]++(?::\d++)?)(?:[/:](.*))?", re.I | re.DOTALL)
 # A password may hold any delimiter, so it is found by not being a port.
-_CREDENTIALS = re.compile(r"\A([\w+.-]++://)[^:/?;@\[]*+:(?!\d++(?:[/?;,\\]|\Z)).*@", re.DOTALL)
+_CREDENTIALS = re.compile(r"\A(\s*+(?:jdbc:)?[\w+.-]++://)[^:/?;@#\[]*+:(?!\d++(?:[/?;,#\\]|\Z)).*@", re.I | re.DOTALL)
 _DATABASE_PARAMETER = re.compile(r"[?;&](?:databaseName|database|db)=([^;&]++)", re.IGNORECASE)
 _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?::\d+)?")
 
@@ -34,6 +34,10 @@ def uri(server: str, path: str) -> str:
     return f"{server}:{path}" if path and "://" not in server else server + path
 
 
+def without_password(url: str) -> str:
+    return _CREDENTIALS.sub(r"\1", url)
+
+
 @lru_cache(maxsize=4096)
 def parse_namespace(raw: str) -> Namespace:
     text = raw.strip()
@@ -41,7 +45,7 @@ def parse_namespace(raw: str) -> Namespace:
         text = text[5:].lstrip()
     if oracle := _ORACLE_DRIVER.fullmatch(text):
         text = f"oracle://{oracle[1]}/{oracle[2] or ''}"
-    url = _URL.fullmatch(_CREDENTIALS.sub(r"\1", text))
+    url = _URL.fullmatch(without_password(text))
     if not url:
         return _bare(text)
     scheme = SCHEME_ALIASES.get(url[1].lower(), url[1].lower())

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, field_validator
 
 from lineway.naming import fqn
-from lineway.naming.namespaces import parse_namespace
+from lineway.naming.namespaces import parse_namespace, without_password
 from lineway.runtime.errors import LinewayError
 from lineway.runtime.models import Model, Text
 
@@ -17,9 +17,7 @@ MAX_RULES = 10_000
 
 def mapping_key(key: str) -> str:
     """A key is a namespace, optionally followed by `#` and a job namespace."""
-    namespace, mark, scope = key.rpartition(SCOPE_MARK)
-    if not mark or "@" in scope:  # the # is in a password
-        return parse_namespace(key).text
+    namespace, mark, scope = without_password(key).partition(SCOPE_MARK)
     return parse_namespace(namespace).text + mark + scope
 
 
