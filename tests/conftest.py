@@ -1,3 +1,4 @@
+import signal
 import uuid
 
 import pytest
@@ -6,6 +7,9 @@ from lineway.runtime.config import KafkaConfig
 from tests.support.servers import fresh_database, kafka_server, postgres_server
 
 pytest_plugins = ["tests.support.running"]
+
+# A shell's background job ignores SIGINT, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
