@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from lineway.runtime.config import KafkaConfig
+from lineway.base.config import KafkaConfig
 from tests.support.servers import fresh_database, kafka_server, postgres_server
 
 pytest_plugins = ["tests.support.running"]

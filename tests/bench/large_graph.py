@@ -9,12 +9,12 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from lineway.lineage.columns import ColumnEdge
-from lineway.lineage.evidence import Column, Profile, encode, stamp
-from lineway.lineage.flows import Coverage, Flow
-from lineway.naming.addresses import leaf_of
-from lineway.naming.ids import fqn_key, job_id, run_key
-from lineway.naming.pipelines import PipelineClaim, Rank
+from lineway.rules.lineage.columns import ColumnEdge
+from lineway.rules.lineage.evidence import Column, Profile, encode, stamp
+from lineway.rules.lineage.flows import Coverage, Flow
+from lineway.rules.naming.addresses import leaf_of
+from lineway.rules.naming.ids import fqn_key, job_id, run_key
+from lineway.rules.naming.pipelines import PipelineCandidate, Rank
 from lineway.store.database import connect
 
 LAYERS, WIDTH, HUB_CONSUMERS, MICRO_BATCHES = 21, 44, 10_000, 100_000
@@ -73,7 +73,7 @@ class _Rows(defaultdict):
         self["column_name"].append((names[-1],))
 
     def add_pipeline(self, name):
-        claim, label = PipelineClaim(Rank.OWN_JOB, JOBS, name), f"{JOBS}-{name}"
+        claim, label = PipelineCandidate(Rank.OWN_JOB, JOBS, name), f"{JOBS}-{name}"
         self["pipeline"].append((claim.id, fqn_key(label), JOBS, name, label))
         return claim
 

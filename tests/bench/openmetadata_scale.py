@@ -14,8 +14,8 @@ from pathlib import Path
 import uvloop
 
 from lineway.store.migrate import migrate_database
-from tests.openmetadata.beside import Beside, add_warehouse
-from tests.openmetadata.stand_in import StandIn
+from tests.integrations.openmetadata.beside import Beside, add_warehouse
+from tests.integrations.openmetadata.stand_in import StandIn
 from tests.support.events import column, event, mapped, table
 from tests.support.running import eventually, running
 from tests.support.servers import fresh_database, postgres_server

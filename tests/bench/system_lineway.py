@@ -3,8 +3,8 @@
 import json
 
 from lineway.auth.tokens import TokenRequest, create_token
+from lineway.base.config import Config, KafkaConfig
 from lineway.cli.migrate import prepare
-from lineway.runtime.config import Config, KafkaConfig
 from lineway.stream.kafka import Names
 from tests.bench.client import ShortfallError, accepted
 from tests.bench.interpreters import lineway_python

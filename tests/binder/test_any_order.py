@@ -7,10 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from lineway.binder.changes import Unit
+from lineway.admin.run_expiry import expire_runs
 from lineway.binder.edges import LONG_UNIT
-from lineway.binder.history import edges_at
-from lineway.store.expiry import expire_runs
+from lineway.store.history import Unit, edges_at
 from tests.support.events import (
     BEGINNING,
     SPARK_ACTION,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lineway.store.corrections import CorrectionRequest, make_correction, undo_correction
+from lineway.admin.corrections import CorrectionRequest, make_correction, undo_correction
 from tests.support.events import WAREHOUSE, column, dataset, event, fqn, mapped, table, under
 
 REPLICA = "postgres://replica:5432"

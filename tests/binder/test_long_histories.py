@@ -4,11 +4,10 @@ import random
 
 import pytest
 
-from lineway.binder.changes import Unit
-from lineway.binder.corrections import Corrections
 from lineway.binder.edges import LONG_UNIT
-from lineway.binder.history import derive
-from lineway.lineage.edges import Edge
+from lineway.rules.lineage.edges import Edge
+from lineway.store.corrections import Corrections
+from lineway.store.history import Unit, derive
 from lineway.store.work import Work, enqueue
 from tests.binder.test_any_order import SEEDS
 from tests.support.events import BEGINNING, SPARK_ACTION, column, dataset, event, lifecycle, mapped, symlink, under

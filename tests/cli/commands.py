@@ -2,8 +2,8 @@
 
 from click.testing import CliRunner
 
+from lineway.base.errors import LinewayError
 from lineway.cli.main import cli
-from lineway.runtime.errors import LinewayError
 
 
 def run(server, *arguments, status=0, stdin=None):

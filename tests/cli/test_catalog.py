@@ -1,7 +1,7 @@
 from urllib.parse import urlsplit
 
 from lineway.cli import catalog
-from lineway.lineage.evidence import Profile, decode
+from lineway.rules.lineage.evidence import Profile, decode
 from tests.cli.commands import run
 from tests.support.events import dataset, event
 from tests.support.servers import fetch, fresh_database

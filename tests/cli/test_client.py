@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
-from lineway.runtime.errors import LinewayError
 from tests.cli.commands import run
 
 

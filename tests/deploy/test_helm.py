@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from lineway.api.web import PAGES
-from lineway.runtime.config import Config
+from lineway.base.config import Config
 
 CHART = Path(__file__).parents[2] / "deploy/helm/lineway"
 REQUIRED = {"image.repository": "example.com/lineway", "database.secret": "db", "kafka.bootstrapServers": "broker:9092"}

@@ -10,12 +10,12 @@ from pathlib import Path
 import httpx
 
 from lineway.auth.tokens import TokenRequest, create_token
+from lineway.base.config import Config, KafkaConfig
 from lineway.cli.migrate import prepare
 from lineway.local.kafka import LocalKafka
 from lineway.local.ports import LOOPBACK, free_port
 from lineway.local.postgres import LocalPostgres
 from lineway.local.worker import LocalWorker
-from lineway.runtime.config import Config, KafkaConfig
 from lineway.store.database import connect
 from tests.support.running import Lineway
 from tests.support.servers import fresh_database, kafka_cluster, kill

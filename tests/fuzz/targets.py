@@ -3,16 +3,16 @@
 import json
 import re
 
-from lineway.lineage.resolve import resolve
-from lineway.naming import fqn
-from lineway.naming.addresses import address_of, location_of
-from lineway.naming.identities import Namer
-from lineway.naming.namespaces import parse_namespace
-from lineway.naming.settings import NamingRules, mapping_key
-from lineway.openlineage.events import InvalidEventError, parse_event
-from lineway.openlineage.secret_text import scrub_text
-from lineway.openlineage.secrets import scrub
-from tests.openlineage.test_secrets import LINEAGE, STRUCTURES, TEXTS
+from lineway.rules.lineage.resolve import resolve
+from lineway.rules.naming import fqn
+from lineway.rules.naming.addresses import address_of, location_of
+from lineway.rules.naming.identities import Namer
+from lineway.rules.naming.namespaces import parse_namespace
+from lineway.rules.naming.settings import NamingRules, mapping_key
+from lineway.rules.openlineage.events import InvalidEventError, parse_event
+from lineway.rules.openlineage.secret_text import scrub_text
+from lineway.rules.openlineage.secrets import scrub
+from tests.rules.openlineage.test_secrets import LINEAGE, STRUCTURES, TEXTS
 
 WELL_FORMED_URL = re.compile(r"(?i)(jdbc:)?(?!jdbc:)\w+://(\w+(:\w+)?@)?[\w.-]+(:\d+)?(,[\w.-]+(:\d+)?)*([/;?][!-~]*)?")
 

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
+from lineway.base.errors import TooLargeError, UnavailableError
 from lineway.gateway import rounds as module
 from lineway.gateway.rounds import Rounds
-from lineway.runtime.errors import TooLargeError, UnavailableError
 
 
 async def waiting(rounds, *events):

@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from lineway.lineage import archive
-from lineway.runtime.config import KafkaConfig
+from lineway.base.config import KafkaConfig
+from lineway.rules.lineage import archive
 from tests.support.events import dataset, event, fqn
 from tests.support.running import INGEST, eventually, running
 from tests.support.servers import fetch

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from lineway.base.errors import LinewayError
 from lineway.local import conda, kafka, maven
-from lineway.runtime.errors import LinewayError
 from tests.support.running import eventually
 
 SMALL_JAR = next(line for line in kafka.PINS.read_text().splitlines() if "slf4j-simple" in line)

@@ -8,9 +8,9 @@ import sys
 import asyncpg
 import pytest
 
+from lineway.base.errors import LinewayError
 from lineway.local.ports import LOOPBACK, is_free
 from lineway.local.postgres import LocalPostgres, programs
-from lineway.runtime.errors import LinewayError
 from tests.support.servers import fetch, kill
 
 

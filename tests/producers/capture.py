@@ -17,9 +17,9 @@ from pathlib import Path
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
+from lineway.integrations.spark.settings import SparkSetup, spark_settings
 from lineway.local.kafka import LocalKafka
 from lineway.local.postgres import USER, LocalPostgres
-from lineway.spark.settings import SparkSetup, spark_settings
 from tests.producers.employee_job import HrDatabase, run_example
 from tests.producers.graph import CAPTURES, FOLDER
 from tests.producers.recorder import recorder

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lineway import query
 from lineway.api.reads.common import READ_SETTINGS
-from lineway.query.statements import load_composed
+from lineway.query.sql_parts import load_composed
 from lineway.store.database import connect
 
 STATEMENTS = {

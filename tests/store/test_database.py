@@ -2,7 +2,7 @@ import traceback
 
 import pytest
 
-from lineway.runtime.errors import LinewayError
+from lineway.base.errors import LinewayError
 from lineway.store.database import connect, connect_worker
 from tests.support.servers import fetch
 

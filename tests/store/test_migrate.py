@@ -1,7 +1,7 @@
 import asyncio
 
+from lineway.base.config import Config
 from lineway.cli.migrate import prepare
-from lineway.runtime.config import Config
 from lineway.store.migrate import MIGRATIONS
 from lineway.stream.kafka import admin_client
 from tests.support.servers import fetch

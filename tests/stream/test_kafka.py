@@ -5,9 +5,9 @@ import pytest
 from aiokafka.admin import NewTopic
 from pydantic import SecretStr
 
+from lineway.base.config import Config
+from lineway.base.errors import LinewayError
 from lineway.cli.migrate import prepare
-from lineway.runtime.config import Config
-from lineway.runtime.errors import LinewayError
 from lineway.stream.kafka import Names, admin_client, connection_options, create_topics
 from tests.support.events import event, fqn
 from tests.support.running import running

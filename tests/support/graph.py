@@ -3,15 +3,15 @@
 import contextlib
 import json
 
+from lineway.admin import catalog
 from lineway.api.database import open_pool
 from lineway.api.export import export_lines
 from lineway.binder.passes import Binder
-from lineway.catalog.entries import CatalogTable
 from lineway.ingest.stages import admit, store_events
-from lineway.lineage.memo import memo
-from lineway.naming.addresses import address_of
-from lineway.naming.settings import LineageSettings
-from lineway.store import catalog
+from lineway.rules.catalog_entries import CatalogTable
+from lineway.rules.lineage.memo import memo
+from lineway.rules.naming.addresses import address_of
+from lineway.rules.naming.settings import LineageSettings
 from lineway.store.database import connect_worker
 from lineway.store.evidence import EvidenceWriter
 from lineway.store.settings import save_settings

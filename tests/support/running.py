@@ -14,11 +14,11 @@ import uvloop
 
 from lineway.api.service import api_service
 from lineway.auth.tokens import TokenRequest, create_token
+from lineway.base.config import Config, KafkaConfig
 from lineway.gateway.service import gateway_service
 from lineway.local.ports import LOOPBACK, free_port
 from lineway.resolver.service import resolver_service
-from lineway.runtime.config import Config, KafkaConfig
-from lineway.runtime.serving import serve
+from lineway.serving.process import serve
 from lineway.store.database import connect
 from lineway.store.migrate import migrate_database
 from lineway.stream.kafka import create_topics

@@ -14,10 +14,10 @@ import asyncpg
 import trustme
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
 
+from lineway.base.config import KafkaConfig
 from lineway.local.kafka import LocalKafka, Membership, new_cluster_id
 from lineway.local.ports import LOOPBACK, free_port
 from lineway.local.postgres import LocalPostgres
-from lineway.runtime.config import KafkaConfig
 
 IN_DOCKER = os.environ.get("LINEWAY_TEST_SERVERS") == "docker"
 

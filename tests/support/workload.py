@@ -3,7 +3,7 @@
 import json
 import random
 
-from lineway.lineage.archive import unpack
+from lineway.rules.lineage.archive import unpack
 from tests.support.events import (
     SPARK_ACTION,
     SPARK_APPLICATION,

@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from lineway.auth.refreshing import Refreshes
 from lineway.auth.tokens import ALGORITHM, ISSUER, Scope
-from lineway.runtime.errors import ForbiddenError, UnauthorizedError, UnavailableError
-from lineway.runtime.tasks import Worker
+from lineway.base.errors import ForbiddenError, UnauthorizedError, UnavailableError
+from lineway.base.tasks import Worker
 from lineway.store.database import connect
 
 _REFRESH_SECONDS = 1.0

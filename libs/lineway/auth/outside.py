@@ -17,9 +17,9 @@ from cachetools import LRUCache
 from lineway.auth.keyring import Caller
 from lineway.auth.refreshing import Refreshes
 from lineway.auth.tokens import ISSUER
-from lineway.runtime.config import Config
-from lineway.runtime.errors import LinewayError, UnauthorizedError, UnavailableError
-from lineway.runtime.tasks import Worker
+from lineway.base.config import Config
+from lineway.base.errors import LinewayError, UnauthorizedError, UnavailableError
+from lineway.base.tasks import Worker
 from lineway.store.database import DATABASE_ERRORS, connect
 
 _log = structlog.get_logger()

@@ -12,8 +12,8 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import Field, model_validator
 
-from lineway.runtime.errors import NotFoundError
-from lineway.runtime.models import Model, Text
+from lineway.base.errors import NotFoundError
+from lineway.base.models import Model, Text
 from lineway.store import audit
 from lineway.store.database import Connection
 

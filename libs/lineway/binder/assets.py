@@ -8,12 +8,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from lineway.binder.neighbourhood import Binding, Neighbourhood, survey
-from lineway.binder.rows import insert
-from lineway.naming.addresses import Address
-from lineway.naming.ids import fqn_key, name_id
-from lineway.naming.services import Services
-from lineway.naming.settings import NamingRules
+from lineway.rules.naming.addresses import Address
+from lineway.rules.naming.ids import fqn_key, name_id
+from lineway.rules.naming.services import Services
+from lineway.rules.naming.settings import NamingRules
 from lineway.store.database import Connection, load_queries
+from lineway.store.rows import insert
 
 _SQL = load_queries(__file__)
 

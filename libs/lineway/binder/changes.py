@@ -3,14 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
 
-
-class Unit(NamedTuple):
-    """The edges that are derived together: one pipeline's, into one asset."""
-
-    target: int
-    pipeline: int
+from lineway.store.history import Unit
 
 
 @dataclass

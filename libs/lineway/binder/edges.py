@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from lineway.binder.changes import Changes, Unit
-from lineway.binder.corrections import Corrections
-from lineway.binder.history import derive
+from lineway.binder.changes import Changes
 from lineway.binder.long_units import EdgeKey, derive_changed
-from lineway.binder.rows import arrays, insert
-from lineway.lineage.edges import Edge
+from lineway.rules.lineage.edges import Edge
+from lineway.store.corrections import Corrections
 from lineway.store.database import Connection, load_queries
+from lineway.store.history import Unit, derive
+from lineway.store.rows import arrays, insert
 
 # A unit with more writes than this is long: its history is indexed, and a pass derives only what has changed.
 LONG_UNIT = 24

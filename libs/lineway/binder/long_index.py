@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from lineway.binder.changes import Unit
-from lineway.binder.corrections import Corrections
-from lineway.binder.history import writes_by_unit
-from lineway.binder.rows import arrays, insert
-from lineway.lineage.edges import Edge, is_contest, likeness
-from lineway.lineage.evidence import decode, encode
-from lineway.lineage.replacements import Answer, Write
-from lineway.naming.ids import name_id
+from lineway.rules.lineage.edges import Edge, is_contest, likeness
+from lineway.rules.lineage.evidence import decode, encode
+from lineway.rules.lineage.replacements import Answer, Write
+from lineway.rules.naming.ids import name_id
+from lineway.store.corrections import Corrections
 from lineway.store.database import Connection, load_queries
+from lineway.store.history import Unit, writes_by_unit
+from lineway.store.rows import arrays, insert
 
 _SQL = load_queries(__file__)
 
@@ -49,12 +48,12 @@ async def index_writes(connection: Connection, writes: Mapping[Unit, list[Write]
     touched, write_rows, feed_rows = [], [], []
     for unit, found in writes.items():
         for last_seen, variant, job, first_seen, flow in found:
-            track, sources = Track(*unit, job), [feed.source for feed in flow.feeds]
+            track, sources = Track(*unit, job), [feed.source for feed in flow.inputs]
             touched.append((track, sources))
-            write_rows.append((*track, track.id, variant, last_seen, name_id(flow.feeds), flow.replaces, sources))
+            write_rows.append((*track, track.id, variant, last_seen, name_id(flow.inputs), flow.replaces, sources))
             feed_rows += [
                 (track.strand(feed.source), name_id(feed), variant, unit.target, first_seen, last_seen)
-                for feed in flow.feeds
+                for feed in flow.inputs
             ]
     await insert(connection, "long_write", write_rows)
     await insert(connection, "long_feed", feed_rows)

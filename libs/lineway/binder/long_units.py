@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from lineway.binder import long_index as index
-from lineway.binder.changes import Changes, Unit
-from lineway.binder.corrections import Corrections
-from lineway.binder.history import load_completions, load_some_writes, load_writes
+from lineway.binder.changes import Changes
 from lineway.binder.long_index import Track
-from lineway.lineage.edges import Edge, job_edge, merge_edges, sightings
-from lineway.lineage.replacements import Answer, Recollection, Replacements
+from lineway.rules.lineage.edges import Edge, job_edge, merge_edges, sightings
+from lineway.rules.lineage.replacements import Answer, Recollection, Replacements
+from lineway.store.corrections import Corrections
 from lineway.store.database import Connection
+from lineway.store.history import Unit, load_completions, load_some_writes, load_writes
 from lineway.store.work import ANY_TIME
 
 EdgeKey = tuple[int, int, int]  # target, pipeline, source

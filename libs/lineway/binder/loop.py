@@ -4,8 +4,8 @@ import asyncio
 import time
 from contextlib import suppress
 
+from lineway.base.tasks import Worker
 from lineway.binder.passes import Binder
-from lineway.runtime.tasks import Worker
 from lineway.store.database import connect_worker
 from lineway.store.work import CHANNEL
 

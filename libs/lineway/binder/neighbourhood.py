@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineway.lineage.facts import NOTHING
-from lineway.naming.addresses import Address
-from lineway.naming.identities import Identity, Namer
-from lineway.naming.settings import NamingRules
-from lineway.naming.symlinks import Claim, Landing, follow_claims
+from lineway.rules.lineage.facts import NOTHING
+from lineway.rules.naming.addresses import Address
+from lineway.rules.naming.identities import Identity, Namer
+from lineway.rules.naming.settings import NamingRules
+from lineway.rules.naming.symlinks import Destination, Symlink, follow_symlinks
 from lineway.store.database import Connection, load_queries
 
 # An abridged survey stops at so many namesakes of one likeness, or observations of one table.
@@ -35,10 +35,10 @@ class Neighbourhood:
     addresses: dict[int, Address] = field(default_factory=dict)
     identities: dict[int, Identity] = field(default_factory=dict)
     stored: dict[int, Binding] = field(default_factory=dict)
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[Symlink] = field(default_factory=list)
     observed: set[int] = field(default_factory=set)
     catalog_profiles: dict[int, int] = field(default_factory=dict)
-    landings: dict[int, Landing] = field(default_factory=dict)
+    landings: dict[int, Destination] = field(default_factory=dict)
     stand_ins: set[int] = field(default_factory=set)  # if abridged: each may stand for others, which are left out
 
 
@@ -84,8 +84,8 @@ async def survey(
                 found.stand_ins.update(alike)
         keys_asked |= keys
         pending, addresses = neighbours - asked, []
-    found.claims = [Claim(*claim, found.addresses[claim[1]].registered) for claim in claims]
-    found.landings = follow_claims(found.identities, found.claims)
+    found.claims = [Symlink(*claim, found.addresses[claim[1]].registered) for claim in claims]
+    found.landings = follow_symlinks(found.identities, found.claims)
     return found
 
 

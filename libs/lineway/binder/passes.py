@@ -11,16 +11,15 @@ from lineway.binder.changes import Changes
 from lineway.binder.edges import store_edges
 from lineway.binder.uses import Reported, add_uses, drop_uses
 from lineway.binder.variants import refresh_variants, stored_variants
-from lineway.ingest.stages import give_up
-from lineway.lineage.evidence import Report
-from lineway.lineage.flows import column_maps_of
-from lineway.naming.identities import Namer
-from lineway.naming.settings import NamingRules
-from lineway.query.events import run_events
+from lineway.rules.lineage.evidence import Report
+from lineway.rules.lineage.flows import column_maps_of
+from lineway.rules.naming.identities import Namer
+from lineway.rules.naming.settings import NamingRules
 from lineway.store import work as queue
+from lineway.store.archive import chunks_of_run, events_in_chunk
 from lineway.store.contents import load_contents
 from lineway.store.database import DATABASE_ERRORS, Connection, is_data_fault, load_queries
-from lineway.store.dead_letters import add_dead_letters
+from lineway.store.dead_letters import add_dead_letters, give_up
 from lineway.store.settings import load_rules
 from lineway.store.work import Work
 
@@ -96,8 +95,9 @@ class Binder:
     async def _give_up(self, variant: int, error: Exception) -> None:
         """Its runs stay stored. Retrying the dead letter, an event of one of them, queues the variant again."""
         key = await self._connection.fetchval("SELECT key FROM run WHERE variant = $1 LIMIT 1", variant)
-        events = (await run_events(self._connection, key, 100, None)).events if key else []
-        body = bytes(events[-1]) if events else f'{{"variant": {variant}}}'.encode()
+        chunks = await chunks_of_run(self._connection, key, 0, 100) if key else []
+        events = await events_in_chunk(self._connection, key, chunks[-1]) if chunks else []
+        body = events[-1] if events else f'{{"variant": {variant}}}'.encode()
         await add_dead_letters(self._connection, [give_up(body, "binder", error)])
 
     async def _apply(self, work: Work) -> None:

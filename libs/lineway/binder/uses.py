@@ -4,15 +4,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from lineway.binder.assets import Placed
-from lineway.binder.changes import Changes, Unit
-from lineway.binder.rows import insert
+from lineway.binder.changes import Changes
 from lineway.binder.variants import Variant
-from lineway.lineage.columns import spellings
-from lineway.lineage.evidence import ColumnLink, Profile, Report, encode
-from lineway.lineage.flows import Bound, addresses_of, column_maps_of, run_lineage
-from lineway.naming.addresses import Address
+from lineway.rules.lineage.columns import spellings
+from lineway.rules.lineage.evidence import ColumnLink, Profile, Report, encode
+from lineway.rules.lineage.flows import Bound, addresses_of, column_maps_of, run_lineage
+from lineway.rules.naming.addresses import Address
 from lineway.store.contents import load_contents
 from lineway.store.database import Connection, load_queries
+from lineway.store.history import Unit
+from lineway.store.rows import insert
 
 _SQL = load_queries(__file__)
 _FEEDS_A_STATEMENT = 20_000  # bounds memory, and the time for which the transaction looks idle
@@ -54,7 +55,7 @@ async def add_uses(connection: Connection, reported: Reported, known: Mapping[in
         for asset, flow in writes.items():
             uses.append((asset, variant.pipeline, variant.id, asset in reads, encode(flow)))
             changes.variants[Unit(asset, variant.pipeline)].add(variant.id)
-            feeds += len(flow.feeds)
+            feeds += len(flow.inputs)
         changes.note(variant.job, variant.first_seen)
         if feeds > _FEEDS_A_STATEMENT or variant is reported.variants[-1]:
             await insert(connection, "asset_use", uses)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from lineway.binder.changes import Changes, Unit
-from lineway.binder.rows import insert
-from lineway.lineage.evidence import Report
-from lineway.naming.ids import fqn_key, job_id
-from lineway.naming.pipelines import pipeline_label
+from lineway.binder.changes import Changes
+from lineway.rules.lineage.evidence import Report
+from lineway.rules.naming.ids import fqn_key, job_id
+from lineway.rules.naming.pipelines import pipeline_label
 from lineway.store.contents import load_contents
 from lineway.store.database import Connection, load_queries
+from lineway.store.history import Unit
+from lineway.store.rows import insert
 from lineway.store.work import ANY_TIME, Work
 
 _SQL = load_queries(__file__)

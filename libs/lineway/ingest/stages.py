@@ -3,25 +3,22 @@
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
-import structlog
 from prometheus_client import Counter
 
-from lineway.lineage import archive
-from lineway.lineage.facts import Facts, merge
-from lineway.lineage.resolve import resolve
-from lineway.openlineage.events import MAX_EVENT_BYTES, Event, InvalidEventError, TooDeepError, parse_event
-from lineway.openlineage.secrets import scrub, scrub_anything
+from lineway.rules.lineage import archive
+from lineway.rules.lineage.facts import Facts, merge
+from lineway.rules.lineage.resolve import resolve
+from lineway.rules.openlineage.events import MAX_EVENT_BYTES, Event, InvalidEventError, TooDeepError, parse_event
+from lineway.rules.openlineage.secrets import scrub, scrub_anything
 from lineway.store.database import is_data_fault
-from lineway.store.dead_letters import DeadLetter, dead_letter
+from lineway.store.dead_letters import DeadLetter, give_up
 from lineway.store.evidence import EvidenceWriter, Position
 from lineway.store.settings import load_event_types
 
 CHUNK_EVENTS = 500
 CHUNK_BYTES = 4 << 20
-_log = structlog.get_logger()
 _RESOLVED = Counter("lineway_events_resolved", "Events turned into facts.")
 _WRITTEN = Counter("lineway_events_written", "Events stored in Postgres.")
-_DEAD_LETTERS = Counter("lineway_dead_letters", "Events that became dead letters.", ["stage"])
 
 
 def admit(body: bytes) -> Event:
@@ -34,13 +31,6 @@ def admit(body: bytes) -> Event:
     except RecursionError:
         raise TooDeepError from None
     return event if scrubbed is event.body else parse_event(scrubbed)
-
-
-def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "") -> DeadLetter:
-    letter = dead_letter(scrubbed_body, stage, error, origin)
-    _DEAD_LETTERS.labels(stage).inc()
-    _log.warning("dead letter", stage=stage, reason=letter.reason, origin=origin)
-    return letter
 
 
 def give_up_unread(body: bytes, stage: str, error: BaseException, origin: str) -> DeadLetter:

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from lineway.base.errors import LinewayError
 from lineway.local.files import cache_dir, lock
-from lineway.runtime.errors import LinewayError
 
 
 def environment(specs: Sequence[str], cache: Path | None = None) -> Path:

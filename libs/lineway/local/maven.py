@@ -9,8 +9,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from lineway.base.errors import LinewayError
 from lineway.local.files import cache_dir
-from lineway.runtime.errors import LinewayError
 
 
 def jars(pins: str) -> list[Path]:

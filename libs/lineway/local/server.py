@@ -13,8 +13,8 @@ from typing import IO, Any, Self
 
 from tenacity import Retrying, retry_if_exception_type, retry_if_result, stop_after_delay, wait_fixed
 
+from lineway.base.errors import LinewayError
 from lineway.local.files import lock, open_private
-from lineway.runtime.errors import LinewayError
 
 START_SECONDS = 300
 STOP_SECONDS = 30

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from lineway.base.errors import LinewayError
 from lineway.local.server import LocalServer
-from lineway.runtime.errors import LinewayError
 
 CHECK_SECONDS = 2
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import msgspec
 
-from lineway.lineage.evidence import Profile
 from lineway.query.edges import View, edges_between
 from lineway.query.lookup import Asset
 from lineway.query.paging import Page
@@ -13,6 +12,7 @@ from lineway.query.replies import AssetDetail, Spelling, Tag
 from lineway.query.run_replies import EdgeDetail, EdgeDetails
 from lineway.query.runs import load_runs, newest_of_variants, sql_of_variants
 from lineway.query.schemas import nested
+from lineway.rules.lineage.evidence import Profile
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

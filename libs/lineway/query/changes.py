@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from lineway.binder.changes import Unit
+from lineway.base.errors import LinewayError
 from lineway.query.edges import Edge, View, edges_of_units
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import services_alike
 from lineway.query.paging import MAX_OFFSET, cut, read_cursor
 from lineway.query.replies import Changes, EdgeChange, StoppedEdge, StoppedEdges
 from lineway.query.walk import DOWN, UP, Reach, walk
-from lineway.runtime.errors import LinewayError
 from lineway.store.database import Connection, load_queries
+from lineway.store.history import Unit
 
 _SQL = load_queries(__file__)
 _Key = tuple[int, int, int]  # see Edge.key

@@ -9,13 +9,12 @@ from typing import Literal
 from asyncpg import Record
 from msgspec import Struct
 
-from lineway.binder.changes import Unit
-from lineway.binder.history import edges_at
-from lineway.lineage.columns import ColumnEdge, decode_columns
-from lineway.lineage.edges import CLOCK_TOLERANCE
 from lineway.query.replies import ColumnLineage, GraphEdge
-from lineway.query.statements import load_composed
+from lineway.query.sql_parts import load_composed
+from lineway.rules.lineage.columns import ColumnEdge, decode_columns
+from lineway.rules.lineage.edges import CLOCK_TOLERANCE
 from lineway.store.database import Connection
+from lineway.store.history import Unit, edges_at
 
 EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")

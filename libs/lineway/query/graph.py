@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from lineway.query.column_path import Trail
 from lineway.query.edges import Edge, View, assets_with_more, edges_of_pipeline
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.paging import MAX_OFFSET, Page
 from lineway.query.replies import ColumnLineage, Graph, GraphNode, Route
-from lineway.query.trail import Trail
 from lineway.query.walk import DOWN, UP, Reach, Step, walk
 from lineway.store.database import Connection, load_queries
 

@@ -6,16 +6,16 @@ from typing import Literal
 
 from asyncpg import Record
 
-from lineway.lineage.evidence import Profile
-from lineway.naming.ids import job_id
+from lineway.query.column_path import Trail
 from lineway.query.edges import View
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import namesakes
 from lineway.query.paging import Page
 from lineway.query.profiles import asset_profiles, job_profiles
 from lineway.query.replies import AffectedAsset, AffectedColumn, AffectedJob, Certainty, Impact, Masking
-from lineway.query.trail import Trail
 from lineway.query.walk import DOWN, Effect, Reach, Step, walk
+from lineway.rules.lineage.evidence import Profile
+from lineway.rules.naming.ids import job_id
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from lineway.naming.fqn import join, split
-from lineway.naming.ids import fqn_key
+from lineway.base.errors import ConflictError, NotFoundError
 from lineway.query.replies import AssetKind
-from lineway.runtime.errors import ConflictError, NotFoundError
+from lineway.rules.naming.fqn import join, split
+from lineway.rules.naming.ids import fqn_key
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

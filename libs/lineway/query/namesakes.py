@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-from lineway.naming.addresses import leaf_of
-from lineway.naming.fqn import quote, split
 from lineway.query.lookup import Asset, load_assets
+from lineway.rules.naming.addresses import leaf_of
+from lineway.rules.naming.fqn import quote, split
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from lineway.runtime.errors import LinewayError
+from lineway.base.errors import LinewayError
 
 T = TypeVar("T")
 # Each page works through those before it, so the last must still be quick.

@@ -6,15 +6,15 @@ from typing import Any
 import msgspec
 from asyncpg import Record
 
-from lineway.lineage.evidence import Profile
-from lineway.naming.ids import job_id
+from lineway.base.errors import NotFoundError
 from lineway.query.assets import described
 from lineway.query.paging import cut, read_cursor
 from lineway.query.profiles import job_profiles
 from lineway.query.run_replies import JobDetail, PipelineDetail, Pipelines, PipelineSummary
 from lineway.query.runs import load_runs
-from lineway.query.statements import load_composed
-from lineway.runtime.errors import NotFoundError
+from lineway.query.sql_parts import load_composed
+from lineway.rules.lineage.evidence import Profile
+from lineway.rules.naming.ids import job_id
 from lineway.store.database import Connection
 
 MAX_LISTED = 1000

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from asyncpg import Record
 from msgspec.structs import replace
 
-from lineway.lineage.evidence import Column, Profile, decode, newest_profile
+from lineway.rules.lineage.evidence import Column, Profile, decode, newest_profile
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

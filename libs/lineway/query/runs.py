@@ -8,14 +8,14 @@ from typing import Any
 import msgspec
 from asyncpg import Record
 
-from lineway.lineage.evidence import Failure, Measure, unstamp
-from lineway.naming.ids import run_key
+from lineway.base.errors import NotFoundError
 from lineway.query.edges import LATEST
 from lineway.query.lookup import Asset
 from lineway.query.paging import cut, read_cursor
 from lineway.query.run_replies import AssetRun, AssetRuns, Check, DatasetUse, RunDetail, Runs, RunSummary, TreeRun
-from lineway.query.statements import load_composed
-from lineway.runtime.errors import NotFoundError
+from lineway.query.sql_parts import load_composed
+from lineway.rules.lineage.evidence import Failure, Measure, unstamp
+from lineway.rules.naming.ids import run_key
 from lineway.store.database import Connection
 
 TREE_RUNS = 500

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from lineway.lineage.evidence import Column, Profile, decode
 from lineway.query.changes import Period
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.paging import Page, cut, read_cursor
 from lineway.query.profiles import is_complete, known_columns
 from lineway.query.replies import Retyped, SchemaChange, SchemaChanges, SchemaColumn, SchemaHistory, SchemaVersion
+from lineway.rules.lineage.evidence import Column, Profile, decode
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)

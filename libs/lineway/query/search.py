@@ -10,16 +10,16 @@ from itertools import zip_longest
 
 from asyncpg import Record
 
-from lineway.lineage.evidence import Profile
-from lineway.naming.addresses import leaf_of
-from lineway.naming.fqn import join, split
-from lineway.naming.ids import fqn_key
+from lineway.base.errors import LinewayError, NotFoundError
+from lineway.query.column_path import column_names, find_column
 from lineway.query.lookup import Asset, label_key
 from lineway.query.paging import Page
 from lineway.query.profiles import asset_profiles
 from lineway.query.replies import Hit, Hits
-from lineway.query.trail import column_names, find_column
-from lineway.runtime.errors import LinewayError, NotFoundError
+from lineway.rules.lineage.evidence import Profile
+from lineway.rules.naming.addresses import leaf_of
+from lineway.rules.naming.fqn import join, split
+from lineway.rules.naming.ids import fqn_key
 from lineway.store.database import Connection, load_queries
 
 MAX_WORDS = 10

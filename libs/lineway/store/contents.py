@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import TypeVar
 
-from lineway.lineage.evidence import decode
+from lineway.rules.lineage.evidence import decode
 from lineway.store.database import Connection
 
 T = TypeVar("T")

@@ -1,129 +1,73 @@
-"""Corrections: what an admin says that no later event can undo."""
+"""Admins' corrections, as they bear on today's assets."""
 
-from datetime import UTC, datetime
-from typing import Literal
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from pydantic import Field
-
-from lineway.lineage.datasets import Mentions
-from lineway.lineage.evidence import ColumnLink, Input, Output, Report, encode
-from lineway.lineage.facts import Content
-from lineway.lineage.resolve import Batch
-from lineway.lineage.statements import stated
-from lineway.naming.ids import content_id, fqn_key, job_id
-from lineway.naming.pipelines import PipelineClaim, Rank
-from lineway.query.lookup import find_pipeline
-from lineway.runtime.errors import LinewayError, NotFoundError
-from lineway.runtime.models import Model, Text
-from lineway.store import audit
-from lineway.store.database import Connection, load_queries
-from lineway.store.evidence import write_facts
-from lineway.store.work import Work, enqueue
-
-_SQL = load_queries(__file__)
-_MANUAL = PipelineClaim(Rank.OWN_JOB, "lineway", "manual")
-Kind = Literal["retire-job", "retire-pipeline", "delete-pipeline", "delete-asset", "add-edge", "suppress-edge"]
+from lineway.rules.lineage.flows import Flow
+from lineway.rules.lineage.replacements import Write
+from lineway.store.database import Connection
 
 
-class ColumnPair(Model):
-    source: Text
-    target: Text
+@dataclass
+class Corrections:
+    retired: dict[int, datetime] = field(default_factory=dict)  # jobs and pipelines
+    deleted_pipelines: dict[int, datetime] = field(default_factory=dict)
+    deleted_assets: dict[int, datetime] = field(default_factory=dict)
+    suppressed: set[tuple[int, int, int | None]] = field(default_factory=set)  # source, target, pipeline
 
+    @classmethod
+    async def load(cls, connection: Connection) -> "Corrections":
+        corrections = cls()
+        for kind, subject, asset, source, pipeline, made_at in await connection.fetch(
+            """
+            SELECT kind, subject, (SELECT asset FROM binding WHERE address = c.subject),
+                (SELECT asset FROM binding WHERE address = c.source), pipeline, made_at
+            FROM correction c ORDER BY id
+            """
+        ):
+            if kind in ("retire-job", "retire-pipeline"):
+                corrections.retired.setdefault(subject, made_at)
+            elif kind == "delete-pipeline":
+                corrections.deleted_pipelines[subject] = made_at
+            elif kind == "delete-asset":
+                corrections.deleted_assets[asset] = made_at
+            elif kind == "suppress-edge":
+                corrections.suppressed.add((source, asset, pipeline))
+        return corrections
 
-class CorrectionRequest(Model):
-    kind: Kind
-    namespace: Text | None = Field(None, description="A job's; or a pipeline's, where two have one FQN.")
-    job: Text | None = None
-    pipeline: Text | None = Field(None, description="An FQN. For suppress-edge, the default is every pipeline.")
-    asset: Text | None = None
-    source: Text | None = None
-    target: Text | None = None
-    columns: list[ColumnPair] = Field([], max_length=10_000, description="For add-edge.")
-    reason: Text = ""
+    def surviving(self, target: int, pipeline: int, writes: list[Write]) -> list[Write]:
+        """Without what was last reported before its pipeline or one of its assets was deleted."""
+        if not self.deleted_assets and not self.deleted_pipelines:
+            return writes
 
-    def need(self, field: str) -> str:
-        value: str | None = getattr(self, field)
-        if value is None:
-            raise LinewayError(f"{self.kind} needs `{field}`")
-        return value
+        def survives(write: Write, deleted_at: datetime | None) -> bool:
+            return deleted_at is None or write.last_seen > deleted_at
 
+        return [
+            write._replace(
+                flow=Flow(
+                    write.flow.replaces,
+                    [
+                        flow_input
+                        for flow_input in write.flow.inputs
+                        if survives(write, self.deleted_assets.get(flow_input.source))
+                    ],
+                )
+            )
+            for write in writes
+            if survives(write, self.deleted_pipelines.get(pipeline))
+            and survives(write, self.deleted_assets.get(target))
+        ]
 
-class Correction(Model):
-    id: int
-    kind: Kind
-    description: str
-    reason: str
-    made_at: datetime
-    made_by: str
+    def retirements(self, pipeline: int, writes: list[Write]) -> dict[int, datetime]:
+        """When each of these writes' jobs was retired, by itself or with its pipeline."""
+        if not self.retired:
+            return {}
+        return {
+            write.job: min(times)
+            for write in writes
+            if (times := [self.retired[subject] for subject in (write.job, pipeline) if subject in self.retired])
+        }
 
-
-async def make_correction(connection: Connection, request: CorrectionRequest, actor: str) -> Correction:
-    source = pipeline = None
-    async with connection.transaction():
-        if request.kind == "retire-job":
-            description = f"{request.need('namespace')} {request.need('job')}"
-            subject = job_id(request.need("namespace"), request.need("job"))
-            if not await connection.fetchval("SELECT EXISTS (SELECT FROM variant WHERE job = $1)", subject):
-                raise NotFoundError(f"No job is named {request.job!r} in the namespace {request.namespace!r}")
-        elif request.kind in ("retire-pipeline", "delete-pipeline"):
-            description = request.need("pipeline")
-            subject = await find_pipeline(connection, description, request.namespace)
-        elif request.kind == "delete-asset":
-            description = request.need("asset")
-            subject = await _address(connection, description)
-        else:
-            description = f"{request.need('source')} -> {request.need('target')}"
-            source, subject = [await _address(connection, request.need(end)) for end in ("source", "target")]
-            if source == subject:
-                raise LinewayError("`source` and `target` are the same asset")
-            if request.kind == "add-edge":
-                subject = await _add_edge(connection, source, subject, request.columns)
-            elif request.pipeline:
-                pipeline = await find_pipeline(connection, request.pipeline, request.namespace)
-                description += f" in {request.pipeline}"
-        (row,) = await connection.fetch(
-            _SQL["add"], request.kind, subject, source, pipeline, actor, description, request.reason
-        )
-        await enqueue(connection, Work(corrected={subject}))
-        await audit.record(connection, actor, f"correction.{request.kind}", id=row["id"], what=description)
-    return Correction(**row)
-
-
-async def list_corrections(connection: Connection) -> list[Correction]:
-    return [Correction(**row) for row in await connection.fetch("SELECT * FROM correction ORDER BY id")]
-
-
-async def undo_correction(connection: Connection, correction_id: int, actor: str) -> Correction:
-    async with connection.transaction():
-        row = await connection.fetchrow("DELETE FROM correction WHERE id = $1 RETURNING *", correction_id)
-        if row is None:
-            raise NotFoundError(f"No correction has the id {correction_id}")
-        work = Work(corrected={row["subject"]})
-        if row["kind"] == "add-edge":
-            await connection.execute(_SQL["remove_declared"], row["subject"])
-            work.variants.add(row["subject"])
-        await enqueue(connection, work)
-        await audit.record(
-            connection, actor, "correction.undo", id=correction_id, kind=row["kind"], what=row["description"]
-        )
-    return Correction(**row)
-
-
-async def _add_edge(connection: Connection, source: int, target: int, columns: list[ColumnPair]) -> int:
-    """Stored as evidence of a pipeline of its own, which no run can supersede. Returns its variant."""
-    links = encode([ColumnLink(source, pair.source, pair.target, True, (), False) for pair in columns])
-    column_map = Content(content_id(links), links)
-    output = Output(target, target, column_map=column_map.id)
-    report = Report(_MANUAL.namespace, _MANUAL.name, "", "", False, _MANUAL, [Input(source, source)], [output], None)
-    statement, batch = stated(report, Mentions("", contents=[column_map]), [], []), Batch()
-    batch.declare(statement, datetime.now(UTC))
-    await write_facts(connection, batch.facts(), Work())
-    return statement.report
-
-
-async def _address(connection: Connection, fqn: str) -> int:
-    """One address that stands for the asset, through any later change of its name."""
-    address: int | None = await connection.fetchval(_SQL["address"], fqn_key(fqn), fqn)
-    if address is None:
-        raise NotFoundError(f"No asset is named {fqn!r}; give its whole name, or add it to the catalog first")
-    return address
+    def suppresses(self, source: int, target: int, pipeline: int) -> bool:
+        return (source, target, None) in self.suppressed or (source, target, pipeline) in self.suppressed

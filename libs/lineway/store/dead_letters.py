@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from lineway.naming.ids import content_id, storable
-from lineway.openlineage.secret_text import scrub_text
-from lineway.runtime.errors import LinewayError, NotFoundError
+import structlog
+from prometheus_client import Counter
+
+from lineway.base.errors import LinewayError, NotFoundError
+from lineway.rules.naming.ids import content_id, storable
+from lineway.rules.openlineage.secret_text import scrub_text
 from lineway.store.database import Connection
 
 _MAX_REASON_LENGTH = 2000
+_log = structlog.get_logger()
+_DEAD_LETTERS = Counter("lineway_dead_letters", "Events that became dead letters.", ["stage"])
 
 
 class DeadLetter(NamedTuple):
@@ -22,9 +27,12 @@ class DeadLetter(NamedTuple):
     body: bytes
 
 
-def dead_letter(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "") -> DeadLetter:
+def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "") -> DeadLetter:
+    """Makes the dead letter for an event, and counts and logs the failure. The caller stores the letter."""
     text = str(error) if isinstance(error, LinewayError) else f"{type(error).__name__}: {error}"
     reason = scrub_text(text.encode(errors="replace")).decode(errors="replace")[:_MAX_REASON_LENGTH]
+    _DEAD_LETTERS.labels(stage).inc()
+    _log.warning("dead letter", stage=stage, reason=reason, origin=origin)
     return DeadLetter(content_id(scrubbed_body), datetime.now(UTC), stage, storable(reason), origin, scrubbed_body)
 
 

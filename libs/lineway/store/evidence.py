@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from lineway.lineage.facts import Facts
+from lineway.rules.lineage.facts import Facts
 from lineway.store.database import Connection, load_queries
 from lineway.store.dead_letters import DeadLetter, add_dead_letters
 from lineway.store.work import Work

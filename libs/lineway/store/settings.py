@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from lineway.naming.settings import LineageSettings, NamingRules
+from lineway.rules.naming.settings import LineageSettings, NamingRules
 from lineway.store.database import Connection
 from lineway.store.work import Work, enqueue
 

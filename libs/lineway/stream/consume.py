@@ -9,8 +9,8 @@ import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
-from lineway.runtime.config import KafkaConfig
-from lineway.runtime.tasks import Worker
+from lineway.base.config import KafkaConfig
+from lineway.base.tasks import Worker
 from lineway.stream.kafka import connection_options, started
 from lineway.stream.progress import BROKER_SECONDS, Progress
 
@@ -22,7 +22,7 @@ _PROBE_EVERY_SECONDS = 3
 _STALLED_PROBES = 10
 _log = structlog.get_logger()
 
-Batch = dict[TopicPartition, list[ConsumerRecord]]
+Fetched = dict[TopicPartition, list[ConsumerRecord]]
 
 
 class Stage(Protocol):
@@ -32,7 +32,7 @@ class Stage(Protocol):
     async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
         """May seek. Nothing is processed from these partitions before it returns."""
 
-    async def process(self, consumer: AIOKafkaConsumer, batch: Batch) -> None:
+    async def process(self, consumer: AIOKafkaConsumer, batch: Fetched) -> None:
         """Returns once each record's output or dead letter is durable. Raises if a dependency is down.
 
         An empty batch is the moment to check on those dependencies.
@@ -132,7 +132,7 @@ async def consume(config: KafkaConfig, group: str, topics: Sequence[str], stage:
         await progress.commit()
 
 
-async def _fill(consumer: AIOKafkaConsumer, batch: Batch, limit: int, rebalances: _Rebalances) -> None:
+async def _fill(consumer: AIOKafkaConsumer, batch: Fetched, limit: int, rebalances: _Rebalances) -> None:
     """Adds what has already arrived. During a rebalance `getmany` would wait for it, and it waits for this batch."""
     size, more = 0, batch
     while more and not rebalances.under_way:

@@ -10,8 +10,8 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from aiokafka.helpers import create_ssl_context
 
-from lineway.runtime.config import KafkaConfig
-from lineway.runtime.errors import LinewayError
+from lineway.base.config import KafkaConfig
+from lineway.base.errors import LinewayError
 
 KAFKA_ERRORS: tuple[type[BaseException], ...] = (KafkaError, OSError)
 # Far above the events topic's limit, so that whatever got in there fits here as facts or as a dead letter.

@@ -9,7 +9,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import UnknownTopicOrPartitionError
 
-from lineway.runtime.config import KafkaConfig
+from lineway.base.config import KafkaConfig
 from lineway.stream.kafka import Names, admin_client, connection_options, started
 
 Offsets = dict[TopicPartition, int]

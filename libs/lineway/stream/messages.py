@@ -11,9 +11,9 @@ import msgspec
 import zstandard
 from aiokafka import ConsumerRecord
 
-from lineway.lineage.evidence import decode, encode
-from lineway.lineage.facts import Facts
-from lineway.runtime.errors import LinewayError
+from lineway.base.errors import LinewayError
+from lineway.rules.lineage.evidence import decode, encode
+from lineway.rules.lineage.facts import Facts
 
 T = TypeVar("T")
 _FORMAT_HEADER, _FORMAT = "lineway-format", b"1"

@@ -6,9 +6,9 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lineway.auth.keyring import Keyring
-from lineway.runtime.bodies import Allowance, read_body
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.serving import refusal
+from lineway.base.errors import LinewayError
+from lineway.serving.bodies import Allowance, read_body
+from lineway.serving.process import refusal
 
 
 @dataclass

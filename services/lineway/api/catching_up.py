@@ -7,10 +7,10 @@ from contextlib import suppress
 from fastapi import APIRouter, Request
 
 from lineway.api.database import borrow
-from lineway.auth.guard import READ
-from lineway.runtime.config import KafkaConfig
-from lineway.runtime.errors import UnavailableError
-from lineway.runtime.models import Model
+from lineway.base.config import KafkaConfig
+from lineway.base.errors import UnavailableError
+from lineway.base.models import Model
+from lineway.serving.guard import READ
 from lineway.store.database import Pool
 from lineway.store.evidence import stored_positions
 from lineway.stream.kafka import KAFKA_ERRORS

@@ -7,7 +7,7 @@ from typing import Annotated
 import asyncpg
 from fastapi import Depends, Request
 
-from lineway.runtime.errors import LinewayError, UnavailableError
+from lineway.base.errors import LinewayError, UnavailableError
 from lineway.store.database import CONNECT_TIMEOUT, DATABASE_ERRORS, Connection, Pool, is_data_fault
 
 _ACQUIRE_SECONDS = 10

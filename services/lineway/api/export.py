@@ -11,10 +11,10 @@ from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 
 from lineway.api.database import Db, borrow
-from lineway.auth.guard import READ
-from lineway.lineage.columns import decode_columns
-from lineway.naming.fqn import quote
-from lineway.runtime.errors import UnavailableError
+from lineway.base.errors import UnavailableError
+from lineway.rules.lineage.columns import decode_columns
+from lineway.rules.naming.fqn import quote
+from lineway.serving.guard import READ
 from lineway.store.database import Pool, load_queries
 from lineway.store.settings import load_settings
 

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Query, Request, Response
 
 from lineway.api.database import Db
 from lineway.api.reads.common import reading
-from lineway.auth.guard import READ
-from lineway.openmetadata.reads import TypeName, entity_lineage, name_of
-from lineway.openmetadata.status import Publishing, read_publishing
-from lineway.runtime.models import Text
+from lineway.base.models import Text
+from lineway.integrations.openmetadata.reads import TypeName, entity_lineage, name_of
+from lineway.integrations.openmetadata.status import Publishing, read_publishing
+from lineway.serving.guard import READ
 
 router = APIRouter(tags=["openmetadata"], dependencies=[READ])
 Upstream = Annotated[int, Query(alias="upstreamDepth", ge=0, le=3)]

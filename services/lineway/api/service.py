@@ -8,6 +8,7 @@ from functools import partial
 from fastapi import APIRouter
 from fastapi.routing import APIRoute
 
+from lineway.admin.retention import retain_forever
 from lineway.api import catching_up, export, openmetadata, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
 from lineway.api.body_guard import BodyGuard
@@ -15,12 +16,11 @@ from lineway.api.database import borrow, open_pool
 from lineway.api.reads import assets, changes, graph, runs, spark
 from lineway.api.reads.common import READ_SETTINGS
 from lineway.api.web import add_web_ui
-from lineway.auth.guard import keyring_of
-from lineway.runtime.errors import UnavailableError
-from lineway.runtime.serving import Process
-from lineway.runtime.tasks import Worker
+from lineway.base.errors import UnavailableError
+from lineway.base.tasks import Worker
+from lineway.serving.guard import keyring_of
+from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
-from lineway.store.retention import retain_forever
 
 PREFIX = "/api/v1"
 ROUTERS = [

@@ -9,11 +9,11 @@ from prometheus_client import Gauge
 from pydantic import Field
 
 from lineway.api.database import Db, borrow
-from lineway.auth.guard import READ
-from lineway.runtime.config import KafkaConfig
-from lineway.runtime.errors import UnavailableError
-from lineway.runtime.models import Model
-from lineway.runtime.tasks import Worker
+from lineway.base.config import KafkaConfig
+from lineway.base.errors import UnavailableError
+from lineway.base.models import Model
+from lineway.base.tasks import Worker
+from lineway.serving.guard import READ
 from lineway.store.database import Connection, Pool
 from lineway.store.evidence import stored_positions
 from lineway.stream.kafka import KAFKA_ERRORS

@@ -8,7 +8,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from lineway.runtime.errors import NotFoundError
+from lineway.base.errors import NotFoundError
 
 BUILT = Path(__file__).with_name("ui")
 # Listed, with no catch-all: a producer that has the wrong URL must get an error, never a page with a 200.

@@ -10,19 +10,19 @@ from typing import Any
 import click
 from rich.text import Text
 
-from lineway.catalog.cells import Defaults
-from lineway.catalog.importing import read_tables
-from lineway.catalog.tables import ENTRY_PARTS, PackedTables
+from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
 from lineway.cli.meter import Meter
 from lineway.cli.settings import fetch_settings
 from lineway.cli.terminal import counted, notes, print_table, printable, tell
 from lineway.cli.uploads import patiently
 from lineway.cli.waiting import wait_until_applied
-from lineway.naming.namespaces import parse_namespace
-from lineway.naming.services import Services
-from lineway.naming.settings import NamingRules
-from lineway.runtime.errors import LinewayError
+from lineway.integrations.catalog.cells import Defaults
+from lineway.integrations.catalog.importing import read_tables
+from lineway.integrations.catalog.tables import ENTRY_PARTS, PackedTables
+from lineway.rules.naming.namespaces import parse_namespace
+from lineway.rules.naming.services import Services
+from lineway.rules.naming.settings import NamingRules
 
 ROUTE = "/api/v1/catalog"
 BATCH_TABLES = 5_000
@@ -91,7 +91,7 @@ def crawl(url: str, service: str | None, schemas: tuple[str, ...], others: tuple
 
     URL is like postgresql://user@host/database or mysql://user@host. The password goes only to that database.
     """
-    from lineway.catalog.crawler import Database  # SQLAlchemy is slow to load
+    from lineway.integrations.catalog.crawler import Database  # SQLAlchemy is slow to load
 
     database, client = Database(url, os.environ.get(PASSWORD_VARIABLE)), Client()
     addresses = [database.namespace, *(parse_namespace(other).text for other in others)]

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from lineway.runtime.errors import LinewayError, UnavailableError
-from lineway.runtime.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, DEFAULT_URL, URL_FILE
+from lineway.base.errors import LinewayError, UnavailableError
+from lineway.base.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, DEFAULT_URL, URL_FILE
 
 
 class Client:

@@ -8,7 +8,7 @@ import click
 from lineway.cli.client import Client
 from lineway.cli.terminal import print_table, printable
 from lineway.cli.wording import AS_JSON
-from lineway.openlineage.secret_text import scrub_text
+from lineway.rules.openlineage.secret_text import scrub_text
 
 
 @click.command()

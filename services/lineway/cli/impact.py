@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from lineway.base.errors import LinewayError
 from lineway.cli import documents
 from lineway.cli.client import Client
 from lineway.cli.documents import Branch, Link, Row
@@ -12,7 +13,6 @@ from lineway.cli.lineage import COLUMN, FORMAT, LIMIT
 from lineway.cli.names import complete, title
 from lineway.cli.terminal import counted, printable, tell
 from lineway.cli.wording import Json
-from lineway.runtime.errors import LinewayError
 
 # Apart from 1 and 2, which say that the question could not be answered.
 AFFECTED_STATUS = 3

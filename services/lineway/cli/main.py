@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from lineway.runtime.errors import LinewayError
+from lineway.base.errors import LinewayError
 
 # Command -> (module under lineway.cli, summary). Modules load on use, so `--help` imports none of them.
 COMMANDS = {

@@ -4,8 +4,8 @@ import asyncio
 
 import click
 
-from lineway.runtime.config import Config, load_config
-from lineway.runtime.errors import UnavailableError
+from lineway.base.config import Config, load_config
+from lineway.base.errors import UnavailableError
 from lineway.store.database import DATABASE_ERRORS
 from lineway.store.migrate import migrate_database
 from lineway.stream.kafka import KAFKA_ERRORS, create_topics

@@ -1,9 +1,9 @@
 """From what a person typed to one asset, column or pipeline."""
 
+from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
 from lineway.cli.status import what_is_held
 from lineway.cli.terminal import printable
-from lineway.runtime.errors import LinewayError
 
 
 def complete(client: Client, name: str, column: str | None = None) -> dict[str, str]:

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
+from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
 from lineway.cli.meter import Meter
 from lineway.cli.terminal import counted, tell
 from lineway.cli.uploads import patiently
-from lineway.openmetadata.client import TOKEN_VARIABLE, OpenMetadata, Patience
-from lineway.openmetadata.importing import CatalogImport
-from lineway.runtime.errors import LinewayError
+from lineway.integrations.openmetadata.client import TOKEN_VARIABLE, OpenMetadata, Patience
+from lineway.integrations.openmetadata.importing import CatalogImport
 
 PATIENCE_SECONDS = 60
 

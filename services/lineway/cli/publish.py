@@ -1,24 +1,21 @@
 """`lineway publish`: keep an OpenMetadata server's lineage in step with the graph."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from functools import partial
 
 import click
 import uvloop
 
+from lineway.base.config import Config, load_config
+from lineway.base.errors import LinewayError
+from lineway.base.logs import configure_logging
 from lineway.cli import serve
 from lineway.cli.meter import Meter
 from lineway.cli.terminal import printable
-from lineway.openmetadata.client import OpenMetadata
-from lineway.openmetadata.ledger import Change
-from lineway.openmetadata.publisher import Options, publish_forever, publish_once
-from lineway.runtime.config import Config, load_config
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.logs import configure_logging
-from lineway.runtime.serving import Process
-from lineway.runtime.tasks import Worker
+from lineway.integrations.openmetadata.ledger import Change
+from lineway.integrations.openmetadata.publisher import Options, publish_once
+from lineway.publisher.service import configured_server, publisher_service
 from lineway.store.database import DATABASE_ERRORS
 
 
@@ -40,14 +37,6 @@ def publish(once: bool, dry_run: bool, adopt: bool, recheck: bool, interval: flo
         serve.run(partial(publisher_service, Options(adopt, recheck=recheck, interval=interval)))
 
 
-@asynccontextmanager
-async def publisher_service(options: Options, process: Process) -> AsyncIterator[None]:
-    async with _server(process.config) as server:
-        session = partial(publish_forever, process.config.dsn, server, options)
-        process.workers.append(Worker("publisher", session, DATABASE_ERRORS, patience=None))
-        yield
-
-
 async def _once(config: Config, options: Options) -> None:
     configure_logging(config.log_level)
     counts: Counter[str] = Counter()
@@ -60,7 +49,7 @@ async def _once(config: Config, options: Options) -> None:
                 click.echo(printable(_line(change)))
 
     with Meter("Comparing" if options.dry_run else "Publishing", animated=not options.dry_run) as meter:
-        async with _server(config) as server:
+        async with configured_server(config) as server:
             try:
                 await publish_once(config.dsn, server, options, show)
             except BrokenPipeError:  # from `| head`, though it is among the database's errors
@@ -77,10 +66,3 @@ def _line(change: Change) -> str:
         pipelines = ", ".join(f"{namespace}-{job}" for namespace, job in change.lineage.pipelines)
         line += f" ({pipelines}; column pairs: {len(change.lineage.links)})"
     return f"{line}: {change.problem.message}" if change.problem else line
-
-
-def _server(config: Config) -> OpenMetadata:
-    if not config.openmetadata_url:
-        raise LinewayError("Set LINEWAY_OPENMETADATA_URL, such as https://catalog.example.com")
-    token = config.openmetadata_token
-    return OpenMetadata(config.openmetadata_url, token.get_secret_value() if token else "")

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import click
 
+from lineway.base.errors import LinewayError
 from lineway.cli import documents
 from lineway.cli.client import Client
 from lineway.cli.names import complete
 from lineway.cli.terminal import counted, print_table, printable, tell
 from lineway.cli.wording import AS_JSON, Json, facts, first_line, outcome, run_command, when
-from lineway.runtime.errors import LinewayError
 
 _NO_MESSAGE = "Its events give no reason."
 _FILTERS = {"failed": {"state": "FAIL"}, "running": {"state": "RUNNING"}, "silent": {"silent": "true"}}

@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
+from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
 from lineway.cli.terminal import counted, notes, tell
 from lineway.cli.uploads import Uploader, patiently
 from lineway.cli.waiting import WAIT_ROUTE
-from lineway.files.events import SUFFIXES, Event, Fault, event_files, read_events
-from lineway.files.opening import STANDARD_INPUT
-from lineway.runtime.errors import LinewayError
+from lineway.integrations.files.events import SUFFIXES, Event, Fault, event_files, read_events
+from lineway.integrations.files.opening import STANDARD_INPUT
 
 
 @click.command()

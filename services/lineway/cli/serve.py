@@ -6,10 +6,10 @@ from functools import partial
 import click
 import uvloop
 
-from lineway.runtime.config import Config, load_config
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.logs import configure_logging
-from lineway.runtime.serving import Service, serve
+from lineway.base.config import Config, load_config
+from lineway.base.errors import LinewayError
+from lineway.base.logs import configure_logging
+from lineway.serving.process import Service, serve
 
 # Each command imports only its own service, which keeps the others out of its memory.
 
@@ -21,8 +21,8 @@ async def serve_all(config: Config, on_ready: Callable[[], Awaitable[None]] | No
 
     services: list[Service] = [gateway_service, api_service]
     if config.openmetadata_url:
-        from lineway.cli.publish import publisher_service
-        from lineway.openmetadata.publisher import Options
+        from lineway.integrations.openmetadata.publisher import Options
+        from lineway.publisher.service import publisher_service
 
         services.append(partial(publisher_service, Options()))
     configure_logging(config.log_level)

@@ -11,9 +11,9 @@ import yaml
 from lineway.cli.client import Client
 from lineway.cli.terminal import counted, print_table, printable
 from lineway.cli.waiting import wait_until_applied
-from lineway.files.settings import DEFAULTS, checked, read_changes, setting_name, tidy
-from lineway.naming.settings import LineageSettings, mapping_key
-from lineway.naming.settings_edit import MAPPING
+from lineway.integrations.files.settings import DEFAULTS, checked, read_changes, setting_name, tidy
+from lineway.rules.naming.settings import LineageSettings, mapping_key
+from lineway.rules.naming.settings_edit import MAPPING
 
 ROUTE = "/api/v1/system/settings"
 dry_run_option = click.option("--dry-run", is_flag=True, help="Change nothing; show which assets would move or merge.")

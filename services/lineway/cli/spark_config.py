@@ -5,8 +5,13 @@ from typing import Any
 import click
 
 from lineway.cli.client import server_url
-from lineway.spark.formats import FORMATS
-from lineway.spark.settings import LAST_LISTENER_FOR_SPARK_2, NEWEST_LISTENER, TOKEN_PLACEHOLDER, SparkSetup
+from lineway.integrations.spark.formats import FORMATS
+from lineway.integrations.spark.settings import (
+    LAST_LISTENER_FOR_SPARK_2,
+    NEWEST_LISTENER,
+    TOKEN_PLACEHOLDER,
+    SparkSetup,
+)
 
 
 @click.command()

@@ -5,10 +5,10 @@ import json
 import click
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
+from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
 from lineway.cli.terminal import printable
 from lineway.cli.wording import Json
-from lineway.runtime.errors import LinewayError
 
 
 @click.command()

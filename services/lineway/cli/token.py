@@ -12,10 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from lineway.auth import tokens
 from lineway.auth.tokens import IssuedToken, Scope, TokenInfo, TokenRequest
+from lineway.base.errors import LinewayError, UnavailableError
 from lineway.cli.client import Client
 from lineway.cli.terminal import print_table
-from lineway.runtime.errors import LinewayError, UnavailableError
-from lineway.runtime.serving import fields_at_fault
+from lineway.serving.process import fields_at_fault
 from lineway.store.database import DATABASE_ERRORS, Connection, connect
 
 T = TypeVar("T")

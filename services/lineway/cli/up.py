@@ -19,6 +19,9 @@ from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixe
 
 from lineway.api.status import StatusReader
 from lineway.auth.tokens import TokenRequest, create_token, list_tokens
+from lineway.base.config import Config, load_config
+from lineway.base.errors import LinewayError, UnavailableError
+from lineway.base.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, URL_FILE
 from lineway.cli.migrate import prepare
 from lineway.cli.serve import serve_all
 from lineway.local.demo import EXAMPLE_TABLE, demo_events
@@ -29,9 +32,6 @@ from lineway.local.postgres import LocalPostgres
 from lineway.local.server import LocalServer
 from lineway.local.supervisor import supervised
 from lineway.local.worker import LocalWorker
-from lineway.runtime.config import Config, load_config
-from lineway.runtime.errors import LinewayError, UnavailableError
-from lineway.runtime.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, URL_FILE
 from lineway.store.database import connect
 from lineway.stream.kafka import Names
 

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
+from lineway.base.errors import LinewayError, UnavailableError
 from lineway.cli.client import Client
 from lineway.cli.terminal import tell
-from lineway.files.events import Event, Fault
-from lineway.runtime.errors import LinewayError, UnavailableError
+from lineway.integrations.files.events import Event, Fault
 
 BATCH_ROUTE = "/api/v1/openlineage/lineage/batch"
 BATCH_BYTES = 3 << 20

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
+from lineway.base.errors import UnavailableError
 from lineway.cli.client import Client
 from lineway.cli.terminal import notes, tell
-from lineway.runtime.errors import UnavailableError
 
 WAIT_ROUTE = "/api/v1/status/wait"
 PATIENCE_SECONDS = 30

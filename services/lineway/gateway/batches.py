@@ -8,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
-from lineway.openlineage.events import TooDeepError, decode_json
-from lineway.runtime.errors import TooLargeError
+from lineway.base.errors import TooLargeError
+from lineway.rules.openlineage.events import TooDeepError, decode_json
 
 MAX_BATCH_EVENTS = 10_000
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+(?:([\[{])|[\]}])', re.DOTALL)

@@ -2,9 +2,9 @@
 
 import asyncio
 
+from lineway.base.tasks import Worker
 from lineway.gateway.rounds import Rounds
 from lineway.ingest.stages import store_events
-from lineway.runtime.tasks import Worker
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.evidence import EvidenceWriter
 

@@ -9,12 +9,12 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaConnectionError, KafkaError, LeaderNotAvailableError, MessageSizeTooLargeError
 from aiokafka.producer.message_accumulator import BatchBuilder
 
+from lineway.base.config import KafkaConfig
+from lineway.base.errors import TooLargeError
+from lineway.base.tasks import Worker
 from lineway.gateway.oversize import fit
 from lineway.gateway.rounds import DURABLE_SECONDS, Round, Rounds
-from lineway.openlineage.events import Event
-from lineway.runtime.config import KafkaConfig
-from lineway.runtime.errors import TooLargeError
-from lineway.runtime.tasks import Worker
+from lineway.rules.openlineage.events import Event
 from lineway.stream.kafka import Names, new_producer, started
 from lineway.stream.messages import HEADERS
 

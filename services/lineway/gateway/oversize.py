@@ -4,7 +4,7 @@ import msgspec
 import zstandard
 from msgspec import Raw
 
-from lineway.runtime.errors import TooLargeError
+from lineway.base.errors import TooLargeError
 
 # Often most of a Spark event, and of no use to lineage.
 SHED_FACETS = ("spark.logicalPlan", "spark_unknown", "debug")

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from lineway.openlineage.events import Event
-from lineway.runtime.errors import LinewayError, UnavailableError
+from lineway.base.errors import LinewayError, UnavailableError
+from lineway.rules.openlineage.events import Event
 
 # Producers give up after 5 s, and Spark's tries again only if it got a 503 before that.
 DURABLE_SECONDS = 3.5

@@ -8,13 +8,13 @@ from prometheus_client import Counter
 from token_bucket import Limiter, MemoryStorage
 
 from lineway.auth.keyring import Caller, Keyring
+from lineway.base.errors import ForbiddenError, LinewayError, UnavailableError
 from lineway.gateway.batches import MAX_BATCH_EVENTS, split_batch
 from lineway.gateway.rounds import Rounds
 from lineway.ingest.stages import admit
-from lineway.openlineage.events import Event
-from lineway.openlineage.facets import ancestors, by_name
-from lineway.runtime.bodies import Allowance, read_body
-from lineway.runtime.errors import ForbiddenError, LinewayError, UnavailableError
+from lineway.rules.openlineage.events import Event
+from lineway.rules.openlineage.facets import ancestors, by_name
+from lineway.serving.bodies import Allowance, read_body
 
 PATHS = ("/api/v1/openlineage/lineage", "/api/v1/lineage")
 _SLOW_TO_SCRUB_BYTES = 1 << 20  # if full of secrets, seconds for which other requests should not wait

@@ -4,14 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from lineway.auth.guard import keyring_of
+from lineway.base.tasks import Worker
 from lineway.binder.loop import bind_forever
 from lineway.gateway.embedded_sink import store_forever
 from lineway.gateway.kafka_sink import publish_forever
 from lineway.gateway.rounds import Rounds
 from lineway.gateway.routes import PATHS, Ingest
-from lineway.runtime.serving import Process
-from lineway.runtime.tasks import Worker
+from lineway.serving.guard import keyring_of
+from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
 from lineway.stream.kafka import KAFKA_ERRORS
 

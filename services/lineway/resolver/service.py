@@ -10,16 +10,16 @@ import structlog
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.errors import MessageSizeTooLargeError
 
+from lineway.base.config import Config
+from lineway.base.tasks import Worker
 from lineway.binder.loop import bind_forever
 from lineway.ingest.stages import admit, give_up_unread, resolve_events, write_resolved
-from lineway.openlineage.events import parse_event
-from lineway.runtime.config import Config
-from lineway.runtime.serving import Process
-from lineway.runtime.tasks import Worker
+from lineway.rules.openlineage.events import parse_event
+from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS, Connection, connect, connect_worker
 from lineway.store.evidence import EvidenceWriter
 from lineway.store.settings import load_event_types
-from lineway.stream.consume import Batch, consume
+from lineway.stream.consume import Fetched, consume
 from lineway.stream.kafka import KAFKA_ERRORS, Names, new_producer, started
 from lineway.stream.messages import HEADERS, Resolved, appended_at, is_scrubbed, origin, write_message
 from lineway.stream.progress import report_expired
@@ -63,7 +63,7 @@ class _Resolving:
             if (committed := await consumer.committed(partition)) is not None:
                 report_expired(partition, committed, start)
 
-    async def process(self, consumer: AIOKafkaConsumer, batch: Batch) -> None:
+    async def process(self, consumer: AIOKafkaConsumer, batch: Fetched) -> None:
         event_types = await load_event_types(self.connection)
         if not batch:
             return

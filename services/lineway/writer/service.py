@@ -7,15 +7,15 @@ from functools import partial
 import msgspec
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
+from lineway.base.config import Config
+from lineway.base.tasks import Worker
 from lineway.ingest.stages import give_up_unread, write_resolved
-from lineway.naming.ids import name_id
-from lineway.runtime.config import Config
-from lineway.runtime.serving import Process
-from lineway.runtime.tasks import Worker
+from lineway.rules.naming.ids import name_id
+from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.dead_letters import DeadLetter
 from lineway.store.evidence import EvidenceWriter, Position
-from lineway.stream.consume import Batch, consume
+from lineway.stream.consume import Fetched, consume
 from lineway.stream.kafka import KAFKA_ERRORS, Names
 from lineway.stream.messages import Resolved, origin, read_message
 from lineway.stream.progress import report_expired
@@ -63,7 +63,7 @@ class _Writing:
                     await self._writer.forget_position(*partition)
                 consumer.seek(partition, starts[partition])
 
-    async def process(self, consumer: AIOKafkaConsumer, batch: Batch) -> None:
+    async def process(self, consumer: AIOKafkaConsumer, batch: Fetched) -> None:
         resolved: list[Resolved] = []
         letters: list[DeadLetter] = []
         positions: list[Position] = []

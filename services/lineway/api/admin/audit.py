@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from lineway.api.database import Db
-from lineway.auth.guard import ADMIN
-from lineway.runtime.models import Model, Text
+from lineway.base.models import Model, Text
+from lineway.serving.guard import ADMIN
 
 router = APIRouter(tags=["audit"], dependencies=[ADMIN])
 

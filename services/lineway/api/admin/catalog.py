@@ -6,9 +6,10 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from lineway.admin import catalog
 from lineway.api.database import Db
-from lineway.auth.guard import READ, Admin
-from lineway.catalog.entries import (
+from lineway.base.models import Model
+from lineway.rules.catalog_entries import (
     MAX_ENTRIES,
     CatalogEntry,
     CatalogPath,
@@ -17,8 +18,8 @@ from lineway.catalog.entries import (
     CatalogTopic,
     Part,
 )
-from lineway.runtime.models import Model
-from lineway.store import audit, catalog
+from lineway.serving.guard import READ, Admin
+from lineway.store import audit
 from lineway.store.database import Connection
 
 router = APIRouter(prefix="/catalog", tags=["catalog"])

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
+from lineway.admin import corrections
+from lineway.admin.corrections import Correction, CorrectionRequest
 from lineway.api.database import Db
-from lineway.auth.guard import READ, Admin
-from lineway.store import corrections
-from lineway.store.corrections import Correction, CorrectionRequest
+from lineway.serving.guard import READ, Admin
 
 router = APIRouter(prefix="/corrections", tags=["corrections"])
 

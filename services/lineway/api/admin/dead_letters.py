@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from lineway.api.database import Db
-from lineway.auth.guard import ADMIN, Admin
-from lineway.ingest.stages import admit, give_up, store_events
-from lineway.runtime.errors import LinewayError, NotFoundError
-from lineway.runtime.models import Model, Text
+from lineway.base.errors import LinewayError, NotFoundError
+from lineway.base.models import Model, Text
+from lineway.ingest.stages import admit, store_events
+from lineway.serving.guard import ADMIN, Admin
 from lineway.store import audit
 from lineway.store.database import Connection
-from lineway.store.dead_letters import add_dead_letters, letter_id, shown_id
+from lineway.store.dead_letters import add_dead_letters, give_up, letter_id, shown_id
 from lineway.store.evidence import EvidenceWriter
 
 router = APIRouter(prefix="/dead-letters", tags=["dead letters"], dependencies=[ADMIN])

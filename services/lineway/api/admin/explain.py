@@ -7,13 +7,13 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from lineway.api.database import Db
-from lineway.auth.guard import READ
+from lineway.base.errors import LinewayError
+from lineway.base.models import Model, Text
 from lineway.binder.neighbourhood import Neighbourhood, survey
-from lineway.naming.addresses import Address, address_of
-from lineway.naming.services import Service, Services
 from lineway.query.namesakes import services_alike
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.models import Model, Text
+from lineway.rules.naming.addresses import Address, address_of
+from lineway.rules.naming.services import Service, Services
+from lineway.serving.guard import READ
 from lineway.store.database import load_queries
 from lineway.store.settings import load_rules
 

@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
+from lineway.admin.replay.selection import Selection
+from lineway.admin.replay.sources import Cursor, archive_page
+from lineway.admin.replay.steps import ReplayRequest, ReplayStep, read_events, replay_step
 from lineway.api.database import Db, borrow
-from lineway.auth.guard import ADMIN, Admin
-from lineway.replay.selection import Selection
-from lineway.replay.sources import Cursor, archive_page
-from lineway.replay.steps import ReplayRequest, ReplayStep, read_events, replay_step
+from lineway.serving.guard import ADMIN, Admin
 from lineway.store import audit
 from lineway.store.database import Pool
 

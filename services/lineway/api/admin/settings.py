@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 
 from lineway.api.admin.settings_preview import Preview, preview_of
 from lineway.api.database import Db
-from lineway.auth.guard import READ, Admin
-from lineway.naming.settings import LineageSettings, ServiceName, checked_settings
-from lineway.naming.settings_edit import MAPPING, SettingsEdit
-from lineway.runtime.models import Model, Text
+from lineway.base.models import Model, Text
+from lineway.rules.naming.settings import LineageSettings, ServiceName, checked_settings
+from lineway.rules.naming.settings_edit import MAPPING, SettingsEdit
+from lineway.serving.guard import READ, Admin
 from lineway.store import audit
 from lineway.store.database import Connection
 from lineway.store.settings import load_settings, lock_settings, save_settings

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from lineway.base.models import Model
 from lineway.binder.assets import affected_addresses
 from lineway.binder.neighbourhood import survey
-from lineway.naming.settings import LineageSettings
-from lineway.runtime.models import Model
+from lineway.rules.naming.settings import LineageSettings
 from lineway.store.database import Connection
 from lineway.store.settings import load_rules
 

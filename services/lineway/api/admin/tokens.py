@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query
 
 from lineway.api.database import Db
 from lineway.auth import tokens
-from lineway.auth.guard import ADMIN, Admin, AnyCaller
 from lineway.auth.tokens import IssuedToken, TokenInfo, TokenRequest
-from lineway.runtime.models import Model, Text
+from lineway.base.models import Model, Text
+from lineway.serving.guard import ADMIN, Admin, AnyCaller
 
 router = APIRouter(prefix="/tokens", tags=["tokens"])
 

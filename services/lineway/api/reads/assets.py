@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 
 from lineway.api.reads.common import Cursor, Limit, answer, read_router, reading
+from lineway.base.models import Text
 from lineway.query import assets, replies, run_replies, runs, schemas, why
 from lineway.query.lookup import find_asset
 from lineway.query.paging import Page
 from lineway.query.search import search_names, with_ending
-from lineway.runtime.models import Text
 
 router = read_router("assets")
 

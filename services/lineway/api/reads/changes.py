@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from lineway.api.reads.common import Cursor, Depth, Limit, answer, read_router, reading
+from lineway.base.errors import LinewayError
+from lineway.base.models import Text
+from lineway.base.times import Time
 from lineway.query import changes, replies, schemas
 from lineway.query.changes import Period
 from lineway.query.lookup import find_asset
 from lineway.query.walk import DOWN, UP
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.models import Text
-from lineway.runtime.times import Time
 from lineway.store.database import Connection
 
 router = read_router("changes")

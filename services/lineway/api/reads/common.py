@@ -11,11 +11,11 @@ from fastapi.routing import APIRoute
 from pydantic import ValidationError, create_model
 
 from lineway.api.database import borrow
-from lineway.auth.guard import READ
+from lineway.base.errors import LinewayError
+from lineway.base.models import Text
 from lineway.query.replies import Reply
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.models import Text
-from lineway.runtime.serving import fields_at_fault
+from lineway.serving.guard import READ
+from lineway.serving.process import fields_at_fault
 from lineway.store.database import Connection
 
 # Every read follows indexes from a few keys. These keep it so while statistics are missing or stale, and plan it once.

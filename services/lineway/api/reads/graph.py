@@ -5,15 +5,15 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from lineway.api.reads.common import Cursor, Depth, Limit, answer, read_router, reading
+from lineway.base.errors import LinewayError
+from lineway.base.models import Text
+from lineway.base.times import Time
 from lineway.query import assets, graph, impact, replies, run_replies
+from lineway.query.column_path import Trail, find_column
 from lineway.query.edges import View
 from lineway.query.lookup import find_asset, find_pipeline
 from lineway.query.paging import Page
-from lineway.query.trail import Trail, find_column
 from lineway.query.walk import DOWN, UP
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.models import Text
-from lineway.runtime.times import Time
 
 router = read_router("graph")
 EdgeLimit = Annotated[int, Query(ge=1, le=100_000, description="Edges in one reply.")]

@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from lineway.api.reads.common import Cursor, Limit, answer, read_router, reading
-from lineway.auth.guard import ADMIN
-from lineway.naming.ids import run_key
+from lineway.base.models import Text
 from lineway.query import events, pipelines, run_replies, runs
 from lineway.query.lookup import find_pipeline
-from lineway.runtime.models import Text
+from lineway.rules.naming.ids import run_key
+from lineway.serving.guard import ADMIN
 
 router = read_router("runs")
 RunId = Annotated[Text, Query(alias="runId")]

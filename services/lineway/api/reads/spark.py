@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from lineway.api.reads.common import answer, read_router
+from lineway.base.errors import LinewayError
+from lineway.base.models import Text
+from lineway.integrations.spark.formats import FORMATS
+from lineway.integrations.spark.settings import SparkSetup
 from lineway.query.replies import SparkConfig
-from lineway.runtime.errors import LinewayError
-from lineway.runtime.models import Text
-from lineway.spark.formats import FORMATS
-from lineway.spark.settings import SparkSetup
 
 router = read_router("setup")
 

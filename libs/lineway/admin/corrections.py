@@ -1,0 +1,129 @@
+"""Corrections: what an admin says that no later event can undo."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import Field
+
+from lineway.base.errors import LinewayError, NotFoundError
+from lineway.base.models import Model, Text
+from lineway.query.lookup import find_pipeline
+from lineway.rules.lineage.datasets import Mentions
+from lineway.rules.lineage.evidence import ColumnLink, Input, Output, Report, encode
+from lineway.rules.lineage.facts import Content
+from lineway.rules.lineage.reports import wrap_report
+from lineway.rules.lineage.resolve import FactBuilder
+from lineway.rules.naming.ids import content_id, fqn_key, job_id
+from lineway.rules.naming.pipelines import PipelineCandidate, Rank
+from lineway.store import audit
+from lineway.store.database import Connection, load_queries
+from lineway.store.evidence import write_facts
+from lineway.store.work import Work, enqueue
+
+_SQL = load_queries(__file__)
+_MANUAL = PipelineCandidate(Rank.OWN_JOB, "lineway", "manual")
+Kind = Literal["retire-job", "retire-pipeline", "delete-pipeline", "delete-asset", "add-edge", "suppress-edge"]
+
+
+class ColumnPair(Model):
+    source: Text
+    target: Text
+
+
+class CorrectionRequest(Model):
+    kind: Kind
+    namespace: Text | None = Field(None, description="A job's; or a pipeline's, where two have one FQN.")
+    job: Text | None = None
+    pipeline: Text | None = Field(None, description="An FQN. For suppress-edge, the default is every pipeline.")
+    asset: Text | None = None
+    source: Text | None = None
+    target: Text | None = None
+    columns: list[ColumnPair] = Field([], max_length=10_000, description="For add-edge.")
+    reason: Text = ""
+
+    def need(self, field: str) -> str:
+        value: str | None = getattr(self, field)
+        if value is None:
+            raise LinewayError(f"{self.kind} needs `{field}`")
+        return value
+
+
+class Correction(Model):
+    id: int
+    kind: Kind
+    description: str
+    reason: str
+    made_at: datetime
+    made_by: str
+
+
+async def make_correction(connection: Connection, request: CorrectionRequest, actor: str) -> Correction:
+    source = pipeline = None
+    async with connection.transaction():
+        if request.kind == "retire-job":
+            description = f"{request.need('namespace')} {request.need('job')}"
+            subject = job_id(request.need("namespace"), request.need("job"))
+            if not await connection.fetchval("SELECT EXISTS (SELECT FROM variant WHERE job = $1)", subject):
+                raise NotFoundError(f"No job is named {request.job!r} in the namespace {request.namespace!r}")
+        elif request.kind in ("retire-pipeline", "delete-pipeline"):
+            description = request.need("pipeline")
+            subject = await find_pipeline(connection, description, request.namespace)
+        elif request.kind == "delete-asset":
+            description = request.need("asset")
+            subject = await _address(connection, description)
+        else:
+            description = f"{request.need('source')} -> {request.need('target')}"
+            source, subject = [await _address(connection, request.need(end)) for end in ("source", "target")]
+            if source == subject:
+                raise LinewayError("`source` and `target` are the same asset")
+            if request.kind == "add-edge":
+                subject = await _add_edge(connection, source, subject, request.columns)
+            elif request.pipeline:
+                pipeline = await find_pipeline(connection, request.pipeline, request.namespace)
+                description += f" in {request.pipeline}"
+        (row,) = await connection.fetch(
+            _SQL["add"], request.kind, subject, source, pipeline, actor, description, request.reason
+        )
+        await enqueue(connection, Work(corrected={subject}))
+        await audit.record(connection, actor, f"correction.{request.kind}", id=row["id"], what=description)
+    return Correction(**row)
+
+
+async def list_corrections(connection: Connection) -> list[Correction]:
+    return [Correction(**row) for row in await connection.fetch("SELECT * FROM correction ORDER BY id")]
+
+
+async def undo_correction(connection: Connection, correction_id: int, actor: str) -> Correction:
+    async with connection.transaction():
+        row = await connection.fetchrow("DELETE FROM correction WHERE id = $1 RETURNING *", correction_id)
+        if row is None:
+            raise NotFoundError(f"No correction has the id {correction_id}")
+        work = Work(corrected={row["subject"]})
+        if row["kind"] == "add-edge":
+            await connection.execute(_SQL["remove_declared"], row["subject"])
+            work.variants.add(row["subject"])
+        await enqueue(connection, work)
+        await audit.record(
+            connection, actor, "correction.undo", id=correction_id, kind=row["kind"], what=row["description"]
+        )
+    return Correction(**row)
+
+
+async def _add_edge(connection: Connection, source: int, target: int, columns: list[ColumnPair]) -> int:
+    """Stored as evidence of a pipeline of its own, which no run can supersede. Returns its variant."""
+    links = encode([ColumnLink(source, pair.source, pair.target, True, (), False) for pair in columns])
+    column_map = Content(content_id(links), links)
+    output = Output(target, target, column_map=column_map.id)
+    report = Report(_MANUAL.namespace, _MANUAL.name, "", "", False, _MANUAL, [Input(source, source)], [output], None)
+    parsed, batch = wrap_report(report, Mentions("", contents=[column_map]), [], []), FactBuilder()
+    batch.declare(parsed, datetime.now(UTC))
+    await write_facts(connection, batch.facts(), Work())
+    return parsed.report
+
+
+async def _address(connection: Connection, fqn: str) -> int:
+    """One address that stands for the asset, through any later change of its name."""
+    address: int | None = await connection.fetchval(_SQL["address"], fqn_key(fqn), fqn)
+    if address is None:
+        raise NotFoundError(f"No asset is named {fqn!r}; give its whole name, or add it to the catalog first")
+    return address

@@ -1,0 +1,123 @@
+"""One step of a replay: a page of past events through the production stages. Any step can be repeated."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from lineway.admin.replay.rebuild import RunRow, first_met, load_rows, rebuild_runs
+from lineway.admin.replay.selection import Selection
+from lineway.admin.replay.sources import Cursor, Page, archive_page, kafka_page, not_archived
+from lineway.admin.replay.sweep import note_chunks, sweep
+from lineway.admin.retention import Horizon, load_horizon
+from lineway.base.config import Config
+from lineway.base.errors import LinewayError
+from lineway.base.models import Model, Text
+from lineway.ingest.stages import admit, store_events
+from lineway.rules.lineage.resolve import run_key_of
+from lineway.rules.openlineage.events import Event, InvalidEventError, parse_event
+from lineway.store.database import Connection, connect_worker, is_data_fault
+from lineway.store.evidence import EvidenceWriter
+
+
+class ReplayRequest(Selection):
+    source: Literal["archive", "kafka"] = "archive"
+    rebuild: bool = Field(False, description="Replace what each run reported, instead of adding to it.")
+    dry_run: bool = False
+    after: Text | None = Field(None, description="The `next` of the step before.")
+    limit: int = Field(5000, ge=1, le=10_000, description="About how many events to read.")
+
+
+class ReplayStep(Model):
+    next: str | None = Field(description="Null after the last step.")
+    remaining: int = Field(description="Chunks of the archive, or messages of the topic.")
+    events: int = Field(0, description="Selected in this step.")
+    expired: int = Field(0, description="Passed over, because retention has deleted their runs.")
+    failed: int = Field(0, description="Unreadable, or now dead letters.")
+    rebuilt: int = Field(0, description="Runs replaced.")
+    kept: int = Field(0, description="Runs only added to: some of their events have expired, failed or just arrived.")
+    swept: int | None = Field(
+        None,
+        description="Schemas, symlinks and declared lineage that were dropped or dated anew. Null unless this is the "
+        "last step of a rebuild of everything, and no event has expired or failed.",
+    )
+
+
+async def replay_step(connection: Connection, config: Config, request: ReplayRequest) -> ReplayStep:
+    if request.rebuild and request.source == "kafka":
+        raise LinewayError("A rebuild reads the archive: only there can it find all the events of a run")
+    after = Cursor.parse(request.after, request.source) if request.after else None
+    if request.source == "kafka":
+        page = await kafka_page(config.kafka, after, request.limit)
+    else:
+        page = await archive_page(connection, request, after, request.limit)
+    step = ReplayStep(next=str(page.next) if page.next.remaining else None, remaining=page.next.remaining)
+
+    readable, arrivals = read_events(page)
+    step.failed = len(page.bodies) - len(readable) if request.is_everything else 0
+    chosen = await request.chosen(connection, readable, any_time=request.rebuild)
+    rows = await load_rows(connection, set(map(run_key_of, chosen)))
+    if request.rebuild:
+        chosen = [event for event in chosen if request.overlaps(*_span(event, rows.get(run_key_of(event) or b"")))]
+    horizon = await load_horizon(connection)
+    events = [event for event in chosen if not _run_expired(event, arrivals[event.body], rows, horizon)]
+    step.events, step.expired = len(events), len(chosen) - len(events)
+
+    if request.rebuild:
+        keys = set(filter(None, map(run_key_of, events)))
+        partial = {key for key in keys & rows.keys() if rows[key].first_arrived < horizon.events}
+        new = await first_met(connection, keys, request, page.start.left[0].start)
+        step.rebuilt = len(new - partial)
+        if not request.dry_run:
+            try:
+                step.rebuilt = await rebuild_runs(connection, config.dsn, new - partial, rows)
+                events = [event for event in events if (key := run_key_of(event)) is None or key in partial]
+            except Exception as error:
+                if not is_data_fault(error):
+                    raise
+                step.rebuilt = 0  # the stages below find the event at fault
+        step.kept = len(new) - step.rebuilt
+    if events and not request.dry_run:
+        recent = [event for event in events if request.source == "kafka" and arrivals[event.body] >= horizon.events]
+        step.failed += await _store(config.dsn, events, await not_archived(connection, recent) if recent else [])
+    if request.rebuild and request.is_everything and not request.dry_run:
+        await note_chunks(connection, page.next.left[0].start, afresh=after is None)
+        step.swept = None if step.next else await sweep(connection)
+    return step
+
+
+async def _store(dsn: str, events: Sequence[Event], to_archive: Sequence[Event]) -> int:
+    """Returns how many became dead letters."""
+    new = {event.body for event in to_archive}
+    async with connect_worker(dsn) as connection:
+        writer = EvidenceWriter(connection)
+        letters = await store_events(writer, [event for event in events if event.body not in new], archived=True)
+        return len(letters) + (len(await store_events(writer, to_archive)) if to_archive else 0)
+
+
+def read_events(page: Page) -> tuple[list[Event], dict[bytes, datetime]]:
+    """Those that can be read, and when each arrived. The others in Kafka have been dead letters already."""
+    read = admit if page.start.source == "kafka" else parse_event
+    events, arrivals = [], {}
+    for body, arrived in zip(page.bodies, page.arrivals, strict=True):
+        try:
+            event = read(body)
+        except InvalidEventError:
+            continue
+        events.append(event)
+        arrivals[event.body] = arrived
+    return events, arrivals
+
+
+def _span(event: Event, row: RunRow | None) -> Sequence[datetime]:
+    """A rebuild takes whole runs, so a run counts if any of it is in the range."""
+    times = [event.time, *filter(None, row[2:] if row else ())]
+    return min(times), max(times)
+
+
+def _run_expired(event: Event, arrived: datetime, rows: dict[bytes, RunRow], horizon: Horizon) -> bool:
+    """Part of a run can imply edges that the whole of it rules out, so what retention has deleted stays deleted."""
+    if arrived >= horizon.runs or (key := run_key_of(event)) is None:
+        return False
+    return key not in rows or rows[key].first_arrived > arrived

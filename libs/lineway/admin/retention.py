@@ -1,0 +1,72 @@
+"""Deleting raw events, runs and SQL texts by when they arrived. The graph stays as it is."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import structlog
+from prometheus_client import Counter
+
+from lineway.admin.run_expiry import expire_runs
+from lineway.base.config import Config
+from lineway.base.tasks import Worker
+from lineway.store.database import Connection, connect, connect_worker, load_queries
+
+ROUND_SECONDS = 3600.0
+_CHUNKS_AT_A_TIME = 200
+_RUNS_AT_A_TIME = 5000  # the binder waits meanwhile
+_QUERIES_AT_A_TIME = 200_000
+_PAUSE_SECONDS = 0.05
+_SQL = load_queries(__file__)
+_log = structlog.get_logger()
+_DELETED = Counter("lineway_retention_deleted", "What retention has deleted.", ["kind"])
+
+
+class Horizon(NamedTuple):
+    """What arrived before these times may have been deleted."""
+
+    events: datetime
+    runs: datetime
+
+
+async def load_horizon(connection: Connection) -> Horizon:
+    (row,) = await connection.fetch("SELECT events, runs FROM horizon")
+    return Horizon(*row)
+
+
+async def retain_forever(config: Config, worker: Worker) -> None:
+    events, runs = (timedelta(days) if days else None for days in (config.retain_events_days, config.retain_runs_days))
+    while not worker.stopping:
+        worker.beat()
+        await apply_retention(config.dsn, events, runs)
+        await asyncio.sleep(ROUND_SECONDS)
+
+
+async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: timedelta | None) -> None:
+    """One round, unless another process is at it. None keeps for ever."""
+    async with connect(dsn, command_timeout=ROUND_SECONDS) as scanning, connect_worker(dsn) as probing:
+        if not await scanning.fetchval("SELECT pg_try_advisory_lock(hashtext('lineway.retention'))"):
+            return
+        # Committed first, so that a rebuild never takes a half-deleted run for a whole one.
+        ((events_before, runs_before),) = await scanning.fetch(_SQL["advance"], keep_events, keep_runs)
+
+        async def delete_queries() -> int:
+            unused = await scanning.fetchval(_SQL["unused_queries"], runs_before, _QUERIES_AT_A_TIME)
+            return int(await probing.fetchval(_SQL["delete_queries"], runs_before, unused))
+
+        if events_before:
+            await _exhaust("events", lambda: probing.fetchval(_SQL["delete_events"], events_before, _CHUNKS_AT_A_TIME))
+        if runs_before:
+            await _exhaust("runs", lambda: expire_runs(probing, runs_before, _RUNS_AT_A_TIME))
+            await _exhaust("queries", delete_queries)
+
+
+async def _exhaust(kind: str, delete_some: Callable[[], Awaitable[int]]) -> None:
+    total = 0
+    while deleted := await delete_some():
+        _DELETED.labels(kind).inc(deleted)
+        total += deleted
+        await asyncio.sleep(_PAUSE_SECONDS)
+    if total:
+        _log.info("retention", kind=kind, deleted=total)

@@ -1,0 +1,60 @@
+"""Process configuration, read from `LINEWAY_*` environment variables."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from lineway.base.errors import LinewayError
+
+
+class KafkaConfig(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LINEWAY_KAFKA_", env_ignore_empty=True)
+
+    bootstrap_servers: str | None = None
+    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    sasl_username: str | None = None
+    sasl_password: SecretStr | None = None
+    ssl_ca_file: Path | None = None
+    ssl_cert_file: Path | None = None
+    ssl_key_file: Path | None = None
+    prefix: str = Field("lineway", description="Starts the name of every topic and consumer group.")
+    partitions: int = Field(6, ge=1, description="Of each topic that `lineway migrate` creates.")
+    replication_factor: int | None = Field(None, ge=1, description="Default: the number of brokers, at most 3.")
+    max_event_bytes: int = Field(1_000_000, ge=100_000, description="The events topic's `max.message.bytes`.")
+    session_seconds: float = Field(10, ge=1, le=25, description="Until a silent worker's partitions go to another.")
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LINEWAY_", env_ignore_empty=True)
+
+    database_url: SecretStr | None = None
+    kafka: KafkaConfig = Field(default_factory=KafkaConfig)
+    host: str = "127.0.0.1"
+    port: int = 8585
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    openmetadata_url: str | None = None
+    openmetadata_token: SecretStr | None = None
+    outside_jwks_url: str | None = None
+    outside_issuer: str = "open-metadata.org"
+    outside_subjects: str = Field("", description="Those whose outside tokens may ingest, with commas between.")
+    token_events_per_second: int = Field(100_000, ge=1, description="What each gateway takes from one token name.")
+    retain_events_days: float | None = Field(None, gt=0, le=36_500, description="Of raw events. Default: for ever.")
+    retain_runs_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
+
+    @property
+    def dsn(self) -> str:
+        if self.database_url is None:
+            raise LinewayError("Set LINEWAY_DATABASE_URL, such as postgresql://lineway:PASSWORD@localhost/lineway")
+        return self.database_url.get_secret_value()
+
+
+def load_config() -> Config:
+    try:
+        return Config()
+    except ValidationError as error:
+        prefix = "LINEWAY_KAFKA_" if error.title == KafkaConfig.__name__ else "LINEWAY_"
+        faults = (f"{prefix}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise LinewayError("; ".join(faults)) from None

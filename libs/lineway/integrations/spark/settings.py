@@ -1,0 +1,160 @@
+"""The Spark settings that make the OpenLineage listener report to Lineway."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+from urllib.parse import urlsplit
+
+from lineway.base.errors import LinewayError
+
+Scala = Literal["2.12", "2.13"]
+
+LISTENER_CLASS = "io.openlineage.spark.agent.OpenLineageSparkListener"
+INGEST_ROUTE = "/api/v1/openlineage/lineage"
+TOKEN_PLACEHOLDER = "<ingest-token>"
+OPENMETADATA_TOKEN_PLACEHOLDER = "<openmetadata-bot-token>"
+
+# Setting this replaces Spark's own pattern, so that comes first. Spark tries it on values as well as keys, which
+# also hides `sun.java.command`, where every `--conf` is repeated.
+REDACTION_PATTERN = "(?i)secret|password|token|access[.]?key|api[._]?key"
+
+LAST_LISTENER_FOR_SPARK_2 = "1.36.0"
+NEWEST_LISTENER = "1.53.0"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SparkSetup:
+    """What a user chooses. Raises LinewayError for a choice that the listener could not work with."""
+
+    url: str
+    token: str = field(default=TOKEN_PLACEHOLDER, repr=False)
+    namespace: str = "spark"
+    pipeline: str | None = None
+    spark: str = "3.5"
+    scala: Scala | None = None
+    listener: str | None = None
+    jar: str | None = None
+    openmetadata_url: str | None = None
+    openmetadata_token: str = field(default=OPENMETADATA_TOKEN_PLACEHOLDER, repr=False)
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None:
+                _check_text(name.replace("_", " "), value)
+        if not re.fullmatch(r"2(\.4(\.\w+)?)?|2\.x|[34](\.\w+){0,2}", self.spark):
+            raise LinewayError(f"The listener works with Spark 2.4, 3.x and 4.x, not {self.spark}")
+        if self.listener and not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,4}){2}", self.listener):
+            raise LinewayError(f"The listener version must look like {NEWEST_LISTENER}, not {self.listener}")
+        if self.is_spark_2 and _numbers(self.listener_version) > _numbers(LAST_LISTENER_FOR_SPARK_2):
+            raise LinewayError(f"Spark 2.4 needs listener {LAST_LISTENER_FOR_SPARK_2} or older")
+        if self.spark.startswith("4") and self.scala == "2.12":
+            raise LinewayError("Spark 4 is built with Scala 2.13 only")
+        if self.is_spark_2 and self.scala == "2.13":
+            raise LinewayError("Spark 2.4 has no Scala 2.13 build")
+        if self.jar and "," in self.jar:
+            raise LinewayError("The JAR's path cannot hold a comma: Spark would read it as two paths")
+        transport_settings(self)  # Checks the URLs, which some formats leave out.
+
+    @property
+    def is_spark_2(self) -> bool:
+        return self.spark.startswith("2")
+
+    @property
+    def listener_version(self) -> str:
+        return self.listener or (LAST_LISTENER_FOR_SPARK_2 if self.is_spark_2 else NEWEST_LISTENER)
+
+    @property
+    def artifact(self) -> str:
+        return "openlineage-spark_" + (self.scala or ("2.13" if self.spark.startswith("4") else "2.12"))
+
+    @property
+    def coordinate(self) -> str:
+        return f"io.openlineage:{self.artifact}:{self.listener_version}"
+
+    @property
+    def jar_name(self) -> str:
+        return f"{self.artifact}-{self.listener_version}.jar"
+
+
+def spark_settings(setup: SparkSetup) -> dict[str, str]:
+    """Every setting for a Spark that fetches or loads the listener itself."""
+    library = {"spark.jars": setup.jar} if setup.jar else {"spark.jars.packages": setup.coordinate}
+    return library | {"spark.extraListeners": LISTENER_CLASS} | listener_settings(setup)
+
+
+def listener_settings(setup: SparkSetup) -> dict[str, str]:
+    """The settings that are the same however the listener is installed.
+
+    Spark 2.4's REST API redacts nothing, so there the transport goes in variables or a file, which it never shows.
+    """
+    transport = {} if setup.is_spark_2 else transport_settings(setup)
+    # No parentRunId: one written into a file would make every run look like the same run.
+    job = {"namespace": setup.namespace} | ({"parentJobName": setup.pipeline} if setup.pipeline else {})
+    return _under("spark.openlineage", transport | job) | {"spark.redaction.regex": REDACTION_PATTERN}
+
+
+def driver_variables(setup: SparkSetup) -> dict[str, str]:
+    """The environment that a command or program must give the driver's JVM when it starts it."""
+    transport = transport_settings(setup) if setup.is_spark_2 else {}
+    return {_variable_name(key): value for key, value in transport.items()}
+
+
+def transport_settings(setup: SparkSetup) -> dict[str, str]:
+    """Where events go, and with which tokens, by the dotted keys of OpenLineage's own configuration."""
+    transport = _http_transport("URL", setup.url, setup.token)
+    if setup.openmetadata_url:
+        openmetadata = _http_transport("OpenMetadata URL", setup.openmetadata_url, setup.openmetadata_token)
+        transport = (
+            {"type": "composite", "continueOnFailure": "true"}
+            | _under("transports.lineway", transport)
+            | _under("transports.openmetadata", openmetadata)
+        )
+    return _under("transport", transport)
+
+
+def _http_transport(label: str, url: str, token: str) -> dict[str, str]:
+    origin, path = _split_url(label, url)
+    # The listener refuses a URL with any path, even "/", beside an endpoint.
+    prefix = re.sub(r"/api(/v1(/openlineage)?(/lineage)?)?$", "", path.rstrip("/"))
+    key = re.sub(r"(?i)^(bearer +)+", "", token)
+    return {
+        "type": "http",
+        "url": origin,
+        "endpoint": prefix + INGEST_ROUTE,
+        "auth.type": "api_key",
+        "auth.apiKey": key,
+    }
+
+
+def _split_url(label: str, url: str) -> tuple[str, str]:
+    # The URL is left out of the message, since it may hold a password.
+    refusal = LinewayError(f"The {label} must look like https://HOST[:PORT][/PREFIX], with no user, query or space")
+    try:
+        parts = urlsplit(url)
+        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        raise refusal from None
+    if not is_address or re.search(r"[@?#\s]", url):
+        raise refusal
+    return f"{parts.scheme}://{parts.netloc}", parts.path
+
+
+def _check_text(name: str, value: str) -> None:
+    if not value or value != value.strip():
+        raise LinewayError(f"The {name} cannot be empty, or start or end with a space")
+    if not value.isprintable():
+        raise LinewayError(f"The {name} cannot hold line breaks or other control characters")
+    if value.startswith("[") and value.endswith("]"):
+        raise LinewayError(f"The {name} cannot be in square brackets: the listener would read it as a list")
+
+
+def _variable_name(setting: str) -> str:
+    return re.sub("(?=[A-Z])", "_", f"openlineage.{setting}").replace(".", "__").upper()
+
+
+def _under(prefix: str, settings: dict[str, str]) -> dict[str, str]:
+    return {f"{prefix}.{key}": value for key, value in settings.items()}
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]

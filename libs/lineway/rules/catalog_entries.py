@@ -1,0 +1,98 @@
+"""What the catalog routes take."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from lineway.base.models import Model, Text
+from lineway.rules.lineage.evidence import Column, Profile
+from lineway.rules.naming import fqn
+from lineway.rules.naming.addresses import Address, catalog_address, location_of
+from lineway.rules.naming.namespaces import parse_namespace, uri
+from lineway.rules.naming.settings import ServiceName
+
+MAX_ENTRIES = 5000
+Part = Literal["columns", "description", "owners", "location"]
+
+
+def _fqn_of(pattern: str) -> AfterValidator:
+    def check(name: str) -> str:
+        parts = fqn.split(name)
+        if len(parts) != len(pattern.split(".")) or not all(parts):
+            raise ValueError(f'{name!r} is not {pattern}; put a part that holds a dot in "double quotes"')
+        return fqn.join(parts)
+
+    return AfterValidator(check)
+
+
+def _location(text: str) -> str:
+    address = location_of(text)
+    if address is None:
+        raise ValueError("a location is a URI or an absolute path, such as s3://bucket/warehouse/orders")
+    return uri(address.namespace, address.name or ("" if "://" in address.namespace else "/"))
+
+
+TableName = Annotated[Text, _fqn_of("service.database.schema.table")]
+Location = Annotated[Text, AfterValidator(_location)]
+
+
+class CatalogColumn(TypedDict):
+    # Not a model: an import brings a million of them.
+    name: Annotated[Text, Field(min_length=1)]
+    type: NotRequired[str | None]
+    description: NotRequired[str | None]
+
+
+class CatalogEntry(Model):
+    columns: list[CatalogColumn] | None = None
+    description: str | None = None
+    owners: list[str] | None = None
+
+    @property
+    def address(self) -> Address:
+        raise NotImplementedError
+
+    def location_address(self) -> Address | None:
+        return None
+
+    def profile(self) -> Profile:
+        columns = [Column(each["name"], each.get("type"), each.get("description")) for each in self.columns or ()]
+        return Profile(columns or None, self.description, self.owners)
+
+
+class CatalogTable(CatalogEntry):
+    fqn: TableName
+    location: Location | None = None
+
+    @property
+    def address(self) -> Address:
+        service, *parts = fqn.split(self.fqn)
+        return catalog_address("table", service, fqn.join(parts))
+
+    def location_address(self) -> Address | None:
+        return location_of(self.location) if self.location else None
+
+
+class CatalogTopic(CatalogEntry):
+    fqn: Annotated[Text, _fqn_of("service.topic")]
+
+    @property
+    def address(self) -> Address:
+        return catalog_address("topic", *fqn.split(self.fqn))
+
+
+class CatalogPath(CatalogEntry):
+    uri: Location
+
+    @property
+    def address(self) -> Address:
+        place = parse_namespace(self.uri)
+        return catalog_address("path", place.server, place.path)
+
+
+class CatalogService(Model):
+    name: ServiceName
+    namespaces: list[Annotated[Text, AfterValidator(lambda namespace: parse_namespace(namespace).text)]] = Field(
+        description="Its addresses, as events give them. Credentials are dropped."
+    )

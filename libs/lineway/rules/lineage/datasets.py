@@ -1,0 +1,145 @@
+"""What an event says of one dataset. START, RUNNING, COMPLETE and later runs repeat it, so it is read once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from msgspec import Raw
+
+from lineway.rules.lineage.column_maps import column_map
+from lineway.rules.lineage.evidence import Assertion, Declaration, Input, Output, encode
+from lineway.rules.lineage.facts import NOTHING, Content
+from lineway.rules.lineage.memo import key_of, memo
+from lineway.rules.lineage.profiles import profile_content, read_assertions, read_profile
+from lineway.rules.naming.addresses import Address, address_of, in_database_of
+from lineway.rules.naming.ids import content_id
+from lineway.rules.naming.namespaces import parse_namespace
+from lineway.rules.openlineage import facets as shapes
+from lineway.rules.openlineage.events import Dataset
+from lineway.rules.openlineage.facets import by_name, read
+
+
+@dataclass(slots=True, eq=False)
+class Mentions:
+    """The addresses and contents that some facets name."""
+
+    job_namespace: str
+    addresses: dict[int, Address] = field(default_factory=dict)
+    contents: list[Content] = field(default_factory=list)
+    query_of: Address | None = None  # names are as typed in the query that makes this table
+
+    @property
+    def size(self) -> int:
+        """About the memory that this takes with the object that holds it."""
+        contents = sum(200 + len(content.body) + len(content.column_names or "") for content in self.contents)
+        return 900 + contents + sum(150 + len(address.name) for address in self.addresses.values())
+
+    def address(self, named: shapes.Named | None, table: bool = False) -> Address | None:
+        if not named or named.namespace is None or named.name is None or named.type == "JOB":
+            return None
+        address = address_of(named.namespace, named.name, self.job_namespace, table)
+        if address:
+            address = in_database_of(self.query_of, address) if self.query_of else address
+            self.addresses[address.id] = address
+        return address
+
+    def locate(self, named: shapes.Named | None) -> int | None:
+        address = self.address(named)
+        return address.id if address else None
+
+    def column_map(
+        self, fields: Mapping[str, shapes.ColumnSources | None] | None, whole_table: list[shapes.Source | None] | None
+    ) -> int | None:
+        links = column_map(fields or {}, whole_table or (), self.locate)
+        if not links:
+            return None
+        body = encode(links)
+        self.contents.append(Content(content_id(body), body))
+        return self.contents[-1].id
+
+    def declaration(self, target: int, entry: shapes.LineageEntry | shapes.Lineage) -> Declaration:
+        cited = [*(entry.inputs or ())]
+        cited += [source for sources in (entry.fields or {}).values() if sources for source in sources.inputs or ()]
+        sources = {address for source in cited if (address := self.locate(source)) is not None}
+        return Declaration(target, sorted(sources), self.column_map(entry.fields, entry.inputs))
+
+
+@dataclass(slots=True, eq=False)
+class Described:
+    mentions: Mentions
+    as_input: Input
+    as_output: Output
+    observations: list[tuple[int, int, int]]
+    assertions: list[Assertion]
+    declaration: Declaration | None
+
+
+def describe(dataset: Dataset, job_namespace: str, cites_sql: bool = False) -> Described | None:
+    """None for a dataset with no name. With `cites_sql`, its column lineage spells tables as its query does."""
+    address = address_of(dataset.namespace, dataset.name, job_namespace)
+    if address is None:
+        return None
+    key = key_of(address.id, job_namespace, cites_sql, dataset.facets)
+    described: Described | None = memo.get(key)
+    if described is None:
+        described = _describe(address, dataset.facets, job_namespace, cites_sql)
+        memo.put(key, described, described.mentions.size + 200 * len(described.assertions))
+    return described
+
+
+def _describe(address: Address, raw: Raw, job_namespace: str, cites_sql: bool) -> Described:
+    facets = by_name(raw)
+    mentions = Mentions(job_namespace, {address.id: address})
+    table, claims = _symlinks(address, read(facets, "symlinks", shapes.Symlinks), mentions)
+
+    change = read(facets, "lifecycleStateChange", shapes.Lifecycle)
+    lifecycle = (change.lifecycle_state_change or "").upper() if change and not change.deleted else ""
+    previous = mentions.locate(change.previous_identifier) if change and lifecycle == "RENAME" else None
+
+    columns = read(facets, "columnLineage", shapes.ColumnLineage, salvage=True)
+    if columns and columns.deleted:
+        columns = None
+    mentions.query_of = address if cites_sql else None
+    map_id = mentions.column_map(columns.fields, columns.dataset) if columns else None
+
+    mapped = list(columns.fields) if columns and columns.fields else None
+    profile = profile_content(read_profile(facets, lifecycle == "DROP" if lifecycle else None, mapped))
+    if profile:
+        mentions.contents.append(profile)
+    # The profile rides on the first claim, which is of `table`: one row to keep current instead of two.
+    location, _ = claims.pop(0) if claims else (NOTHING, table)
+    observations = [(table, location, profile.id if profile else NOTHING)]
+    observations += [(claimed, location, NOTHING) for location, claimed in claims]
+
+    lineage = read(facets, "lineage", shapes.Lineage, salvage=True)
+    declared = lineage and not lineage.deleted and (lineage.inputs is not None or lineage.fields)
+    return Described(
+        mentions,
+        Input(address.id, table),
+        Output(address.id, table, lifecycle, previous, map_id),
+        observations,
+        read_assertions(facets),
+        mentions.declaration(address.id, lineage) if lineage and declared else None,
+    )
+
+
+def _symlinks(address: Address, facet: shapes.Symlinks | None, mentions: Mentions) -> tuple[int, list[tuple[int, int]]]:
+    """The table that the dataset is, and each (location, table) that the facet claims."""
+    if facet is None or address.kind == "topic":
+        return address.id, []
+    if facet.deleted:
+        return address.id, [(address.id, address.id)]
+    links = [
+        linked
+        for link in facet.identifiers or ()
+        if link and (linked := mentions.address(link, table=(link.type or "").upper() != "LOCATION"))
+    ]
+    tables = sorted({link for link in links if link.kind == "table"} - {address}, key=_preference, reverse=True)
+    table = tables[0] if tables else address
+    if table.kind != "table":
+        return address.id, []
+    claims = [(address.id, each.id) for each in tables]
+    return table.id, claims + [(link.id, table.id) for link in links if link.kind == "path" and link != address]
+
+
+def _preference(table: Address) -> tuple[bool, str, str]:
+    return parse_namespace(table.namespace).platform.kind != "path", table.namespace, table.name

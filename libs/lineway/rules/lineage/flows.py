@@ -1,0 +1,198 @@
+"""What one run's reports say flowed between assets."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from lineway.base.errors import LinewayError
+from lineway.rules.lineage.columns import ColumnEdge, encode_columns
+from lineway.rules.lineage.evidence import ColumnLink, Report, Value
+from lineway.rules.naming import fqn
+from lineway.rules.naming.addresses import Address
+
+MAX_DATASET_PAIRS = 250_000
+
+
+class TooManyPairsError(LinewayError):
+    pass
+
+
+class Coverage(IntEnum):
+    """How much of an edge its column edges account for."""
+
+    NONE = 0
+    VALUES = 1  # the producer does not report joins and filters
+    FULL = 2
+
+
+class FlowInput(Value, frozen=True):
+    source: int  # asset
+    waiting: bool  # for one of its ends to be registered
+    coverage: int
+    columns: bytes  # a list of ColumnEdge
+
+
+class Flow(Value, frozen=True):
+    """One run's write to one asset."""
+
+    replaces: bool
+    inputs: list[FlowInput]
+
+
+class Bound(Struct, frozen=True, gc=False):
+    address: Address
+    asset: int
+    waiting: bool
+    catalog_columns: Mapping[str, str]  # see `columns.spellings`
+
+
+class RunLineage(NamedTuple):
+    reads: set[int]
+    writes: dict[int, Flow]
+
+
+def column_maps_of(reports: Iterable[Report]) -> set[int]:
+    return {
+        item.column_map
+        for report in reports
+        for item in (*report.outputs, *(report.declarations or ()))
+        if item.column_map is not None
+    }
+
+
+def addresses_of(reports: Iterable[Report]) -> Iterator[int]:
+    """All but those that only column maps cite."""
+    for report in reports:
+        for item in report.inputs:
+            yield from item
+        for output in report.outputs:
+            yield from (output.address, output.table)
+        yield from (output.previous for output in report.outputs if output.previous is not None)
+        for declaration in report.declarations or ():
+            yield declaration.target
+            yield from declaration.sources
+
+
+def run_lineage(
+    reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]], bound: Mapping[int, Bound]
+) -> RunLineage:
+    _check_size(reports, column_maps)
+    cited = _Citations(reports, bound).meaning
+    ends: dict[int, Bound] = {}
+
+    def asset(end: Bound) -> int:
+        ends[end.asset] = end
+        return end.asset
+
+    def assets(addresses: Iterable[int]) -> set[int]:
+        return {asset(end) for address in addresses if (end := cited(address))}
+
+    def add_links(found: dict[int, list[ColumnLink]], column_map: int | None) -> None:
+        by_address: dict[int, list[ColumnLink]] = defaultdict(list)
+        for link in column_maps[column_map] if column_map is not None else ():
+            by_address[link.source].append(link)
+        for address, own in by_address.items():
+            if end := cited(address):
+                found[asset(end)] += own
+
+    inputs = {asset(bound[item.table]) for report in reports for item in report.inputs}
+    lifecycles: dict[int, set[str]] = defaultdict(set)
+    links: dict[int, dict[int, list[ColumnLink]]] = defaultdict(lambda: defaultdict(list))
+    for output in {output for report in reports for output in report.outputs}:
+        target = asset(bound[output.table])
+        lifecycles[target].add(output.lifecycle)
+        add_links(links[target], output.column_map)
+        if output.previous is not None:
+            links[target].setdefault(asset(cited(output.previous) or bound[output.previous]), [])
+    inputs.update(*links.values())
+
+    if any(report.declarations is not None for report in reports):
+        sources: dict[int, set[int]] = defaultdict(set)
+        declared_links: dict[int, dict[int, list[ColumnLink]]] = defaultdict(lambda: defaultdict(list))
+        for declaration in (each for report in reports for each in report.declarations or ()):
+            target = asset(cited(declaration.target) or bound[declaration.target])
+            lifecycles.setdefault(target, set())
+            sources[target] |= assets(declaration.sources)
+            add_links(declared_links[target], declaration.column_map)
+        inputs.update(*sources.values())
+        links.update({target: found for target, found in declared_links.items() if found})
+    else:
+        sources = _implied_sources(inputs, {t: links[t] for t, changes in lifecycles.items() if "DROP" not in changes})
+
+    spark = any(report.spark for report in reports)
+    writes = {}
+    for target, changes in lifecycles.items():
+        feeding = set() if "DROP" in changes else sources.get(target, set()) - {target}
+        replaces = ("OVERWRITE" in changes or not spark) and "RENAME" not in changes and target not in inputs
+        feeds = [_feed(ends[source], ends[target], links[target].get(source, [])) for source in sorted(feeding)]
+        writes[target] = Flow(replaces and bool(feeds), feeds)
+    return RunLineage(inputs, writes)
+
+
+def _check_size(reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]]) -> None:
+    """By addresses, so that no later change of names can take a run over the limit."""
+    outputs = {output for report in reports for output in report.outputs}
+    if len(outputs) > 1 and all(report.declarations is None for report in reports):
+        inputs = {item.address for report in reports for item in report.inputs}
+        inputs.update(link.source for each in column_maps_of(reports) for link in column_maps[each])
+        if len(inputs) * len({output.table for output in outputs}) > MAX_DATASET_PAIRS:
+            raise TooManyPairsError(f"The run's events together make over {MAX_DATASET_PAIRS} pairs of datasets")
+
+
+def _implied_sources(inputs: set[int], mentioned: Mapping[int, Iterable[int]]) -> dict[int, set[int]]:
+    """Column lineage decides; what it does not mention connects to all on the other side."""
+    unmentioned = inputs.difference(*mentioned.values())
+    return {target: {*sources, *unmentioned} if sources else inputs for target, sources in mentioned.items()}
+
+
+class _Citations:
+    """What addresses mean within one run."""
+
+    def __init__(self, reports: Sequence[Report], bound: Mapping[int, Bound]) -> None:
+        self._bound = bound
+        self._inputs = {item for report in reports for item in report.inputs}
+        read = {item.address for item in self._inputs}
+        only_written = [item[:2] for report in reports for item in report.outputs if item.address not in read]
+        self._meanings: dict[int, dict[int, Bound]] = defaultdict(dict)
+        for address, table in (*self._inputs, *only_written):
+            end = bound[table]
+            self._meanings[address][end.asset] = end
+
+    def meaning(self, address: int) -> Bound | None:
+        """None where it could mean two of the run's datasets."""
+        if not (found := self._meanings.get(address)):
+            end = self._bound[address]
+            found = self._endings.get(_spelling(end.address)) or {end.asset: end}
+        return next(iter(found.values())) if len(found) == 1 else None
+
+    @cached_property
+    def _endings(self) -> dict[tuple[str, ...], dict[int, Bound]]:
+        """dbt cites `schema.table` for the input `database.schema.table`. An input's whole name comes first."""
+        whole: dict[tuple[str, ...], dict[int, Bound]] = {}
+        shorter: dict[tuple[str, ...], dict[int, Bound]] = defaultdict(dict)
+        for address, table in self._inputs:
+            end = self._bound[table]
+            for spelling in filter(None, (_spelling(self._bound[address].address), _spelling(end.address))):
+                whole[spelling] = {}
+                for length in range(1, len(spelling) - 1):
+                    shorter[spelling[0], *spelling[-length:]][end.asset] = end
+        return shorter | whole
+
+
+def _spelling(address: Address) -> tuple[str, ...]:
+    return (address.namespace, *fqn.split(address.name.lower())) if address.kind == "table" else ()
+
+
+def _feed(source: Bound, target: Bound, links: list[ColumnLink]) -> FlowInput:
+    coverage = Coverage.NONE
+    if links:
+        coverage = Coverage.FULL if any(link.subtypes or not link.direct for link in links) else Coverage.VALUES
+    edges = [
+        ColumnEdge(link.source_column, link.target_column, link.direct, link.subtypes, link.masking) for link in links
+    ]
+    columns = encode_columns(edges, source.catalog_columns, target.catalog_columns)
+    return FlowInput(source.asset, source.waiting or target.waiting, coverage, columns)

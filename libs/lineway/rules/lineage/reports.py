@@ -1,0 +1,169 @@
+"""What an event says apart from its run and its time. Every event of a run and every later run tends to repeat it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec import Raw
+
+from lineway.rules.lineage.datasets import Described, Mentions, describe
+from lineway.rules.lineage.evidence import Declaration, Report, encode
+from lineway.rules.lineage.facts import NOTHING, Content, Query
+from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
+from lineway.rules.lineage.memo import key_of, memo
+from lineway.rules.lineage.profiles import profile_content, read_profile
+from lineway.rules.naming.ids import content_id, job_id, storable
+from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef, pipeline_candidate
+from lineway.rules.openlineage import facets as shapes
+from lineway.rules.openlineage.events import Dataset, Envelope, InvalidEventError, Job
+from lineway.rules.openlineage.facets import Facets, by_name, read
+
+_JOB_PROFILE_FACETS = frozenset({"documentation", "ownership", "tags"})
+
+
+class RunContext(NamedTuple):
+    """What a run's facets add to a parsed. It holds no run id, so that later runs share it."""
+
+    parent: RunRef | None = None
+    root: RunRef | None = None  # its run id says only whether it is the parent's
+    databricks_name: str | None = None
+    engine_name: str | None = None
+    engine_version: str | None = None
+    has_application_details: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class ParsedReport:
+    namespace: str
+    job: int
+    report: int
+    pipeline: int | None
+    pipeline_claim: int | None
+    application: bool
+    query: Query | None  # its id is NOTHING if the facet was deleted
+    inputs: list[Described | None]  # in the event's order
+    outputs: list[Described | None]
+    mentions: list[Mentions]
+    observations: list[tuple[int, int, int]]
+
+
+def parse_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
+    inputs, outputs = envelope.inputs or (), envelope.outputs or ()
+    datasets = [each and (each.namespace, each.name, each.facets) for each in (*inputs, *outputs)]
+    key = key_of(job, envelope.producer, context, len(inputs), datasets)
+    parsed: ParsedReport | None = memo.get(key)
+    if parsed is None:
+        memo.trim()
+        parsed = _read_report(envelope, job, context)
+        size = parsed.mentions[0].size + 100 * len(datasets) + len(job.facets)
+        memo.put(key, parsed, size)
+    return parsed
+
+
+def parse_dataset_event(dataset: Dataset) -> tuple[Described | None, ParsedReport | None]:
+    """A dataset event states lineage only if it has the `lineage` facet."""
+    memo.trim()
+    described = describe(dataset, "")
+    if not described or not described.declaration:
+        return described, None
+    # Every edge has a pipeline: this one is named after the dataset that declares it.
+    address = described.mentions.addresses[described.as_output.address]
+    pipeline = PipelineCandidate(Rank.OWN_JOB, address.namespace, address.name)
+    report = Report(*pipeline[1:], "", "", False, pipeline, [], [described.as_output], [described.declaration])
+    return described, wrap_report(report, Mentions(""), [], [described])
+
+
+def wrap_report(
+    report: Report,
+    mentions: Mentions,
+    inputs: list[Described | None],
+    outputs: list[Described | None],
+    query: Query | None = None,
+) -> ParsedReport:
+    body = encode(report)
+    mentions.contents.append(Content(content_id(body), body))
+    datasets = [each for each in (*inputs, *outputs) if each]
+    return ParsedReport(
+        report.namespace,
+        job_id(report.namespace, report.job_name),
+        mentions.contents[-1].id,
+        report.pipeline.id if report.pipeline else None,
+        report.pipeline.strength if report.pipeline else None,
+        report.spark and report.job_type == "APPLICATION",
+        query,
+        inputs,
+        outputs,
+        [mentions, *(each.mentions for each in datasets)],
+        [observation for each in datasets for observation in each.observations],
+    )
+
+
+def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
+    dbt = b"integration/dbt" in bytes(envelope.producer)
+    inputs, outputs = _describe_all(envelope.inputs, job, False), _describe_all(envelope.outputs, job, cites_sql=dbt)
+    if len(inputs) * len(outputs) > MAX_DATASET_PAIRS:
+        raise InvalidEventError(f"{len(inputs)} inputs and {len(outputs)} outputs make over {MAX_DATASET_PAIRS} pairs")
+    facets, mentions = by_name(job.facets), Mentions(job.namespace)
+    own = RunRef(storable(job.namespace), storable(job.name), None)
+    job_type, engine, spark = _runtime(envelope.producer, context, facets)
+    declarations = _declarations(job, read(facets, "lineage", shapes.Lineage, salvage=True), mentions)
+    bare_application = spark and job_type == "APPLICATION" and not any((*context[:2], inputs, outputs, declarations))
+    report = Report(
+        own.namespace,
+        own.job_name,
+        job_type,
+        engine,
+        spark,
+        None if bare_application else pipeline_candidate(own, context.parent, context.root, context.databricks_name),
+        sorted({each.as_input for each in inputs if each}),
+        [each.as_output for each in outputs if each],
+        declarations,
+    )
+    parsed = wrap_report(report, mentions, inputs, outputs, _query(facets))
+    if not _JOB_PROFILE_FACETS.isdisjoint(facets) and (profile := profile_content(read_profile(facets))):
+        mentions.contents.append(profile)
+        parsed.observations.append((parsed.job, NOTHING, profile.id))
+    return parsed
+
+
+def _describe_all(datasets: Iterable[Dataset | None] | None, job: Job, cites_sql: bool) -> list[Described | None]:
+    return [describe(dataset, job.namespace, cites_sql) if dataset else None for dataset in datasets or ()]
+
+
+def _runtime(producer: Raw, context: RunContext, job_facets: Facets) -> tuple[str, str, bool]:
+    """The job's type, its engine, and whether Spark's listener sent the event."""
+    declared = read(job_facets, "jobType", shapes.JobType) or shapes.JobType()
+    name = declared.integration or context.engine_name or ""
+    spark = name.upper() == "SPARK" or (not name and b"integration/spark" in bytes(producer))
+    job_type = declared.job_type or ("APPLICATION" if context.has_application_details else "")
+    label = " ".join(filter(None, (context.engine_name or name.lower(), context.engine_version)))
+    return storable(job_type.upper()), storable(label), spark
+
+
+def _query(job_facets: Facets) -> Query | None:
+    sql = read(job_facets, "sql", shapes.Sql)
+    if sql and sql.deleted:
+        return Query(NOTHING, "")
+    return Query(content_id(sql.query.encode()), storable(sql.query)) if sql and sql.query else None
+
+
+def _declarations(job: Job, lineage: shapes.Lineage | None, mentions: Mentions) -> list[Declaration] | None:
+    if lineage is None or lineage.deleted or lineage.entries is None:
+        return None
+
+    def is_this_job(named: shapes.Named | None) -> bool:
+        if named is None or named.type != "JOB":
+            return False
+        return named.namespace in (None, job.namespace) and named.name in (None, job.name)
+
+    entries = [entry for entry in lineage.entries if entry]
+    read_by_job = [source for entry in entries if is_this_job(entry) for source in entry.inputs or ()]
+    declarations, pairs = [], 0
+    for entry in entries:
+        if (target := mentions.locate(entry)) is not None:
+            if entry.inputs and any(map(is_this_job, entry.inputs)):
+                entry.inputs += read_by_job
+            if (pairs := pairs + len(entry.inputs or ())) > MAX_DATASET_PAIRS:
+                raise InvalidEventError(f"The lineage facet makes over {MAX_DATASET_PAIRS} pairs of datasets")
+            declarations.append(mentions.declaration(target, entry))
+    return declarations

@@ -1,0 +1,203 @@
+"""From a batch of events to facts. Pure: no setting but the event type filter, and no database."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from operator import attrgetter
+
+from msgspec import Raw, Struct
+
+from lineway.rules.lineage import archive
+from lineway.rules.lineage.datasets import Described, Mentions
+from lineway.rules.lineage.evidence import Failure, Measure, stamp
+from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, RunFact, State
+from lineway.rules.lineage.memo import key_of
+from lineway.rules.lineage.profiles import read_measure
+from lineway.rules.lineage.reports import ParsedReport, RunContext, parse_dataset_event, parse_report
+from lineway.rules.naming.ids import run_key, storable
+from lineway.rules.naming.pipelines import RunRef, databricks_name
+from lineway.rules.openlineage import facets as shapes
+from lineway.rules.openlineage.events import NO_FACETS, Dataset, Event, Job, Run
+from lineway.rules.openlineage.facets import by_name, read
+
+_MAX_FAILURE_LENGTH = 16_384
+_STATES = {"COMPLETE": State.COMPLETE.value, "ABORT": State.ABORT.value, "FAIL": State.FAIL.value}
+_RUNNING, _FAIL = State.RUNNING.value, State.FAIL.value
+_EMPTY_FACETS = len(NO_FACETS)  # `null`, or `{}`
+_input_facets, _output_facets = attrgetter("input_facets"), attrgetter("output_facets")
+
+
+def resolve(events: Sequence[Event], event_types: Collection[str] = (), archived: bool = False) -> Facts:
+    """`event_types`, unless empty, are the run events that count. `archived` events are not archived again."""
+    batch, uncounted = FactBuilder(), set()
+    for event in events:
+        if not event_types or event.type in event_types or event.envelope.run is None:
+            batch.add(event)
+        else:
+            uncounted.add(run_key_of(event))
+    facts = batch.facts()
+    if events and not archived:
+        facts.chunks.append(archive.pack(events, filter(None, batch.run_keys | uncounted)))
+    return facts
+
+
+def run_key_of(event: Event) -> bytes | None:
+    run, job = event.envelope.run, event.envelope.job
+    return _identify_run(job.namespace, run.run_id)[1] if run and job else None
+
+
+@lru_cache(maxsize=2048)
+def _identify_run(namespace: str, run_id: str | int) -> tuple[str, bytes]:
+    text = storable(str(run_id))
+    return text, run_key(storable(namespace), text)
+
+
+@dataclass(slots=True, eq=False)
+class _RunFacets:
+    context: RunContext
+    parent: RunRef | None
+    parent_key: bytes | None
+    failure: Failure | None
+
+
+class _Span(Struct, gc=False):
+    """The events of one run that differ only in time, type and statistics."""
+
+    first: datetime
+    last: datetime
+    state: int
+    read: bytes = b""
+    written: bytes = b""
+
+
+class FactBuilder:
+    def __init__(self) -> None:
+        self._facts = FactSet()
+        self._run_facets: dict[bytes, _RunFacets] = {}
+        self._spans: dict[tuple[ParsedReport, str | int, _RunFacets], _Span] = {}
+        self._seen: dict[ParsedReport, tuple[datetime, datetime]] = {}
+        self.run_keys: set[bytes] = set()  # of the run events, once `facts` has been called
+
+    def add(self, event: Event) -> None:
+        envelope = event.envelope
+        if envelope.job and envelope.run:
+            self._add_run_event(event, envelope.job, envelope.run)
+        elif envelope.job:
+            self.declare(parse_report(envelope, envelope.job, RunContext()), event.time)
+        elif envelope.dataset:
+            described, parsed = parse_dataset_event(envelope.dataset)
+            if parsed:
+                self.declare(parsed, event.time)
+            elif described:
+                self._include(described.mentions)
+                for observation in described.observations:
+                    self._facts.observe(observation, event.time, event.time)
+
+    def declare(self, parsed: ParsedReport, time: datetime) -> None:
+        """Lineage wrap_report outside any run counts as a run that never completes, so it supersedes nothing."""
+        self._facts.add_run(self._run(parsed, run_key("\0declared", str(parsed.report)), None, time, time))
+
+    def facts(self) -> Facts:
+        for (parsed, run_id, facets), span in self._spans.items():
+            self._add_span(parsed, run_id, facets, span)
+        for mentions in {mentions for parsed in self._seen for mentions in parsed.mentions}:
+            self._include(mentions)
+        for parsed, (first, last) in self._seen.items():
+            for observation in parsed.observations:
+                self._facts.observe(observation, first, last)
+            if parsed.query and parsed.query.id != NOTHING:
+                self._facts.queries[parsed.query.id] = parsed.query
+        return self._facts.facts()
+
+    def _add_run_event(self, event: Event, job: Job, run: Run) -> None:
+        _, envelope, time, event_type = event
+        mark = key_of(run.facets)
+        if (facets := self._run_facets.get(mark)) is None:
+            facets = self._run_facets[mark] = _read_run_facets(run.facets)
+        parsed, state = parse_report(envelope, job, facets.context), _STATES.get(event_type, _RUNNING)
+        key = (parsed, run.run_id, facets)
+        if (span := self._spans.get(key)) is None:
+            span = self._spans[key] = _Span(time, time, state)
+        elif time > span.last:
+            span.last = time
+        elif time < span.first:
+            span.first = time
+        if state > span.state:
+            span.state = state
+        if envelope.inputs and (measured := _measures(envelope.inputs, parsed.inputs, _input_facets)):
+            span.read = max(span.read, stamp(time, measured))
+        if envelope.outputs and (measured := _measures(envelope.outputs, parsed.outputs, _output_facets)):
+            span.written = max(span.written, stamp(time, measured))
+
+    def _add_span(self, parsed: ParsedReport, given_id: str | int, facets: _RunFacets, span: _Span) -> None:
+        run_id, key = _identify_run(parsed.namespace, given_id)
+        self.run_keys.add(key)
+        run = self._run(parsed, key, run_id, span.first, span.last)
+        run.state, run.read, run.written = span.state, span.read or None, span.written or None
+        if facets.failure:
+            run.failure = stamp(span.last, facets.failure)
+        if (parent := facets.parent) and facets.parent_key and facets.parent_key != key:
+            run.parent = facets.parent_key
+            # Tells a Spark application, whose own events know neither, its pipeline and that an action failed.
+            mention = RunFact(run.parent, parent.namespace, parent.run_id, [], span.first, None)
+            mention.pipeline_claim, mention.mentioned_as = parsed.pipeline, parent.job_name
+            mention.child_failed = span.state == _FAIL or None
+            self._facts.add_run(mention)
+        self._facts.add_run(run)
+
+    def _run(self, parsed: ParsedReport, key: bytes, run_id: str | None, first: datetime, last: datetime) -> RunFact:
+        seen = self._seen.get(parsed)
+        self._seen[parsed] = (min(first, seen[0]), max(last, seen[1])) if seen else (first, last)
+        return RunFact(
+            key,
+            parsed.namespace,
+            run_id,
+            [parsed.report],
+            listed_at=first,
+            first_time=first,
+            last_time=last,
+            job=parsed.job,
+            pipeline_claim=parsed.pipeline_claim,
+            application=parsed.application or None,
+            query=stamp(last, parsed.query.id) if parsed.query else None,
+        )
+
+    def _include(self, mentions: Mentions) -> None:
+        self._facts.addresses.update(mentions.addresses)
+        for content in mentions.contents:
+            self._facts.contents[content.id] = content
+
+
+def _read_run_facets(raw: Raw) -> _RunFacets:
+    facets = by_name(raw)
+    parent, root = shapes.ancestors(facets)
+    engine = read(facets, "processing_engine", shapes.Engine) or shapes.Engine()
+    environment = read(facets, "environment-properties", shapes.Environment)
+    context = RunContext(
+        parent and RunRef(parent.namespace, parent.job_name, "parent"),
+        root and RunRef(*root[:2], "parent" if parent and root.run_id in (None, parent.run_id) else "another"),
+        databricks_name(environment.properties) if environment and environment.properties else None,
+        engine.name,
+        engine.version,
+        "spark_applicationDetails" in facets,
+    )
+    failure = None
+    # Spark's listener gives the same fields under a name of its own.
+    error = read(facets, "errorMessage", shapes.ErrorMessage) or read(facets, "spark.exception", shapes.ErrorMessage)
+    if error and (error.message or error.stack_trace):
+        trace = error.stack_trace and error.stack_trace[:_MAX_FAILURE_LENGTH]
+        failure = Failure((error.message or "")[:_MAX_FAILURE_LENGTH], trace)
+    parent_key = _identify_run(parent.namespace, parent.run_id)[1] if parent and parent.run_id else None
+    return _RunFacets(context, parent, parent_key, failure)
+
+
+def _measures(
+    datasets: list[Dataset | None], descriptions: list[Described | None], facets_of: Callable[[Dataset], Raw]
+) -> list[Measure]:
+    return [
+        measure
+        for dataset, described in zip(datasets, descriptions)  # noqa: B905
+        if dataset and described and (len(raw := facets_of(dataset)) > _EMPTY_FACETS or described.assertions)
+        if (measure := read_measure(described.as_input.table, by_name(raw), described.assertions))
+    ]

@@ -1,0 +1,169 @@
+"""What an address is called under today's settings and catalog, before symlinks are followed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lineway.rules.naming import fqn
+from lineway.rules.naming.addresses import Address, leaf_of
+from lineway.rules.naming.ids import name_id
+from lineway.rules.naming.namespaces import parse_namespace, uri
+from lineway.rules.naming.platforms import GLUE, Kind
+from lineway.rules.naming.services import Service, Services, glob_pattern
+from lineway.rules.naming.settings import NamingRules
+
+_DEFAULT = "default"
+_HDFS_DEFAULT_PORT = ":8020"
+
+
+class Identity(Struct, frozen=True, gc=False):
+    key: int  # equal keys are one asset
+    kind: Kind
+    service: str
+    fqn: str
+    parts: tuple[str, ...] = ()  # a table's database, schema and name
+    entry: int | None = None  # the address of its catalog entry
+    in_metastore: bool = False  # named by a metastore or database, not by a warehouse URI
+    tied: tuple[str, ...] = ()  # names with an equal claim, none of which was taken
+    rules: tuple[str, ...] = ()  # what gave the name, for `explain`
+
+
+class Namer:
+    """Call `learn` with the catalog entries for `leaves(addresses)` before `identify` on those addresses."""
+
+    def __init__(self, rules: NamingRules) -> None:
+        self.services = Services(rules)
+        aliases = rules.settings.table_aliases
+        self._aliases = {tuple(fqn.split(old.lower())): fqn.split(new) for old, new in aliases.items()}
+        self._path_rules = [_PathRule(rule) for rule in rules.settings.path_rules]
+        self._catalog: dict[tuple[str, int], dict[int, list[str]]] = defaultdict(dict)
+
+    def leaves(self, addresses: Iterable[Address]) -> set[int]:
+        renamed = {leaf_of(new[3]) for new in self._aliases.values() if len(new) == 4}
+        return renamed | {address.leaf for address in addresses if address.kind == "table"}
+
+    def leaves_affected_by(self, catalog_leaves: set[int]) -> set[int]:
+        return catalog_leaves | {
+            leaf_of(old[3]) for old, new in self._aliases.items() if len(new) == 4 and leaf_of(new[3]) in catalog_leaves
+        }
+
+    def learn(self, entries: Iterable[Address]) -> None:
+        for entry in entries:
+            self._catalog[entry.namespace, entry.leaf][entry.id] = fqn.split(entry.name)
+
+    def identify(self, address: Address) -> Identity:
+        """Topics and paths in the catalog get the key of those in events; the caller marks them as entries."""
+        service = self.services.of(address.namespace, address.scope)
+        if address.registered and address.kind != "path":
+            service = Service(address.namespace, "catalog address")
+        if address.registered and address.kind == "table":
+            parts = fqn.split(address.name)
+            return self._aliased(self._match(service.name, address.leaf, parts, parts, exact=False), exact=False)
+        if address.kind == "path":
+            return self._path(address, service)
+        if address.kind == "topic":
+            name = fqn.join((service.name, address.name))
+            return Identity(name_id("topic", name), "topic", service.name, name, tied=service.tied)
+        return self._table(address, service)
+
+    def _table(self, address: Address, service: Service) -> Identity:
+        place = parse_namespace(address.namespace)
+        platform = place.platform
+        parts = fqn.split(address.name)
+        known: list[str | None] = [*[None] * (3 - len(parts)), *parts[-3:]]
+        defaults = [_DEFAULT, _DEFAULT, _DEFAULT]
+        if len(parts) == 2 and platform.default_schema:
+            known, defaults[1] = [parts[0], None, parts[1]], platform.default_schema
+        elif len(parts) == 2 and place.scheme == GLUE:
+            defaults[0] = address.namespace.rpartition(":")[2] or _DEFAULT
+        filled = [part or default for part, default in zip(known, defaults, strict=True)]
+        identity = self._match(service.name, address.leaf, known, filled, platform.exact_case)
+        identity = replace(identity, in_metastore=platform.kind != "path", tied=identity.tied or service.tied)
+        return self._aliased(identity, platform.exact_case)
+
+    def _match(self, service: str, leaf: int, known: Sequence[str | None], filled: list[str], exact: bool) -> Identity:
+        """A unique catalog entry that agrees with the known parts; else the name with defaults filled in."""
+        matches = self._catalog.get((service, leaf), {})
+        tests = [(known, exact), (filled, exact), (known, True)] if matches else []
+        for number, (wanted, with_case) in enumerate(tests):
+            narrowed = {entry: parts for entry, parts in matches.items() if _agrees(parts, wanted, with_case)}
+            if len(narrowed) == 1:
+                return _entry(service, *narrowed.popitem())
+            if narrowed or number == 0:
+                matches = narrowed
+            if not matches:
+                break
+        name = fqn.join((service, *filled))
+        key = name_id("table", service, filled if exact else [part.lower() for part in filled])
+        tied = tuple(sorted(fqn.join((service, *parts)) for parts in matches.values())) if matches else ()
+        rules = ("missing parts take their defaults",) if None in known else ()
+        return Identity(key, "table", service, name, tuple(filled), tied=tied, rules=rules)
+
+    def _aliased(self, identity: Identity, exact: bool) -> Identity:
+        if not self._aliases:
+            return identity
+        whole = (identity.service, *identity.parts)
+        lowered = tuple(part.lower() for part in whole)
+        for length in (4, 3, 2, 1):
+            if (new := self._aliases.get(lowered[:length])) is not None:
+                service, *parts = (*new, *whole[length:])
+                target = self._match(service, leaf_of(parts[-1]), parts, parts, exact)
+                rule = f"the alias {fqn.join(whole[:length])} -> {fqn.join(new)} applies"
+                return replace(target, in_metastore=True, rules=(*identity.rules, rule, *target.rules))
+        return identity
+
+    def _path(self, address: Address, service: Service) -> Identity:
+        """Buckets stay apart even in one service: only a mapping to a URI, or of a hostless namespace, renames."""
+        server, path, rules = address.namespace, address.name, []
+        if service.rule != "unmapped":
+            place = parse_namespace(server)
+            if ":/" in service.name:
+                target = parse_namespace(service.name)
+                server, path = target.server, target.path + path
+            elif place.local:
+                server = f"{place.scheme}://{service.name}"
+        for rule in self._path_rules:
+            if rule.matches(server, path):
+                path = rule.path
+                rules.append(f"the path rule {rule.text} applies")
+                break
+        # A name node is cited with and without its port; a name service never has one.
+        host = server.removesuffix(_HDFS_DEFAULT_PORT) if server.startswith("hdfs://") else server
+        name = uri(server, path if path or "://" in server else "/")
+        return Identity(name_id("path", host, path), "path", service.name, name, tied=service.tied, rules=tuple(rules))
+
+
+class _PathRule:
+    """Matches segment by segment, and takes in all that lies below a match."""
+
+    def __init__(self, text: str) -> None:
+        pattern = parse_namespace(text)
+        self.text, self._server = text, pattern.server
+        self._segments = [glob_pattern(segment) for segment in pattern.path.split("/")]
+        self.path = pattern.path
+        while self.path.endswith("/*"):
+            self.path = self.path.removesuffix("/*")
+
+    def matches(self, server: str, path: str) -> bool:
+        if server != self._server:
+            return False
+        segments = path.split("/")
+        return len(segments) >= len(self._segments) and all(
+            pattern.match(segment) for pattern, segment in zip(self._segments, segments, strict=False)
+        )
+
+
+def _entry(service: str, address_id: int, parts: list[str]) -> Identity:
+    name = fqn.join((service, *parts))
+    return Identity(
+        address_id, "table", service, name, tuple(parts), address_id, True, rules=(f"the catalog holds {name}",)
+    )
+
+
+def _agrees(parts: list[str], wanted: Sequence[str | None], with_case: bool) -> bool:
+    return all(
+        want is None or part == want or (not with_case and part.lower() == want.lower())
+        for part, want in zip(parts, wanted, strict=True)
+    )

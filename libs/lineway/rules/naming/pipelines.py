@@ -1,0 +1,91 @@
+"""Which pipeline an event's job belongs to."""
+
+import re
+from collections.abc import Mapping
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from lineway.rules.naming import fqn
+from lineway.rules.naming.ids import UNNAMED_JOB, name_id, storable
+
+ID_BITS = 60  # the bits above hold a claim's rank, so that the greatest claim is the strongest
+_GLUE_APPLICATION = re.compile(r"nativespark[-_].+[-_]jr_", re.IGNORECASE)
+_SEPARATORS = re.compile(r"[\W_]+")
+_DATABRICKS_NAMES = {
+    "spark.databricks.job.name": "{}",
+    "spark.databricks.job.id": "job_{}",
+    "spark.databricks.notebook.path": "{}",
+}
+
+
+class Rank(IntEnum):
+    """A run's events may disagree: the best-informed one decides."""
+
+    CHILD = 0
+    UNNAMED = 1
+    OWN_JOB = 2
+    PARENT = 3
+    ROOT = 4
+    DATABRICKS = 5
+
+
+class RunRef(NamedTuple):
+    namespace: str
+    job_name: str
+    run_id: str | None
+
+
+class PipelineCandidate(NamedTuple):
+    rank: int
+    namespace: str
+    name: str
+
+    @property
+    def id(self) -> int:
+        return pipeline_id(self.namespace, self.name)
+
+    @property
+    def strength(self) -> int:
+        return self.rank << ID_BITS | self.id
+
+
+@lru_cache(maxsize=16_384)
+def pipeline_id(namespace: str, name: str) -> int:
+    return name_id("pipeline", namespace, name) & ((1 << ID_BITS) - 1)
+
+
+def pipeline_label(namespace: str, name: str) -> str:
+    """The FQN's last part. The first is `defaultPipelineService`."""
+    return fqn.quote(f"{namespace}-{name}")
+
+
+def databricks_name(environment: Mapping[str, object]) -> str | None:
+    """Of the job or notebook, where a run's environment gives one."""
+    names = (template.format(environment[key]) for key, template in _DATABRICKS_NAMES.items() if environment.get(key))
+    return next(map(storable, names), None)
+
+
+def pipeline_candidate(
+    job: RunRef, parent: RunRef | None, root: RunRef | None, on_databricks: str | None
+) -> PipelineCandidate:
+    rank, chosen = (Rank.ROOT, root) if root else (Rank.PARENT, parent) if parent else (Rank.OWN_JOB, job)
+    if root and parent and _is_raw_name(root, parent):
+        chosen = parent
+    if _GLUE_APPLICATION.match(chosen.job_name):
+        return PipelineCandidate(rank, job.namespace, job.job_name.partition(".")[0])
+    if on_databricks and _letters(chosen.job_name) == "databricksshell":
+        return PipelineCandidate(Rank.DATABRICKS, chosen.namespace, on_databricks)
+    return PipelineCandidate(
+        Rank.UNNAMED if chosen.job_name == UNNAMED_JOB else rank, chosen.namespace, chosen.job_name
+    )
+
+
+def _is_raw_name(root: RunRef, parent: RunRef) -> bool:
+    """With no parent configured, Spark gives the application as root too, but does not snake-case it there."""
+    same_run = root.run_id in (None, parent.run_id) and root.namespace == parent.namespace
+    return same_run and _letters(root.job_name) == _letters(parent.job_name)
+
+
+def _letters(name: str) -> str:
+    return _SEPARATORS.sub("", name).lower()

@@ -1,0 +1,100 @@
+"""Following claims that a path, or a table, is some table."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lineway.rules.naming.identities import Identity
+
+
+class Symlink(NamedTuple):
+    """`location` is `table`, both by address. A claim of an address on itself withdraws the older ones."""
+
+    location: int
+    table: int
+    last_seen: datetime
+    registered: bool  # by the catalog, which outranks events
+
+
+class Destination(Struct, frozen=True, gc=False):
+    asset: Identity
+    contested: bool  # a newer claim could move it
+
+
+def follow_symlinks(identities: Mapping[int, Identity], claims: Iterable[Symlink]) -> dict[int, Destination]:
+    """Where each address lands. `identities` must hold every address that shares a key or a claim with another."""
+    named = _one_per_key(identities.values())
+    claimants: dict[int, dict[int, tuple[bool, datetime]]] = defaultdict(dict)
+    for claim in claims:
+        tables, table = claimants[identities[claim.location].key], identities[claim.table].key
+        strength = (claim.registered, claim.last_seen)
+        tables[table] = max(strength, tables.get(table, strength))
+
+    contested = {location: tables for location, tables in claimants.items() if len(tables) > 1}
+    better = _better_names(named, contested)
+    step = dict(better)
+    for location, tables in claimants.items():
+        if location not in contested:
+            if location not in tables:
+                (step[location],) = tables
+            continue
+        registered = {_end(table, better, named) for table, (by_catalog, _) in tables.items() if by_catalog}
+        if len(registered) > 1:
+            named[location] = replace(named[location], tied=tuple(sorted(named[key].fqn for key in registered)))
+            continue
+        newest = max(tables, key=lambda table: (tables[table], _rank(named[table])))
+        if newest != location:
+            step[location] = newest
+    return {
+        address: Destination(named[_end(identity.key, step, named)], identity.key in contested)
+        for address, identity in identities.items()
+    }
+
+
+def _one_per_key(identities: Iterable[Identity]) -> dict[int, Identity]:
+    """Among spellings of one name, the same one always wins, whichever came first."""
+    named: dict[int, Identity] = {}
+    for identity in identities:
+        if other := named.get(identity.key):
+            identity = replace(
+                max(identity, other, key=lambda each: (each.fqn, each.service)),
+                entry=max(filter(None, (identity.entry, other.entry)), default=None),
+                in_metastore=identity.in_metastore or other.in_metastore,
+                tied=max(identity.tied, other.tied),
+            )
+        named[identity.key] = identity
+    return named
+
+
+def _better_names(named: Mapping[int, Identity], claimants: Mapping[int, Iterable[int]]) -> dict[int, int]:
+    """At one location, names that agree in their last two parts are one table."""
+    better: dict[int, int] = {}
+    for tables in claimants.values():
+        namesakes: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for table in tables:
+            namesakes[tuple(part.lower() for part in named[table].parts[1:])].append(table)
+        for group in namesakes.values():
+            if len(group) > 1:
+                best = max(group, key=lambda key: _rank(named[key]))
+                for table in set(group) - {best}:
+                    better[table] = max(best, better.get(table, best), key=lambda key: _rank(named[key]))
+    return better
+
+
+def _end(key: int, step: Mapping[int, int], named: Mapping[int, Identity]) -> int:
+    trail: dict[int, int] = {}
+    while key in step:
+        if key in trail:
+            return max(list(trail)[trail[key] :], key=lambda member: _rank(named[member]))
+        trail[key] = len(trail)
+        key = step[key]
+    return key
+
+
+def _rank(identity: Identity) -> tuple[bool, bool, bool, str, int]:
+    has_database = identity.parts[:1] != ("default",)
+    return identity.entry is not None, identity.in_metastore, has_database, identity.fqn.lower(), identity.key

@@ -1,0 +1,151 @@
+"""Removes secrets from an event before it is stored or logged.
+
+One multi-pattern pass finds the few JSON strings that could hold or name a secret. Only those are decoded, and the
+event is edited in place, so every other byte stays as the producer wrote it.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import chain, filterfalse
+
+import msgspec
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+from lineway.rules.openlineage.secret_names import is_secret_name, may_be_secret
+from lineway.rules.openlineage.secret_text import HINTS, MASK, replace_spans, scrub_text
+
+# An escaped ASCII character can hide any hint. The library's SIMD search is ten times faster than its automaton,
+# but needs leftmost matching and patterns of three bytes or more, so `@` is looked for apart.
+_HINTS = BytesAhoCorasick([*(hint for hint in HINTS if hint != b"@"), rb"\u00"], matchkind=MatchKind.LeftmostFirst)
+_WINDOW = 1 << 16  # bounds the list of hits
+_OVERLAP = max(map(len, HINTS))
+_LONGEST_CACHED = 16_384  # a run repeats its SQL in every event
+
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_SCALAR = rb"(?:%s|-?\d[\d.eE+-]*+)" % _STRING
+_SIBLINGS = rb"(?:\s*+,\s*+%s\s*+:\s*+(?:%s|true|false|null)){0,4}?\s*+,\s*+" % (_STRING, _SCALAR)
+_NAME_KEY = rb'"(?i:name|key)"\s*+:\s*+'
+
+_A_STRING = re.compile(_STRING)
+_A_SCALAR = re.compile(_SCALAR)
+# Columns are keys too, but of objects, which this leaves alone.
+_MEMBER_VALUE = re.compile(
+    rb'\s*+:\s*+(?:\{\s*+"value"\s*+:\s*+)?(%s|\[\s*+%s(?:\s*+,\s*+%s)*+)' % (_SCALAR, _STRING, _STRING)
+)
+_MEMBER = rb"\s*+%s\s*+:\s*+(%s|true|false|null)\s*+" % (_STRING, _SCALAR)
+_A_MEMBER = re.compile(_MEMBER)
+_FLAT_OBJECT = re.compile(rb"\s*+:\s*+\{(?:%s,?)++\}" % _MEMBER)
+_NEXT_ITEM = re.compile(rb'\s*+,\s*+(?!"--)(%s)\s*+[,\]]' % _SCALAR)
+_VALUE_AFTER_NAME = re.compile(rb'%s"[vV]alue"\s*+:\s*+(%s)' % (_SIBLINGS, _SCALAR))
+_VALUE_BEFORE_NAME = re.compile(rb'alue"(?<="[vV]alue")\s*+:\s*+(%s)%s%s' % (_SCALAR, _SIBLINGS, _NAME_KEY))
+_AFTER_NAME_KEY = re.compile(_NAME_KEY + rb"\Z")
+_AFTER_FIELD_KEY = re.compile(rb'"field"\s*+:\s*+\Z')
+# From a hint to the end of a column's name, as a member's value or as the key of an object.
+_REST_OF_A_COLUMN = re.compile(rb'\w{0,64}+"(?:, ?"\w++":|: ?\{"input|\})')
+# As a name, `token=7/part-0` is a partition and `Reset password: daily` is a job.
+_PATH_OR_TITLE = re.compile(rb'"(?:[\w.=\\-]*+/[\w.=/\\-]*+|(?:[\w .:,/()\x80-\xff]|-(?!-))*+)"')
+_OBJECT_FOLLOWS = re.compile(rb"\s*+:\s*+\{")
+_BUNDLES = (b"secrets", b"credentials", b"creds", b"passwords")
+
+Edit = tuple[int, int, bytes]
+
+
+def scrub(event: bytes) -> bytes:
+    """Return valid JSON with each secret replaced by `***`, or the same object if there is none."""
+    offsets = _hint_offsets(event)
+    if (first := next(offsets, None)) is None:
+        return event
+    offsets = chain([first], offsets)
+    if not (may_have_values := b"alu" in event):
+        offsets = filterfalse(partial(_REST_OF_A_COLUMN.match, event), offsets)
+    edits: list[Edit] = []
+    last_name = 0
+    for start, end in _hinted_strings(event, offsets):
+        literal = event[start:end]
+        scrubbed, secret_name = (_judge_cached if end - start <= _LONGEST_CACHED else _judge)(literal)
+        if scrubbed and not (_PATH_OR_TITLE.fullmatch(literal) and _names_something(event, start, end)):
+            edits.append((start, end, scrubbed))
+        if not secret_name:
+            continue
+        value = _MEMBER_VALUE.match(event, end)
+        if not value and secret_name.lower().endswith(_BUNDLES) and (bundle := _FLAT_OBJECT.match(event, end)):
+            edits += _masks(_A_MEMBER.finditer(event, *bundle.span()), 1)
+        if not value and secret_name.startswith((b"-", b"spark.", b"fs.")):
+            value = _NEXT_ITEM.match(event, end)
+        if not value and may_have_values and _is_a_name(event, start):
+            value = _VALUE_AFTER_NAME.match(event, end) or _value_before(event, last_name, start)
+            last_name = end
+        if value:
+            edits += _masks(_A_SCALAR.finditer(event, *value.span(1)), 0)
+    if not edits:
+        return event
+    # Where a string is masked both whole and in part, the whole wins.
+    return replace_spans(event, sorted(edits, key=lambda edit: (edit[0], len(edit[2]))))
+
+
+def scrub_anything(body: bytes) -> bytes:
+    """For what may be JSON, JSON cut short, or any other bytes."""
+    with suppress(ValueError, RecursionError):
+        body = scrub(body)
+        msgspec.json.decode(body, type=msgspec.Raw)
+        return body
+    return scrub_text(body)
+
+
+def _hint_offsets(event: bytes) -> Iterator[int]:
+    for window in range(0, len(event), _WINDOW):
+        text = event[window : window + _WINDOW + _OVERLAP].lower()
+        offsets = [window + start for _, start, _ in _HINTS.find_matches_as_indexes(text)]
+        at = -1
+        while (at := text.find(b"@", at + 1)) >= 0:
+            offsets.append(window + at)
+        yield from sorted(offsets)
+
+
+def _hinted_strings(event: bytes, offsets: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """The span of each JSON string that holds one of the offsets, quotes included."""
+    done = 0
+    for offset in offsets:
+        if offset < done:
+            continue
+        start = event.rfind(b'"', done, offset)
+        # Within a string every quote follows a backslash; the opening quote never does.
+        while start > 0 and event[start - 1] == 0x5C:
+            start = event.rfind(b'"', done, start)
+        if start < 0 or not (string := _A_STRING.match(event, start)):
+            return
+        done = string.end()
+        yield start, done
+
+
+def _masks(scalars: Iterable[re.Match[bytes]], group: int) -> list[Edit]:
+    return [(*each.span(group), b'"%s"' % MASK) for each in scalars if may_be_secret(each[group].strip(b'"'))]
+
+
+def _judge(literal: bytes) -> tuple[bytes | None, bytes | None]:
+    """For a JSON string: its replacement if it holds a secret, and its text if it names one."""
+    text = json.loads(literal).encode(errors="surrogatepass") if b"\\" in literal else literal[1:-1]
+    scrubbed = scrub_text(text)
+    if scrubbed == text:
+        return None, text if is_secret_name(text) else None
+    return json.dumps(scrubbed.decode(errors="replace"), ensure_ascii=False).encode(), None
+
+
+_judge_cached = lru_cache(maxsize=2048)(_judge)
+
+
+def _is_a_name(event: bytes, start: int) -> bool:
+    return _AFTER_NAME_KEY.search(event, max(start - 32, 0), start) is not None
+
+
+def _names_something(event: bytes, start: int, end: int) -> bool:
+    is_column = _AFTER_FIELD_KEY.search(event, max(start - 32, 0), start) or _OBJECT_FOLLOWS.match(event, end)
+    return bool(is_column) or _is_a_name(event, start)
+
+
+def _value_before(event: bytes, earliest: int, name_start: int) -> re.Match[bytes] | None:
+    key = event.rfind(b'alue"', earliest, name_start)
+    return _VALUE_BEFORE_NAME.fullmatch(event, key, name_start) if key >= 0 else None
