@@ -1,9 +1,9 @@
-"""What the catalog routes take."""
+"""An admin or an import registers tables, topics, paths and services in the catalog in these shapes."""
 
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import AfterValidator, Field
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
 
 from lineway.base.models import Model, Text
 from lineway.rules.lineage.evidence import Column, Profile
@@ -38,7 +38,7 @@ Location = Annotated[Text, AfterValidator(_location)]
 
 
 class CatalogColumn(TypedDict):
-    # Not a model: an import brings a million of them.
+    # This is a plain dict because an import can bring a million columns, and models would be slow.
     name: Annotated[Text, Field(min_length=1)]
     type: NotRequired[str | None]
     description: NotRequired[str | None]

@@ -1,4 +1,4 @@
-"""Dotted names: how SQL spells them, and how fully qualified names (FQNs) quote their parts."""
+"""These functions split and join dotted names, as SQL spells them and as fully qualified names (FQNs) do."""
 
 import re
 from collections.abc import Iterable
@@ -19,14 +19,14 @@ def join(parts: Iterable[str]) -> str:
 
 
 def split(fqn: str) -> list[str]:
-    """The inverse of `join`."""
+    """Return the parts that `join` made this FQN from."""
     if '"' not in fqn:
         return fqn.split(".")
     return [bare or quoted.replace('""', '"') for quoted, bare in _FQN_PART.findall(fqn)]
 
 
 def split_sql(name: str) -> list[str]:
-    """The non-empty parts of a name as typed in SQL, without their quotes, backticks or brackets."""
+    """Return the non-empty parts of a name as typed in SQL, without their quotes, backticks or brackets."""
     if not _SQL_QUOTE.search(name):
         return [part for part in name.split(".") if part]
     parts = (

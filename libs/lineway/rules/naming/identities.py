@@ -1,4 +1,4 @@
-"""What an address is called under today's settings and catalog, before symlinks are followed."""
+"""The namer gives each address its asset's name under today's settings and catalog. Symlinks are followed later."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,19 +19,19 @@ _HDFS_DEFAULT_PORT = ":8020"
 
 
 class Identity(Struct, frozen=True, gc=False):
-    key: int  # equal keys are one asset
+    key: int  # Addresses with equal keys are one asset.
     kind: Kind
     service: str
     fqn: str
-    parts: tuple[str, ...] = ()  # a table's database, schema and name
-    entry: int | None = None  # the address of its catalog entry
-    in_metastore: bool = False  # named by a metastore or database, not by a warehouse URI
-    tied: tuple[str, ...] = ()  # names with an equal claim, none of which was taken
-    rules: tuple[str, ...] = ()  # what gave the name, for `explain`
+    parts: tuple[str, ...] = ()  # A table has three: its database, schema and name.
+    entry: int | None = None  # This is the id of the catalog entry's address, if one matches.
+    in_metastore: bool = False  # A metastore or a database names the table, and not just a warehouse folder.
+    tied: tuple[str, ...] = ()  # These names fit equally well, so none of them was chosen.
+    rules: tuple[str, ...] = ()  # `lineway explain` shows these sentences to say how the name came about.
 
 
 class Namer:
-    """Call `learn` with the catalog entries for `leaves(addresses)` before `identify` on those addresses."""
+    """Before you `identify` addresses, fetch the catalog entries for their `leaves` and pass those to `learn`."""
 
     def __init__(self, rules: NamingRules) -> None:
         self.services = Services(rules)
@@ -54,7 +54,7 @@ class Namer:
             self._catalog[entry.namespace, entry.leaf][entry.id] = fqn.split(entry.name)
 
     def identify(self, address: Address) -> Identity:
-        """Topics and paths in the catalog get the key of those in events; the caller marks them as entries."""
+        """A topic or path has the same key in the catalog as in events, so the caller must set its `entry`."""
         service = self.services.of(address.namespace, address.scope)
         if address.registered and address.kind != "path":
             service = Service(address.namespace, "catalog address")
@@ -69,14 +69,14 @@ class Namer:
         return self._table(address, service)
 
     def _table(self, address: Address, service: Service) -> Identity:
-        place = parse_namespace(address.namespace)
-        platform = place.platform
+        parsed = parse_namespace(address.namespace)
+        platform = parsed.platform
         parts = fqn.split(address.name)
         known: list[str | None] = [*[None] * (3 - len(parts)), *parts[-3:]]
         defaults = [_DEFAULT, _DEFAULT, _DEFAULT]
         if len(parts) == 2 and platform.default_schema:
             known, defaults[1] = [parts[0], None, parts[1]], platform.default_schema
-        elif len(parts) == 2 and place.scheme == GLUE:
+        elif len(parts) == 2 and parsed.scheme == GLUE:
             defaults[0] = address.namespace.rpartition(":")[2] or _DEFAULT
         filled = [part or default for part, default in zip(known, defaults, strict=True)]
         identity = self._match(service.name, address.leaf, known, filled, platform.exact_case)
@@ -84,13 +84,13 @@ class Namer:
         return self._aliased(identity, platform.exact_case)
 
     def _match(self, service: str, leaf: int, known: Sequence[str | None], filled: list[str], exact: bool) -> Identity:
-        """A unique catalog entry that agrees with the known parts; else the name with defaults filled in."""
+        """Take the one catalog entry that agrees with the known parts, or else the name with defaults filled in."""
         matches = self._catalog.get((service, leaf), {})
-        tests = [(known, exact), (filled, exact), (known, True)] if matches else []
-        for number, (wanted, with_case) in enumerate(tests):
+        attempts = [(known, exact), (filled, exact), (known, True)] if matches else []
+        for number, (wanted, with_case) in enumerate(attempts):
             narrowed = {entry: parts for entry, parts in matches.items() if _agrees(parts, wanted, with_case)}
             if len(narrowed) == 1:
-                return _entry(service, *narrowed.popitem())
+                return _catalog_identity(service, *narrowed.popitem())
             if narrowed or number == 0:
                 matches = narrowed
             if not matches:
@@ -115,28 +115,28 @@ class Namer:
         return identity
 
     def _path(self, address: Address, service: Service) -> Identity:
-        """Buckets stay apart even in one service: only a mapping to a URI, or of a hostless namespace, renames."""
+        """Two buckets of one service stay apart, so a mapping renames a path only if it gives a URI or adds a host."""
         server, path, rules = address.namespace, address.name, []
         if service.rule != "unmapped":
-            place = parse_namespace(server)
+            parsed = parse_namespace(server)
             if ":/" in service.name:
                 target = parse_namespace(service.name)
                 server, path = target.server, target.path + path
-            elif place.local:
-                server = f"{place.scheme}://{service.name}"
+            elif parsed.local:
+                server = f"{parsed.scheme}://{service.name}"
         for rule in self._path_rules:
             if rule.matches(server, path):
                 path = rule.path
                 rules.append(f"the path rule {rule.text} applies")
                 break
-        # A name node is cited with and without its port; a name service never has one.
+        # Jobs cite one HDFS name node both with and without its default port, so the key leaves the port out.
         host = server.removesuffix(_HDFS_DEFAULT_PORT) if server.startswith("hdfs://") else server
         name = uri(server, path if path or "://" in server else "/")
         return Identity(name_id("path", host, path), "path", service.name, name, tied=service.tied, rules=tuple(rules))
 
 
 class _PathRule:
-    """Matches segment by segment, and takes in all that lies below a match."""
+    """A rule matches a path segment by segment, and also covers every path below one that it matches."""
 
     def __init__(self, text: str) -> None:
         pattern = parse_namespace(text)
@@ -155,7 +155,7 @@ class _PathRule:
         )
 
 
-def _entry(service: str, address_id: int, parts: list[str]) -> Identity:
+def _catalog_identity(service: str, address_id: int, parts: list[str]) -> Identity:
     name = fqn.join((service, *parts))
     return Identity(
         address_id, "table", service, name, tuple(parts), address_id, True, rules=(f"the catalog holds {name}",)

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 import msgspec
 
-UNNAMED_JOB = "unknown"  # what Spark's listener calls an application whose name it cannot read yet
+UNNAMED_JOB = "unknown"  # Spark's listener sends this until it can read the application's name.
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -17,18 +17,18 @@ def name_id(*parts: object) -> int:
 
 
 def run_key(namespace: str, run_id: str) -> bytes:
-    """128 bits, because runs come by the billion."""
+    """The key has 128 bits, because there can be billions of runs and 64 bits would collide."""
     return blake2b(_encode((namespace, run_id)), digest_size=16).digest()
 
 
 def job_id(namespace: str, name: str) -> int:
-    """Of a run's jobs the greatest id counts, so a real name beats Spark's placeholder."""
+    """If a run's events name several jobs, the greatest id wins, so Spark's placeholder gets a negative one."""
     magnitude = abs(name_id("job", namespace, name)) >> 1
     return -magnitude if name == UNNAMED_JOB else magnitude
 
 
 def fqn_key(fqn: str) -> int:
-    """Finds a name of any length in an index, without regard to case."""
+    """An index on this hash finds a name of any length, without regard to case."""
     return name_id(fqn.lower())
 
 

@@ -1,4 +1,4 @@
-"""One spelling for each namespace, by fixed rules alone."""
+"""Producers spell one namespace in many ways. Fixed rules, which no setting changes, reduce them to one."""
 
 import re
 from functools import lru_cache
@@ -8,7 +8,7 @@ from lineway.rules.naming.platforms import GLUE, HOSTLESS_SCHEMES, PLATFORMS, SC
 
 _URL = re.compile(r"([A-Za-z][\w+.-]*+):(?://([^/?;]*+)|(?=/))([^?;]*+)(.*)", re.DOTALL)
 _ORACLE_DRIVER = re.compile(r"oracle:(?:thin|oci8?):[^@]*+@(?://)?([^/:(]++(?::\d++)?)(?:[/:](.*))?", re.I | re.DOTALL)
-# A password may hold any delimiter, so it is found by not being a port.
+# A password may hold any delimiter, so whatever follows the colon and is not a port counts as one.
 _CREDENTIALS = re.compile(r"\A(\s*+(?:jdbc:)?[\w+.-]++://)[^:/?;@#\[]*+:(?!\d++(?:[/?;,#\\]|\Z)).*@", re.I | re.DOTALL)
 _DATABASE_PARAMETER = re.compile(r"[?;&](?:databaseName|database|db)=([^;&]++)", re.IGNORECASE)
 _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?::\d+)?")
@@ -16,10 +16,10 @@ _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])(?:
 
 class Namespace(NamedTuple):
     scheme: str
-    server: str  # scheme and hosts
-    path: str = ""  # empty, or starts with a slash
+    server: str  # This holds the scheme and the hosts.
+    path: str = ""  # It is empty or starts with a slash.
     database: str = ""
-    local: bool = False  # names no real host
+    local: bool = False  # The host is missing or is localhost, so the namespace can mean another server for each job.
 
     @property
     def platform(self) -> Platform:
@@ -47,7 +47,7 @@ def parse_namespace(raw: str) -> Namespace:
         text = f"oracle://{oracle[1]}/{oracle[2] or ''}"
     url = _URL.fullmatch(without_password(text))
     if not url:
-        return _bare(text)
+        return _parse_plain_name(text)
     scheme = SCHEME_ALIASES.get(url[1].lower(), url[1].lower())
     platform = PLATFORMS.get(scheme, UNKNOWN)
     authority, _, instance = (url[2] or "").partition("\\")
@@ -72,8 +72,8 @@ def parse_namespace(raw: str) -> Namespace:
     )
 
 
-def _bare(text: str) -> Namespace:
-    """A namespace that is no URL: `bigquery`, `file`, an ARN, or a name of the producer's choosing."""
+def _parse_plain_name(text: str) -> Namespace:
+    """Parse a namespace that is not a URL: `bigquery`, `file`, an ARN, or a name of the producer's choosing."""
     lowered = text.lower()
     if lowered.startswith(f"{GLUE}:"):
         return Namespace(GLUE, lowered)

@@ -1,4 +1,4 @@
-"""A path without the parts that only say which slice of the dataset was touched."""
+"""Partition folders and part files only say which slice of a dataset was touched, so its path leaves them out."""
 
 import re
 
@@ -10,5 +10,5 @@ _PARTITION = re.compile(rf"/(?:{_YEAR}/{_MONTH}/{_DAY}|{_DATE}|[^/=]++=(?:{_VALU
 
 
 def dataset_path(path: str) -> str:
-    """Empty for the root; otherwise with one leading slash and no trailing one."""
+    """The result is empty for the root. Otherwise it has one leading slash and no trailing one."""
     return _PARTITION.sub("", "".join(f"/{segment}" for segment in path.split("/") if segment))

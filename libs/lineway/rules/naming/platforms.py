@@ -1,4 +1,4 @@
-"""What is particular to each platform's namespaces and names."""
+"""Each platform, known by its namespace's scheme, has its own way to spell namespaces and dataset names."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,14 +8,14 @@ Kind = Literal["table", "topic", "path"]
 
 @dataclass(frozen=True, slots=True)
 class Platform:
-    kind: Kind | None = "table"  # None: a name with a slash is a path, any other a table
+    kind: Kind | None = "table"  # With None, a name with a slash is a path and any other is a table.
     port: int | None = None
-    database_in_url: bool = False  # the URL's path is a database, not part of the server's identity
+    database_in_url: bool = False  # The URL's path names a database, and is no part of the server's identity.
     has_schemas: bool = True
-    default_schema: str | None = None  # two parts are database.table, not schema.table
-    slashed_names: bool = False  # db/table
+    default_schema: str | None = None  # If this is set, a name of two parts is database.table, not schema.table.
+    slashed_names: bool = False  # Names are written as db/table.
     exact_case: bool = False
-    container_at_host: bool = False  # what precedes the @ is no credential
+    container_at_host: bool = False  # The text before the @ is a storage container, not a credential.
 
 
 def _database(port: int | None = None, *, has_schemas: bool = True) -> Platform:
@@ -42,7 +42,7 @@ PLATFORMS: dict[str, Platform] = {
     "hive": _database(9083),
     "hive2": _database(10000),
     "snowflake": _database(),
-    "mssql": Platform(port=1433),  # its URL's path is an instance
+    "mssql": Platform(port=1433),  # The path in its URL names a server instance, not a database.
     "fabric-warehouse": Platform(port=1433),
     "milvus": Platform(port=19530, exact_case=True),
     "bigquery": Platform(exact_case=True),
@@ -70,5 +70,5 @@ SCHEME_ALIASES = {
     "wasb": "wasbs",
 }
 
-# Schemes that, with no host, mean something different on every machine or workspace.
+# With no host, these schemes mean something different on every machine or workspace.
 HOSTLESS_SCHEMES = frozenset({"file", "dbfs", "hdfs", "unity-catalog", "inmemory"})

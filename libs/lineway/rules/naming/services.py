@@ -1,4 +1,4 @@
-"""Which service a namespace belongs to."""
+"""A service is the first part of an FQN. The settings or the catalog say which one a namespace belongs to."""
 
 import fnmatch
 import re
@@ -14,7 +14,7 @@ class Service(NamedTuple):
     name: str
     rule: Literal["exact key", "prefix key", "glob key", "catalog address", "unmapped"]
     key: str = ""
-    tied: tuple[str, ...] = ()  # services with an equal claim, none of which was taken
+    tied: tuple[str, ...] = ()  # These services fit equally well, so none of them was chosen.
 
 
 class Services:
@@ -22,12 +22,12 @@ class Services:
         self._mapping = rules.settings.namespace_to_service_mapping
         self._catalog = rules.catalog_services
         self._globs = {key: glob_pattern(key) for key in self._mapping if "*" in key}
-        self._known: dict[tuple[str, str], Service] = {}
+        self._cache: dict[tuple[str, str], Service] = {}
 
     def of(self, namespace: str, scope: str) -> Service:
-        if (namespace, scope) not in self._known:
-            self._known[namespace, scope] = self._find(namespace, scope)
-        return self._known[namespace, scope]
+        if (namespace, scope) not in self._cache:
+            self._cache[namespace, scope] = self._find(namespace, scope)
+        return self._cache[namespace, scope]
 
     def _find(self, namespace: str, scope: str) -> Service:
         suffixes = [SCOPE_MARK + scope, ""] if scope else [""]
@@ -44,11 +44,11 @@ class Services:
         if globs:
             most_specific = max(map(_literal_length, globs))
             best = sorted(key for key in globs if _literal_length(key) == most_specific)
-            return _unique(
+            return _unless_tied(
                 namespace, Service(self._mapping[best[0]], "glob key", best[0]), map(self._mapping.__getitem__, best)
             )
         if recorded := self._catalog.get(namespace):
-            return _unique(namespace, Service(recorded[0], "catalog address", namespace), recorded)
+            return _unless_tied(namespace, Service(recorded[0], "catalog address", namespace), recorded)
         return Service(namespace, "unmapped")
 
 
@@ -61,6 +61,6 @@ def _literal_length(glob: str) -> int:
     return len(glob) - glob.count("*")
 
 
-def _unique(namespace: str, first: Service, names: Iterable[str]) -> Service:
+def _unless_tied(namespace: str, first: Service, names: Iterable[str]) -> Service:
     distinct = tuple(sorted(set(names)))
     return first if len(distinct) == 1 else Service(namespace, "unmapped", tied=distinct)

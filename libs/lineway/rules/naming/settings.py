@@ -1,4 +1,4 @@
-"""The settings that decide names. They are stored in the database and change while Lineway runs."""
+"""These settings decide names. They are stored in the database and change while Lineway runs."""
 
 from typing import Annotated, Literal
 
@@ -97,7 +97,7 @@ def checked_settings(values: dict[str, object]) -> LineageSettings:
 
 
 class NamingRules(Model):
-    """All that binding depends on, apart from the catalog's tables."""
+    """These rules and the catalog's entries are all that decides which asset an address names."""
 
     settings: LineageSettings = LineageSettings()
     catalog_services: dict[str, list[str]] = Field({}, description="Normalised namespace -> services recorded there.")

@@ -1,4 +1,4 @@
-"""A change to some settings that leaves the rest as they are at the moment when it is made."""
+"""An edit changes only the settings that it names, so two admins who edit at once do not undo each other."""
 
 from typing import Any, Literal
 
@@ -25,8 +25,8 @@ class SettingsEdit(Model):
         values = settings.model_dump()
         for collection, entries in self.remove.items():
             values[collection] = _without(collection, values[collection], entries)
-        values |= _named(self.replace)
-        for name, added in _named(self.add).items():
+        values |= _given_values(self.replace)
+        for name, added in _given_values(self.add).items():
             if isinstance(added, dict):
                 values[name] |= added
             elif isinstance(added, list):
@@ -36,7 +36,7 @@ class SettingsEdit(Model):
         return checked_settings(values)
 
 
-def _named(settings: LineageSettings | None) -> dict[str, Any]:
+def _given_values(settings: LineageSettings | None) -> dict[str, Any]:
     return settings.model_dump(exclude_unset=True) if settings else {}
 
 
