@@ -8,7 +8,7 @@ from lineway.gateway.rounds import Rounds
 
 
 async def waiting(rounds, *events):
-    task = asyncio.create_task(rounds.keep(events))
+    task = asyncio.create_task(rounds.submit(events))
     await asyncio.sleep(0)
     return task
 
@@ -31,7 +31,7 @@ async def test_a_round_is_offered_again_until_its_time_is_up_and_then_names_the_
     rounds = Rounds()
     request = await waiting(rounds, "a")
     taken = await rounds.next()
-    taken.setback = "disk full"
+    taken.last_failure = "disk full"
     assert await rounds.next() is taken
     with pytest.raises(UnavailableError, match="disk full"):
         await request

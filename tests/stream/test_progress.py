@@ -19,6 +19,6 @@ async def test_retention_that_overtakes_a_running_consumer_is_reported(kafka_con
         consumer.assign([partition])
         consumer.seek(partition, 1)
         progress = Progress(consumer)
-        await progress.reach({partition: 1})
+        await progress.advance({partition: 1})
         await progress.check_for_gaps({partition: [await consumer.getone()]})
     assert REGISTRY.get_sample_value("lineway_messages_expired_unread_total") - expired_before == 3

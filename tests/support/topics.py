@@ -34,7 +34,7 @@ def recreate_topics(config):
 def events_in_topic(config):
     async def run():
         async with LagReader.open(config) as reader:
-            return await reader.behind([reader.names.events], {})
+            return await reader.count_after([reader.names.events], {})
 
     return asyncio.run(run())
 

@@ -1,4 +1,4 @@
-"""Resolving and writing such that one bad event never costs another. Workers, embedded mode and replay share these."""
+"""Resolves and writes events so that a bad one never costs another. The workers, gateway and replay share this."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
@@ -22,7 +22,7 @@ _WRITTEN = Counter("lineway_events_written", "Events stored in Postgres.")
 
 
 def admit(body: bytes) -> Event:
-    """Check the envelope and scrub secrets: what happens to every event before it is stored anywhere."""
+    """Checks an event's envelope and scrubs its secrets. Every event passes through here before it is stored."""
     if len(body) > MAX_EVENT_BYTES:
         raise InvalidEventError(f"The event is larger than {MAX_EVENT_BYTES >> 20} MiB")
     event = parse_event(body)
@@ -33,15 +33,15 @@ def admit(body: bytes) -> Event:
     return event if scrubbed is event.body else parse_event(scrubbed)
 
 
-def give_up_unread(body: bytes, stage: str, error: BaseException, origin: str) -> DeadLetter:
-    """For a message that was never admitted, and so still holds its secrets."""
+def unscrubbed_dead_letter(body: bytes, stage: str, error: BaseException, origin: str) -> DeadLetter:
+    """Makes a dead letter of a message that never passed `admit`, and so may still hold secrets."""
     return give_up(scrub_anything(body), stage, error, origin)
 
 
 def resolve_events(
     events: Sequence[Event], event_types: Collection[str], archived: bool = False
 ) -> tuple[list[Facts], list[DeadLetter]]:
-    """Facts for each chunk of events. A chunk that fails is halved until the event at fault stands alone."""
+    """Returns the facts of each chunk of events. A chunk that fails is halved until the bad event stands alone."""
     resolved, letters = [], []
     pending = list(_chunks(events))[::-1]
     while pending:
@@ -49,7 +49,7 @@ def resolve_events(
         try:
             resolved.append(resolve(chunk, event_types, archived))
             _RESOLVED.inc(len(chunk))
-        except Exception as error:  # pure code fails the same way every time, so waiting would not help
+        except Exception as error:  # Resolving does no I/O, so a retry would fail in the same way.
             if len(chunk) == 1:
                 letters.append(give_up(chunk[0].body, "resolver", error))
             else:
@@ -64,7 +64,7 @@ async def write_resolved(
     positions: Sequence[Position] = (),
     accepted_at: datetime | None = None,
 ) -> None:
-    """One transaction, unless Postgres refuses the data: then the positions go in last. Raises if it is down."""
+    """Stores it all in one transaction. If Postgres refuses the data, it stores the events in parts, positions last."""
     try:
         await writer.write(merge(resolved), letters, positions, accepted_at)
     except Exception as error:
@@ -73,22 +73,22 @@ async def write_resolved(
         events = [
             parse_event(body) for facts in resolved for chunk in facts.chunks for body in archive.unpack(chunk.body)
         ]
-        letters = [*letters, *await _write_apart(writer, events, archived=False)]
+        letters = [*letters, *await _write_by_halves(writer, events, archived=False)]
         await writer.write(Facts(), letters, positions)
     _WRITTEN.inc(sum(chunk.events for facts in resolved for chunk in facts.chunks))
 
 
 async def store_events(writer: EvidenceWriter, events: Sequence[Event], archived: bool = False) -> list[DeadLetter]:
-    """Both stages in this process, with no broker between them. Returns the dead letters that it stored."""
-    letters = await _write_apart(writer, events, archived)
+    """Resolves and writes events in this process, with no broker. Returns the dead letters that it stored."""
+    letters = await _write_by_halves(writer, events, archived)
     if letters:
         await writer.write(Facts(), letters)
     _WRITTEN.inc(len(events) - len(letters))
     return letters
 
 
-async def _write_apart(writer: EvidenceWriter, events: Sequence[Event], archived: bool) -> list[DeadLetter]:
-    """All at once if that works; else by halves, down to the events that Postgres refuses."""
+async def _write_by_halves(writer: EvidenceWriter, events: Sequence[Event], archived: bool) -> list[DeadLetter]:
+    """Writes the events, halving any part that Postgres refuses. Returns dead letters for the events at fault."""
     event_types = await load_event_types(writer.connection)
     letters, pending = [], [events]
     while pending:
@@ -117,5 +117,5 @@ def _chunks(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
 
 
 def _halves(events: Sequence[Event]) -> list[Sequence[Event]]:
-    """The second first, for a stack."""
+    """Returns the second half before the first, so that a stack pops them in order."""
     return [events[len(events) // 2 :], events[: len(events) // 2]]

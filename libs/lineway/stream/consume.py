@@ -1,4 +1,4 @@
-"""The consume loop of both workers: fetch a batch, process it to the end, commit."""
+"""The loop that the resolver and the writer share: fetch a batch of records, process it, commit the offsets."""
 
 import asyncio
 import time
@@ -14,7 +14,7 @@ from lineway.base.tasks import Worker
 from lineway.stream.kafka import connection_options, started
 from lineway.stream.progress import BROKER_SECONDS, Progress
 
-_RECORDS_PER_FETCH = 16  # few, because one record may unpack to 32 MiB
+_RECORDS_PER_FETCH = 16  # The number is small because one record may unpack to 32 MiB.
 _RECORD_OVERHEAD = 1000
 _IDLE_MS = 500
 _REBALANCE_SECONDS = 60
@@ -22,20 +22,20 @@ _PROBE_EVERY_SECONDS = 3
 _STALLED_PROBES = 10
 _log = structlog.get_logger()
 
-Fetched = dict[TopicPartition, list[ConsumerRecord]]
+FetchedRecords = dict[TopicPartition, list[ConsumerRecord]]
 
 
 class Stage(Protocol):
     batch_bytes: int
-    gather_ms: int  # the broker lets records gather for so long: a batch costs about the same however few it holds
+    gather_ms: int  # The broker gathers records for this long, since a small batch costs nearly as much as a large one.
 
     async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
-        """May seek. Nothing is processed from these partitions before it returns."""
+        """Chooses where to start in newly assigned partitions. No record is processed before it returns."""
 
-    async def process(self, consumer: AIOKafkaConsumer, batch: Fetched) -> None:
+    async def process(self, consumer: AIOKafkaConsumer, batch: FetchedRecords) -> None:
         """Returns once each record's output or dead letter is durable. Raises if a dependency is down.
 
-        An empty batch is the moment to check on those dependencies.
+        It is called with an empty batch while the topics are idle, so that it can check those dependencies.
         """
 
 
@@ -44,29 +44,29 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self.batch_in_hand = asyncio.Lock()
+        self.processing = asyncio.Lock()
         self.under_way = False
         self.newly_assigned: Collection[TopicPartition] = ()
 
     async def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
         self.under_way = True
-        async with self.batch_in_hand:
+        async with self.processing:
             await self._progress.commit()
 
     async def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
-        # Only noted here: aiokafka swallows a listener's errors.
+        # The consume loop acts on this later, because aiokafka swallows the errors that a listener raises.
         self.under_way, self.newly_assigned = False, assigned
         _log.info("assigned", partitions=sorted(f"{topic}[{number}]" for topic, number in assigned))
 
 
-class _Silence:
-    """aiokafka returns nothing alike when there is nothing, when the broker is gone, and when its fetcher has died."""
+class _IdleCheck:
+    """Tells an idle topic from a lost broker or a dead fetcher: aiokafka returns no records in all three cases."""
 
     def __init__(self, consumer: AIOKafkaConsumer, progress: Progress) -> None:
         self._consumer, self._progress = consumer, progress
-        self.broken()
+        self.reset()
 
-    def broken(self) -> None:
+    def reset(self) -> None:
         self._probed_at, self._probes_behind = time.monotonic(), 0
 
     async def probe(self) -> None:
@@ -80,11 +80,11 @@ class _Silence:
         self._probes_behind = 0 if ends == positions else self._probes_behind + 1
         if self._probes_behind == _STALLED_PROBES:
             raise KafkaError("Messages wait, but none arrive")
-        await self._progress.reach(positions)  # transaction markers and expired messages move a position too
+        await self._progress.advance(positions)  # Transaction markers and expired messages move a position too.
 
 
 async def consume(config: KafkaConfig, group: str, topics: Sequence[str], stage: Stage, worker: Worker) -> None:
-    """After an outage it raises; the next call starts again from what was committed."""
+    """Runs `stage` until the worker stops. It raises on an outage, and the next call resumes from what was stored."""
     consumer = AIOKafkaConsumer(
         **connection_options(config),
         group_id=group,
@@ -97,43 +97,43 @@ async def consume(config: KafkaConfig, group: str, topics: Sequence[str], stage:
         heartbeat_interval_ms=int(config.session_seconds * 100),
         rebalance_timeout_ms=25_000,
         request_timeout_ms=30_000,
-        metadata_max_age_ms=5000,  # until it notices a new partition, or a topic made anew
+        metadata_max_age_ms=5000,  # This is how soon it notices a new partition or a recreated topic.
     )
     progress = Progress(consumer)
-    rebalances, silence = _Rebalances(progress), _Silence(consumer, progress)
+    rebalances, idle_check = _Rebalances(progress), _IdleCheck(consumer, progress)
     consumer.subscribe(topics, listener=rebalances)
     async with started(consumer):
         while not worker.stopping:
             async with asyncio.timeout(_REBALANCE_SECONDS):
-                patience = 2 * stage.gather_ms if progress.uncommitted else _IDLE_MS
-                batch = await consumer.getmany(timeout_ms=patience, max_records=_RECORDS_PER_FETCH)
+                wait_ms = 2 * stage.gather_ms if progress.uncommitted else _IDLE_MS
+                batch = await consumer.getmany(timeout_ms=wait_ms, max_records=_RECORDS_PER_FETCH)
             if rebalances.under_way and not batch:
                 continue
-            async with rebalances.batch_in_hand:
+            async with rebalances.processing:
                 if partitions := rebalances.newly_assigned:
                     rebalances.newly_assigned = ()
-                    progress.forget()
+                    progress.reset()
                     for partition, records in batch.items():
                         consumer.seek(partition, records[0].offset)
                     async with asyncio.timeout(BROKER_SECONDS):
                         await stage.assigned(consumer, partitions)
-                    silence.broken()
+                    idle_check.reset()
                 elif batch:
                     await _fill(consumer, batch, stage.batch_bytes, rebalances)
                     await progress.check_for_gaps(batch)
                     await stage.process(consumer, batch)
-                    await progress.reach({partition: records[-1].offset + 1 for partition, records in batch.items()})
-                    silence.broken()
+                    await progress.advance({each: records[-1].offset + 1 for each, records in batch.items()})
+                    idle_check.reset()
                 else:
                     await progress.commit()
                     await stage.process(consumer, batch)
-                    await silence.probe()
+                    await idle_check.probe()
             worker.beat()
         await progress.commit()
 
 
-async def _fill(consumer: AIOKafkaConsumer, batch: Fetched, limit: int, rebalances: _Rebalances) -> None:
-    """Adds what has already arrived. During a rebalance `getmany` would wait for it, and it waits for this batch."""
+async def _fill(consumer: AIOKafkaConsumer, batch: FetchedRecords, limit: int, rebalances: _Rebalances) -> None:
+    """Adds records that have already arrived. It stops at a rebalance, which would deadlock with `getmany`."""
     size, more = 0, batch
     while more and not rebalances.under_way:
         size += sum(len(record.value or b"") + _RECORD_OVERHEAD for records in more.values() for record in records)

@@ -14,7 +14,7 @@ from lineway.base.config import KafkaConfig
 from lineway.base.errors import LinewayError
 
 KAFKA_ERRORS: tuple[type[BaseException], ...] = (KafkaError, OSError)
-# Far above the events topic's limit, so that whatever got in there fits here as facts or as a dead letter.
+# This is far above the events topic's limit, so that any accepted event also fits as facts or as a dead letter.
 INTERNAL_MESSAGE_BYTES = 64 << 20
 _START_SECONDS = 30
 _STOP_SECONDS = 3
@@ -52,26 +52,26 @@ def connection_options(config: KafkaConfig) -> dict[str, Any]:
 
 
 def new_producer(config: KafkaConfig, request_timeout_ms: int, compression: str | None) -> AIOKafkaProducer:
-    # Not idempotent: repeats are harmless here, and an idempotent producer retries for ever and wedges after a failure.
+    # Idempotence is off: repeats are harmless, and an idempotent producer retries for ever and hangs after a failure.
     return AIOKafkaProducer(
         **connection_options(config),
         acks="all",
         compression_type=compression,
-        max_batch_size=int(config.max_event_bytes * 0.9),  # before compression, so a batch of many always fits
-        max_request_size=1 << 30,  # the client counts uncompressed bytes; the broker has the real limit
+        max_batch_size=int(config.max_event_bytes * 0.9),  # It counts uncompressed bytes, so a full batch always fits.
+        max_request_size=1 << 30,  # The client counts uncompressed bytes, so the real limit is left to the broker.
         request_timeout_ms=request_timeout_ms,
     )
 
 
 @asynccontextmanager
 async def started(client: Client) -> AsyncIterator[Client]:
-    """With deadlines, because both starting and stopping wait long for a broker that is gone."""
+    """Starts and stops a client under deadlines, because both steps wait a long time for a broker that is gone."""
     try:
         async with asyncio.timeout(_START_SECONDS):
             await client.start()
         yield client
     finally:
-        # Left to finish by itself: a cancelled `stop` leaves the heartbeat running, and the partitions held.
+        # The task is never cancelled, since a cancelled `stop` leaves the heartbeat running and the partitions held.
         stopping = asyncio.create_task(_stop(client))
         _stopping.add(stopping)
         stopping.add_done_callback(_stopping.discard)
@@ -80,7 +80,7 @@ async def started(client: Client) -> AsyncIterator[Client]:
 
 async def _stop(client: AIOKafkaConsumer | AIOKafkaProducer) -> None:
     await asyncio.gather(client.stop(), return_exceptions=True)
-    # After a failed fetch, `stop` raises CancelledError before it gets to this.
+    # After a failed fetch, `stop` raises CancelledError before it closes the connections.
     connections = client.client if isinstance(client, AIOKafkaProducer) else client._client
     await asyncio.gather(connections.close(), return_exceptions=True)
 
@@ -96,7 +96,7 @@ async def admin_client(config: KafkaConfig) -> AsyncIterator[AIOKafkaAdminClient
 
 
 async def create_topics(config: KafkaConfig) -> None:
-    """Leaves existing topics as they are."""
+    """Creates the topics that are missing, and leaves existing ones as they are."""
     names = Names(config)
     async with admin_client(config) as admin:
         replicas = config.replication_factor or min(3, len((await admin.describe_cluster())["brokers"]))
@@ -109,10 +109,10 @@ async def create_topics(config: KafkaConfig) -> None:
                 topic_configs={
                     "max.message.bytes": str(limit),
                     "min.insync.replicas": str(max(1, replicas - 1)),
-                    # Whatever the broker's defaults: either could drop events that were acknowledged.
+                    # Compaction or an unclean election, if the broker defaults to them, could drop acknowledged events.
                     "cleanup.policy": "delete",
                     "unclean.leader.election.enable": "false",
-                    # By arrival, so that a producer's clock cannot expire an event before it is read.
+                    # Messages are dated on arrival, so that a producer's clock cannot expire an unread event.
                     "message.timestamp.type": "LogAppendTime",
                 },
             )

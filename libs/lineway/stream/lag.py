@@ -1,4 +1,4 @@
-"""How much waits in the topics."""
+"""Measures how many messages wait in the topics."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
@@ -29,7 +29,7 @@ class LagReader:
             yield cls(Names(config), admin, consumer)
 
     async def unresolved_events(self) -> int:
-        return await self.behind([self.names.events], await self.resolved_up_to())
+        return await self.count_after([self.names.events], await self.resolved_up_to())
 
     async def resolved_up_to(self) -> dict[tuple[str, int], int]:
         committed = await self.admin.list_consumer_group_offsets(self.names.resolver_group)
@@ -44,19 +44,19 @@ class LagReader:
         return sorted(partitions)
 
     async def extent(self, partitions: list[TopicPartition]) -> tuple[Offsets, Offsets]:
-        """Where each starts and ends."""
+        """Returns the first offset of each partition, and the offset after its last message."""
         starts, ends = await asyncio.gather(
             self.consumer.beginning_offsets(partitions), self.consumer.end_offsets(partitions)
         )
         return starts, ends
 
-    async def behind(self, topics: Iterable[str], positions: Mapping[tuple[str, int], int]) -> int:
-        """Messages past `positions`, which must have been read before this call."""
+    async def count_after(self, topics: Iterable[str], positions: Mapping[tuple[str, int], int]) -> int:
+        """Counts the messages from `positions` on. The caller reads those first, so that none is missed."""
         partitions = await self.partitions(topics)
         starts, ends = await self.extent(partitions)
         waiting = 0
         for partition in partitions:
             position = positions.get(partition, 0)
-            # A position past the end belongs to another log, which will be read from its start.
+            # A position past the end means that the topic was recreated, and will be read from its start.
             waiting += ends[partition] - max(starts[partition], position if position <= ends[partition] else 0)
         return waiting

@@ -1,4 +1,4 @@
-"""What travels on the topics.
+"""The formats of the messages on the topics.
 
 Events are JSON, as OpenLineage's own transport sends them; the header marks those that a gateway has scrubbed.
 Facts and dead letters are MessagePack in a zstd frame, which spares the broker unpacking them to check them.
@@ -23,12 +23,12 @@ _decompress = zstandard.ZstdDecompressor().decompress
 
 
 class Resolved(NamedTuple):
-    accepted_at: datetime  # when the broker took its oldest event
+    accepted_at: datetime  # This is when the broker took the oldest of the events behind these facts.
     facts: Facts
 
 
 class NewerFormatError(LinewayError):
-    """Not the message's fault, so it stops the worker instead of becoming a dead letter."""
+    """A later release wrote the message. The message is sound, so the worker stops and makes no dead letter."""
 
 
 def is_scrubbed(record: ConsumerRecord) -> bool:

@@ -1,4 +1,4 @@
-"""How far a consumer has got: telling its group, and noticing messages that Kafka deleted before it got there."""
+"""Commits a consumer's offsets to its group, and notices messages that Kafka deleted before they were read."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from aiokafka.errors import CommitFailedError, IllegalStateError
 from prometheus_client import Counter
 
 BROKER_SECONDS = 20
-_COMMIT_EVERY_SECONDS = 0.5  # a commit costs the broker as much as a batch of events
+_COMMIT_EVERY_SECONDS = 0.5  # A commit costs the broker as much as a batch of events.
 _log = structlog.get_logger()
 _EXPIRED = Counter("lineway_messages_expired_unread", "Messages that Kafka deleted before a worker had read them.")
 
@@ -23,19 +23,19 @@ class Progress:
         self._committed_at = 0.0
         self.uncommitted: dict[TopicPartition, int] = {}
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         self._reached, self.uncommitted = {}, {}
 
     async def check_for_gaps(self, batch: Mapping[TopicPartition, Sequence[ConsumerRecord]]) -> None:
-        """aiokafka moves on without a word when retention overtakes it. Transaction markers leave gaps too."""
+        """Reports expired messages, which aiokafka skips silently. The gaps of transaction markers are harmless."""
         gaps = [each for each, records in batch.items() if records[0].offset > self._reached.get(each, 1 << 63)]
         if gaps:
             async with asyncio.timeout(BROKER_SECONDS):
                 for partition, start in (await self._consumer.beginning_offsets(gaps)).items():
                     report_expired(partition, self._reached[partition], min(start, batch[partition][0].offset))
 
-    async def reach(self, offsets: Mapping[TopicPartition, int]) -> None:
-        """All before `offsets` has been processed. Under steady traffic the group hears of it a little later."""
+    async def advance(self, offsets: Mapping[TopicPartition, int]) -> None:
+        """Records that all messages before `offsets` are processed. Under steady traffic the commit comes later."""
         self.uncommitted.update(offsets.items() - self._reached.items())
         self._reached |= offsets
         if time.monotonic() - self._committed_at >= _COMMIT_EVERY_SECONDS:
@@ -44,7 +44,7 @@ class Progress:
     async def commit(self) -> None:
         if offsets := self.uncommitted:
             self.uncommitted, self._committed_at = {}, time.monotonic()
-            with suppress(CommitFailedError, IllegalStateError):  # the partitions' new owner does that part again
+            with suppress(CommitFailedError, IllegalStateError):  # The partitions' new owner repeats that work.
                 async with asyncio.timeout(BROKER_SECONDS):
                     await self._consumer.commit(offsets)
 

@@ -1,4 +1,4 @@
-"""Waiting until reads show what was acknowledged so far. Under steady traffic, `pending` may never be 0."""
+"""Waits until reads show what was acknowledged so far. Polling cannot: under traffic, `pending` may never be 0."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -17,7 +17,7 @@ from lineway.stream.kafka import KAFKA_ERRORS
 from lineway.stream.lag import LagReader
 
 router = APIRouter(tags=["status"], dependencies=[READ])
-_WAIT_SECONDS = 45  # less than a proxy's usual limit
+_WAIT_SECONDS = 45  # This is less than a proxy's usual timeout.
 _POLL_SECONDS = 0.05
 
 Positions = Mapping[tuple[str, int], int]
@@ -34,26 +34,26 @@ async def wait_until_caught_up(request: Request) -> CaughtUp:
     with suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_SECONDS):
             if kafka.bootstrap_servers:
-                await _pass_through_topics(kafka, pool)
-            await _pass_through_binder(pool)
+                await _wait_for_topics(kafka, pool)
+            await _wait_for_binder(pool)
             return CaughtUp(caught_up=True)
     return CaughtUp(caught_up=False)
 
 
-async def _pass_through_topics(kafka: KafkaConfig, pool: Pool) -> None:
+async def _wait_for_topics(kafka: KafkaConfig, pool: Pool) -> None:
     async def written_up_to() -> Positions:
         async with borrow(pool) as connection:
             return {(each.topic, each.partition): each.next_offset for each in await stored_positions(connection)}
 
     try:
         async with LagReader.open(kafka) as reader:
-            await _reach_the_end(reader, [reader.names.events], reader.resolved_up_to)
-            await _reach_the_end(reader, [reader.names.resolved, reader.names.dead_letters], written_up_to)
+            await _wait_until_read(reader, [reader.names.events], reader.resolved_up_to)
+            await _wait_until_read(reader, [reader.names.resolved, reader.names.dead_letters], written_up_to)
     except KAFKA_ERRORS as error:
         raise UnavailableError(f"Kafka cannot say what is pending ({error!r})") from None
 
 
-async def _reach_the_end(reader: LagReader, topics: list[str], progress: Callable[[], Awaitable[Positions]]) -> None:
+async def _wait_until_read(reader: LagReader, topics: list[str], progress: Callable[[], Awaitable[Positions]]) -> None:
     starts, ends = await reader.extent(await reader.partitions(topics))
     while True:
         positions = await progress()
@@ -62,7 +62,7 @@ async def _reach_the_end(reader: LagReader, topics: list[str], progress: Callabl
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _pass_through_binder(pool: Pool) -> None:
+async def _wait_for_binder(pool: Pool) -> None:
     last = None
     while True:
         async with borrow(pool) as connection:

@@ -1,4 +1,4 @@
-"""Whether reads show everything that has been acknowledged."""
+"""Reports how much acknowledged work reads do not show yet, as a route and as metrics."""
 
 import asyncio
 import math
@@ -50,19 +50,19 @@ class StatusReader:
         self._failure: str | None = None
 
     async def read(self, connection: Connection) -> Status:
-        """Counts upstream first: an event that moves on meanwhile is counted twice, never missed."""
+        """Counts the earlier stages first, so an event that moves on meanwhile is counted twice and never missed."""
         resolver, writer = await self._topic_lag(connection) if self._kafka.bootstrap_servers else (0, 0)
-        ((binder, dead_letters, unresolved),) = await connection.fetch(
+        (counts,) = await connection.fetch(
             """
-            SELECT (SELECT count(*) FROM work), (SELECT count(*) FROM dead_letter),
-                (SELECT count(*) FROM asset WHERE (waiting OR tied IS NOT NULL) AND observed)
+            SELECT (SELECT count(*) FROM work) AS binder, (SELECT count(*) FROM dead_letter) AS dead_letters,
+                (SELECT count(*) FROM asset WHERE (waiting OR tied IS NOT NULL) AND observed) AS unresolved
             """
         )
         return Status(
-            pending=resolver + writer + binder,
-            dead_letters=dead_letters,
-            lag=Lag(resolver=resolver, writer=writer, binder=binder),
-            unresolved=unresolved,
+            pending=resolver + writer + counts["binder"],
+            dead_letters=counts["dead_letters"],
+            lag=Lag(resolver=resolver, writer=writer, binder=counts["binder"]),
+            unresolved=counts["unresolved"],
             kafka=bool(self._kafka.bootstrap_servers),
         )
 
@@ -88,7 +88,7 @@ class StatusReader:
 
     async def _topic_lag(self, connection: Connection) -> tuple[int, int]:
         positions = {(each.topic, each.partition): each.next_offset for each in await stored_positions(connection)}
-        if self._failure and self._lock.locked():  # those who queued would hold every connection of the pool
+        if self._failure and self._lock.locked():  # Waiting callers would hold every connection of the pool.
             raise UnavailableError(self._failure)
         failure_before = self._failure
         async with self._lock:
@@ -99,7 +99,7 @@ class StatusReader:
                     reader = self._reader or await self._clients.enter_async_context(LagReader.open(self._kafka))
                     self._reader = reader
                     resolver = await reader.unresolved_events()
-                    writer = await reader.behind([reader.names.resolved, reader.names.dead_letters], positions)
+                    writer = await reader.count_after([reader.names.resolved, reader.names.dead_letters], positions)
             except KAFKA_ERRORS as error:
                 self._failure = f"Kafka cannot say what is pending ({error!r})"
                 await self.close()

@@ -1,4 +1,4 @@
-"""Takes a batch apart, so that each of its events is judged alone."""
+"""Splits the body of a batch request, so that each of its events is accepted or refused on its own."""
 
 import asyncio
 import re
@@ -15,9 +15,9 @@ MAX_BATCH_EVENTS = 10_000
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+(?:([\[{])|[\]}])', re.DOTALL)
 
 
-class Batch(NamedTuple):
+class SplitBody(NamedTuple):
     events: Sequence[Raw]
-    wrapped: bool  # as OpenMetadata's is; the spec's is a bare array
+    wrapped: bool  # OpenMetadata sends `{"events": [...]}`, where the OpenLineage spec has a bare array.
 
 
 class _Wrapped(Struct):
@@ -27,16 +27,16 @@ class _Wrapped(Struct):
 _decode = msgspec.json.Decoder(list[Raw] | _Wrapped).decode
 
 
-async def split_batch(body: bytes) -> Batch:
+async def split_batch(body: bytes) -> SplitBody:
     try:
         return _split(body)
     except TooDeepError:
         return await asyncio.to_thread(_split_by_brackets, body)
 
 
-def _split(body: bytes) -> Batch:
+def _split(body: bytes) -> SplitBody:
     _, decoded = decode_json(body, _decode)
-    batch = Batch(decoded.events, wrapped=True) if isinstance(decoded, _Wrapped) else Batch(decoded, wrapped=False)
+    batch = SplitBody(decoded.events, True) if isinstance(decoded, _Wrapped) else SplitBody(decoded, False)
     _check_count(batch.events)
     return batch
 
@@ -46,8 +46,8 @@ def _check_count(events: Sequence[Raw]) -> None:
         raise TooLargeError(f"A batch holds at most {MAX_BATCH_EVENTS} events")
 
 
-def _split_by_brackets(body: bytes) -> Batch:
-    """The parser recurses even into what it skips, so it gets an outline in which `[N]` stands for the Nth event."""
+def _split_by_brackets(body: bytes) -> SplitBody:
+    """Splits a body that is too deep for the JSON parser, which gets only an outline where `[N]` stands for event N."""
     outline, events = bytearray(), list[Raw]()
     depth = event_depth = position = start = 0
     while depth >= 0 and (found := _UP_TO_A_BRACKET.match(body, position)):
@@ -63,5 +63,5 @@ def _split_by_brackets(body: bytes) -> Batch:
             start = position
     if depth:
         raise TooDeepError
-    places, wrapped = _split(bytes(outline + body[start:]))
-    return Batch([events[int(text[1:-1])] if text[:1] == b"[" else Raw(text) for text in map(bytes, places)], wrapped)
+    slots, wrapped = _split(bytes(outline + body[start:]))
+    return SplitBody([events[int(raw[1:-1])] if raw[:1] == b"[" else Raw(raw) for raw in map(bytes, slots)], wrapped)

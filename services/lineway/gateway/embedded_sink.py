@@ -1,4 +1,4 @@
-"""With no broker: each round goes through the resolver's and writer's stages as one batch."""
+"""Makes rounds durable when there is no broker, by resolving each and writing it straight to Postgres."""
 
 import asyncio
 
@@ -13,7 +13,7 @@ _PROBE = "SELECT FROM settings"
 
 
 async def store_forever(dsn: str, rounds: Rounds, worker: Worker) -> None:
-    """An event that fails in a stage is kept too, as a dead letter."""
+    """Stores each round in turn. An event that cannot be resolved or written is kept as a dead letter."""
     async with connect_worker(dsn) as connection:
         writer = EvidenceWriter(connection)
         await connection.execute(_PROBE)
@@ -28,6 +28,6 @@ async def store_forever(dsn: str, rounds: Rounds, worker: Worker) -> None:
             try:
                 await store_events(writer, waiting.events)
             except DATABASE_ERRORS as error:
-                waiting.setback = f"Postgres: {type(error).__name__}"
+                waiting.last_failure = f"Postgres: {type(error).__name__}"
                 raise
             waiting.end()

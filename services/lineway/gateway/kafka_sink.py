@@ -1,4 +1,4 @@
-"""Publishes each round and waits for the broker."""
+"""Makes rounds durable by publishing each to the events topic and waiting for the broker's acknowledgement."""
 
 import asyncio
 import zlib
@@ -12,7 +12,7 @@ from aiokafka.producer.message_accumulator import BatchBuilder
 from lineway.base.config import KafkaConfig
 from lineway.base.errors import TooLargeError
 from lineway.base.tasks import Worker
-from lineway.gateway.oversize import fit
+from lineway.gateway.oversize import shrink_to_fit
 from lineway.gateway.rounds import DURABLE_SECONDS, Round, Rounds
 from lineway.rules.openlineage.events import Event
 from lineway.stream.kafka import Names, new_producer, started
@@ -21,11 +21,11 @@ from lineway.stream.messages import HEADERS
 _PROBE_SECONDS = 1.0
 _OVER_THE_TOPICS_LIMIT = "Too large for the broker: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
 
-Records = Mapping[int, tuple[bytes, bytes]]  # key and value, by index in the round
+Records = Mapping[int, tuple[bytes, bytes]]  # These are keys and values, by the event's index in its round.
 
 
 async def publish_forever(config: KafkaConfig, rounds: Rounds, worker: Worker) -> None:
-    """A producer that has lost its brokers, or whose sender has died, is replaced, not nursed."""
+    """Publishes rounds. It raises if the producer loses its brokers or breaks, and the next call makes a new one."""
     async with started(new_producer(config, int(DURABLE_SECONDS * 1000), "zstd")) as producer:
         publisher = _Publisher(producer, Names(config).events, config.max_event_bytes)
         await publisher.probe()
@@ -66,7 +66,7 @@ class _Publisher(NamedTuple):
         records = {}
         for index, event in enumerate(waiting.events):
             try:
-                records[index] = _key(event), fit(event.body, self.max_event_bytes)
+                records[index] = _key(event), shrink_to_fit(event.body, self.max_event_bytes)
             except TooLargeError as error:
                 waiting.refused[index] = error
         return records
@@ -84,18 +84,18 @@ class _Publisher(NamedTuple):
                     if len(indexes) == 1:
                         waiting.refused[indexes[0]] = TooLargeError(_OVER_THE_TOPICS_LIMIT)
                         continue
-                    for index in indexes:  # the broker refuses a whole batch, for what may be one event's doing
+                    for index in indexes:  # The broker refuses a whole batch even if only one event is too large.
                         await self._publish({index: records[index]}, waiting)
         finally:
             for _, delivery in deliveries:
                 if not delivery.cancel() and not delivery.cancelled():
-                    delivery.exception()  # seen, so that asyncio does not log each one
+                    delivery.exception()  # Reading the error keeps asyncio from logging it.
 
     def _batches(self, records: Records) -> Iterator[tuple[list[int], BatchBuilder]]:
-        """As few as will do: what the broker spends on a batch hardly depends on what it holds."""
+        """Packs the records into as few Kafka batches as possible, since the broker's cost is mostly per batch."""
         batch, indexes = self.producer.create_batch(), list[int]()
         for index, (key, value) in records.items():
-            while not batch.append(timestamp=None, key=key, value=value, headers=HEADERS):  # an empty one takes any
+            while not batch.append(timestamp=None, key=key, value=value, headers=HEADERS):  # It fits an empty batch.
                 yield indexes, batch
                 batch, indexes = self.producer.create_batch(), []
             indexes.append(index)
@@ -103,7 +103,7 @@ class _Publisher(NamedTuple):
             yield indexes, batch
 
     def _partition(self, key: bytes) -> int:
-        """No result depends on it; a job that keeps to one partition fills only one resolver's memo."""
+        """Keeps a job on one partition, so that it fills only one resolver's cache. No result depends on the choice."""
         with_leaders = sorted(self.producer.client.cluster.available_partitions_for_topic(self.topic) or ())
         if not with_leaders:
             raise LeaderNotAvailableError

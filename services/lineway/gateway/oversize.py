@@ -1,4 +1,4 @@
-"""Making a large event fit the broker."""
+"""Shrinks an event that is larger than the broker allows."""
 
 import msgspec
 import zstandard
@@ -6,24 +6,24 @@ from msgspec import Raw
 
 from lineway.base.errors import TooLargeError
 
-# Often most of a Spark event, and of no use to lineage.
-SHED_FACETS = ("spark.logicalPlan", "spark_unknown", "debug")
-_MARGIN = 0.95  # for the record's framing, and for the producer's own compression
+# These facets are often most of a Spark event, and lineage does not use them.
+_DROPPABLE = ("spark.logicalPlan", "spark_unknown", "debug")
+_MARGIN = 0.95  # This leaves room for the record's framing, and for a producer that compresses less well.
 _decode_object = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
-def fit(body: bytes, limit: int) -> bytes:
-    """The event as it is if it fits once compressed; else without its plan and debug facets."""
+def shrink_to_fit(body: bytes, limit: int) -> bytes:
+    """Returns the event unchanged if it fits once compressed, and otherwise without its plan and debug facets."""
     if _fits(body, limit):
         return body
     try:
         event = _decode_object(body)
         run = _decode_object(event.get("run", b"{}"))
         facets = {
-            name: facet for name, facet in _decode_object(run.get("facets", b"{}")).items() if name not in SHED_FACETS
+            name: facet for name, facet in _decode_object(run.get("facets", b"{}")).items() if name not in _DROPPABLE
         }
     except (msgspec.ValidationError, RecursionError):
-        pass  # no run facets that can be shed
+        pass  # The event has no run facets that could be dropped.
     else:
         body = msgspec.json.encode(event | {"run": run | {"facets": facets}}) if run else body
     if not _fits(body, limit):

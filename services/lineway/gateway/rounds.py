@@ -13,9 +13,9 @@ from lineway.rules.openlineage.events import Event
 # Producers give up after 5 s, and Spark's tries again only if it got a 503 before that.
 DURABLE_SECONDS = 3.5
 _FEWEST_WORTH_MOVING = 4
-_MOVABLE_SECONDS = 0.05  # a longer wait means a slow sink, which more rounds would only slow further
+_MOVABLE_SECONDS = 0.05  # A longer wait means a slow broker or database, which more rounds would slow further.
 
-Refusals = dict[int, LinewayError]  # by index: the events that can never be kept
+Refusals = dict[int, LinewayError]  # These are the errors of events that can never be stored, by index.
 
 
 class _Request(NamedTuple):
@@ -27,23 +27,23 @@ class Round:
     def __init__(self, opened_at: float, requests: list[_Request]) -> None:
         self.opened_at, self.requests = opened_at, requests
         self.refused: Refusals = {}
-        self.setback = ""  # why the last try failed
-        self.closed = self.ended = False  # closed: to further requests
+        self.last_failure = ""
+        self.closed = self.ended = False  # A closed round takes no further requests.
         left = opened_at + DURABLE_SECONDS - time.monotonic()
         self._deadline = asyncio.get_running_loop().call_later(left, self._expire)
 
     @cached_property
     def events(self) -> list[Event]:
-        """Only for a round that is closed."""
+        """The events of all its requests. The list is cached, so it may be read only once the round is closed."""
         return [event for request in self.requests for event in request.events]
 
     def end(self, outage: str | None = None) -> None:
-        """With no `outage`, all but the refused are durable. Only the first call counts."""
+        """Answers every request: with 503 after an `outage`, and otherwise as stored. Only the first call counts."""
         self._deadline.cancel()
         first = 0
         for events, answer in self.requests:
             if answer.done():
-                pass  # its task was cancelled
+                pass  # The request's task was cancelled.
             elif outage:
                 answer.set_exception(UnavailableError(f"{outage}; try again"))
             else:
@@ -56,22 +56,22 @@ class Round:
         return {index: error for index in range(count) if (error := self.refused.get(first + index))}
 
     def _expire(self) -> None:
-        cause = self.setback and f" ({self.setback})"
+        cause = self.last_failure and f" ({self.last_failure})"
         self.end(f"The events could not be made durable within {DURABLE_SECONDS} s{cause}")
 
 
 class Rounds:
-    """Routes call `keep`, and one sink calls `next`."""
+    """The queue between the routes, which call `submit`, and the sink that stores events, which calls `next`."""
 
     def __init__(self) -> None:
         self._rounds: deque[Round] = deque()
         self._opened = asyncio.Event()
         self._last_size = 0
 
-    async def keep(self, events: Sequence[Event]) -> Refusals:
-        """Returns once all are durable but for those that can never be.
+    async def submit(self, events: Sequence[Event]) -> Refusals:
+        """Waits until the events are durable, and returns the errors of those that can never be stored.
 
-        Raises UnavailableError if that cannot be had now; some may have been kept all the same.
+        It raises UnavailableError if they cannot be made durable in time, though some may have been stored.
         """
         if not self._oldest() or self._rounds[-1].closed:
             self._rounds.append(Round(time.monotonic(), []))
@@ -81,7 +81,7 @@ class Rounds:
         return await answer
 
     async def next(self) -> Round:
-        """The oldest that has not ended, so a sink that reconnects in time takes up its round again."""
+        """Closes and returns the oldest unanswered round, so a sink that reconnects in time retries the same one."""
         while not (oldest := self._oldest()):
             self._opened.clear()
             await self._opened.wait()
@@ -91,9 +91,9 @@ class Rounds:
         return oldest
 
     def _even_out(self, due: Round) -> None:
-        """Clients that each wait for their answer fall into two groups, one being read while the other is flushed.
+        """Moves some requests to the next round if this one is much larger than the last.
 
-        Left alone, the groups can be 31 and 1, and the gateway is then idle during every other flush.
+        Clients that wait for answers form two alternating groups. At 31 and 1, the gateway idles every other round.
         """
         excess = (len(due.requests) - self._last_size) // 2
         if excess >= _FEWEST_WORTH_MOVING and time.monotonic() - due.opened_at < _MOVABLE_SECONDS:

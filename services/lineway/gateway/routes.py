@@ -1,4 +1,4 @@
-"""The ingest routes: authenticate, bound, check, scrub, make durable, answer."""
+"""The routes that take events. Each checks the token, size and envelope, and answers once the events are durable."""
 
 import asyncio
 
@@ -17,12 +17,12 @@ from lineway.rules.openlineage.facets import ancestors, by_name
 from lineway.serving.bodies import Allowance, read_body
 
 PATHS = ("/api/v1/openlineage/lineage", "/api/v1/lineage")
-_SLOW_TO_SCRUB_BYTES = 1 << 20  # if full of secrets, seconds for which other requests should not wait
+_SLOW_TO_SCRUB_BYTES = 1 << 20  # Scrubbing a larger event can take seconds, so it runs in a thread.
 _ACCEPTED = Response(b'{"status":"success","message":"The event is stored"}', media_type="application/json")
 _ACCEPTED_EVENTS = Counter("lineway_events_accepted", "Events acknowledged by the gateway.")
 _REFUSALS = Counter("lineway_ingest_refusals", "Requests, and events of a batch, that were refused.", ["status"])
 for _status in (400, 401, 403, 413, 429, 503):
-    _REFUSALS.labels(_status)  # at 0, so that Prometheus sees the first refusal as an increase
+    _REFUSALS.labels(_status)  # Each starts at 0, so that Prometheus sees the first refusal as an increase.
 
 
 class TooFastError(LinewayError):
@@ -50,9 +50,9 @@ class Ingest:
         """One OpenLineage run, job or dataset event. 200 means that it is durable."""
         with _CountingRefusals(), Allowance() as allowance:
             caller = await self._caller(request)
-            self._charge(caller, 1)
+            self._limit_rate(caller, 1)
             event = await _admit_for(caller, await read_body(request, allowance))
-            if refused := await self.rounds.keep([event]):
+            if refused := await self.rounds.submit([event]):
                 raise refused[0]
         _ACCEPTED_EVENTS.inc()
         return _ACCEPTED
@@ -62,7 +62,7 @@ class Ingest:
         with _CountingRefusals(), Allowance() as allowance:
             caller = await self._caller(request)
             bodies, wrapped = await split_batch(await read_body(request, allowance))
-            self._charge(caller, len(bodies) or 1)
+            self._limit_rate(caller, len(bodies) or 1)
             admitted: dict[int, Event] = {}
             failures: dict[int, LinewayError] = {}
             for index, body in enumerate(bodies):
@@ -72,7 +72,7 @@ class Ingest:
                     failures[index] = error
             if admitted:
                 indexes = list(admitted)
-                refused = await self.rounds.keep(list(admitted.values()))
+                refused = await self.rounds.submit(list(admitted.values()))
                 failures |= {indexes[position]: error for position, error in refused.items()}
         _ACCEPTED_EVENTS.inc(len(bodies) - len(failures))
         for failure in failures.values():
@@ -93,8 +93,8 @@ class Ingest:
             raise UnavailableError("Ingest is switched off: the setting `enabled` is false")
         return caller
 
-    def _charge(self, caller: Caller, events: int) -> None:
-        """By name, so a token and its rotated successor share one budget."""
+    def _limit_rate(self, caller: Caller, events: int) -> None:
+        """Counts by the token's name, so that a token and its rotated successor share one budget."""
         if not self._limiter.consume(caller.name or "?", events):
             raise TooFastError(f"The token sends over {self._rate:,} events a second (LINEWAY_TOKEN_EVENTS_PER_SECOND)")
 

@@ -1,4 +1,4 @@
-"""The gateway: in front of Kafka, or with the other stages embedded where no broker is set."""
+"""The gateway publishes events to Kafka. With no broker set, it resolves and writes them, and runs the binder."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

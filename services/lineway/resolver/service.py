@@ -1,4 +1,4 @@
-"""The resolver: events to facts, and (as the binder) facts to the graph."""
+"""The resolver reads events from Kafka and publishes their facts. Its process also runs the binder."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -13,13 +13,13 @@ from aiokafka.errors import MessageSizeTooLargeError
 from lineway.base.config import Config
 from lineway.base.tasks import Worker
 from lineway.binder.loop import bind_forever
-from lineway.ingest.stages import admit, give_up_unread, resolve_events, write_resolved
+from lineway.ingest.stages import admit, resolve_events, unscrubbed_dead_letter, write_resolved
 from lineway.rules.openlineage.events import parse_event
 from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS, Connection, connect, connect_worker
 from lineway.store.evidence import EvidenceWriter
 from lineway.store.settings import load_event_types
-from lineway.stream.consume import Fetched, consume
+from lineway.stream.consume import FetchedRecords, consume
 from lineway.stream.kafka import KAFKA_ERRORS, Names, new_producer, started
 from lineway.stream.messages import HEADERS, Resolved, appended_at, is_scrubbed, origin, write_message
 from lineway.stream.progress import report_expired
@@ -44,12 +44,12 @@ async def _resolve_forever(config: Config, worker: Worker) -> None:
         connect(config.dsn, command_timeout=10) as connection,
         started(new_producer(config.kafka, _PUBLISH_SECONDS * 1000, compression=None)) as producer,
     ):
-        stage = _Resolving(config.dsn, connection, producer, names)
+        stage = _ResolverStage(config.dsn, connection, producer, names)
         await consume(config.kafka, names.resolver_group, [names.events], stage, worker)
 
 
 @dataclass
-class _Resolving:
+class _ResolverStage:
     dsn: str
     connection: Connection
     producer: AIOKafkaProducer
@@ -58,12 +58,12 @@ class _Resolving:
     gather_ms: int = 75
 
     async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
-        """The group's committed offsets are the only ones. Kafka drops them with a topic that is deleted."""
+        """Resumes from the group's committed offsets, and reports any messages that have expired since."""
         for partition, start in (await consumer.beginning_offsets(list(partitions))).items():
             if (committed := await consumer.committed(partition)) is not None:
                 report_expired(partition, committed, start)
 
-    async def process(self, consumer: AIOKafkaConsumer, batch: Fetched) -> None:
+    async def process(self, consumer: AIOKafkaConsumer, batch: FetchedRecords) -> None:
         event_types = await load_event_types(self.connection)
         if not batch:
             return
@@ -74,7 +74,7 @@ class _Resolving:
                 try:
                     events.append(parse_event(body) if is_scrubbed(record) else admit(body))
                 except Exception as error:
-                    letters.append(give_up_unread(body, "resolver", error, origin(record)))
+                    letters.append(unscrubbed_dead_letter(body, "resolver", error, origin(record)))
         resolved, unresolved = resolve_events(events, event_types)
         accepted_at = min(appended_at(records[0]) for records in batch.values())
         messages = [(self.names.resolved, write_message(Resolved(accepted_at, facts))) for facts in resolved]

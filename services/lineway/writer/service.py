@@ -1,4 +1,4 @@
-"""The writer: facts and dead letters into Postgres, with its place in the topics in the same transaction."""
+"""The writer stores facts and dead letters in Postgres, with its offsets in the same transaction."""
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -9,13 +9,13 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from lineway.base.config import Config
 from lineway.base.tasks import Worker
-from lineway.ingest.stages import give_up_unread, write_resolved
+from lineway.ingest.stages import unscrubbed_dead_letter, write_resolved
 from lineway.rules.naming.ids import name_id
 from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.dead_letters import DeadLetter
 from lineway.store.evidence import EvidenceWriter, Position
-from lineway.stream.consume import Fetched, consume
+from lineway.stream.consume import FetchedRecords, consume
 from lineway.stream.kafka import KAFKA_ERRORS, Names
 from lineway.stream.messages import Resolved, origin, read_message
 from lineway.stream.progress import report_expired
@@ -30,14 +30,14 @@ async def writer_service(process: Process) -> AsyncIterator[None]:
 
 
 async def _write_forever(config: Config, worker: Worker) -> None:
-    """Each new connection starts from the database's own positions, so a restored one catches itself up."""
+    """Each new connection starts from the offsets stored in Postgres, so a restored database catches up by itself."""
     names = Names(config.kafka)
     async with connect_worker(config.dsn) as connection:
-        stage = _Writing(EvidenceWriter(connection), names)
+        stage = _WriterStage(EvidenceWriter(connection), names)
         await consume(config.kafka, names.writer_group, [names.resolved, names.dead_letters], stage, worker)
 
 
-class _Writing:
+class _WriterStage:
     batch_bytes = 4 << 20
     gather_ms = 35
 
@@ -47,7 +47,7 @@ class _Writing:
         self._next_offsets: dict[TopicPartition, int] = {}
 
     async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
-        """Goes back to the last message written, to see that this is still the log that it came from."""
+        """Seeks to the last message that was stored, so that `process` can check that the topic was not recreated."""
         stored = {TopicPartition(*position[:2]): position for position in await self._writer.positions()}
         starts, ends = await consumer.beginning_offsets(list(partitions)), await consumer.end_offsets(list(partitions))
         self._unconfirmed.clear()
@@ -63,7 +63,7 @@ class _Writing:
                     await self._writer.forget_position(*partition)
                 consumer.seek(partition, starts[partition])
 
-    async def process(self, consumer: AIOKafkaConsumer, batch: Fetched) -> None:
+    async def process(self, consumer: AIOKafkaConsumer, batch: FetchedRecords) -> None:
         resolved: list[Resolved] = []
         letters: list[DeadLetter] = []
         positions: list[Position] = []
@@ -75,7 +75,7 @@ class _Writing:
                     del batch[partition]
                     continue
                 records = records[1:]
-            elif records[0].offset < self._next_offsets.get(partition, 0):  # the topic has been made anew
+            elif records[0].offset < self._next_offsets.get(partition, 0):  # The topic was recreated.
                 await self._writer.forget_position(*partition)
             self._next_offsets[partition] = batch[partition][-1].offset + 1
             for record in records:
@@ -85,7 +85,7 @@ class _Writing:
                     else:
                         letters.append(read_message(record, DeadLetter))
                 except msgspec.DecodeError as error:
-                    letters.append(give_up_unread(record.value or b"", "writer", error, origin(record)))
+                    letters.append(unscrubbed_dead_letter(record.value or b"", "writer", error, origin(record)))
             positions += map(_position_after, records[-1:])
         if not positions:
             await self._writer.connection.execute("SELECT")
