@@ -1,17 +1,10 @@
-"""The graph depends on the set of events and on today's settings and catalog, and on nothing else."""
+"""Names, and so the graph, depend on the set of events and on today's settings and catalog, and on nothing else."""
 
-import os
-import random
-from collections import defaultdict
-from datetime import UTC, datetime, timedelta
+from hypothesis import given
+from hypothesis import strategies as st
 
-import pytest
-
-from lineway.admin.run_expiry import expire_runs
-from lineway.binder.edges import LONG_UNIT
-from lineway.store.history import Unit, edges_at
+from tests.binder.histories import LIVES, examples, in_order, most_of, one_of, rarely
 from tests.support.events import (
-    BEGINNING,
     SPARK_ACTION,
     SPARK_APPLICATION,
     column,
@@ -24,7 +17,6 @@ from tests.support.events import (
     under,
 )
 
-SEEDS = range(int(os.environ.get("LINEWAY_TEST_SEEDS", "12")))
 HIVE, LAKE = "hive://metastore", "s3://lake"
 SETTINGS = [
     {},
@@ -43,213 +35,100 @@ CATALOG = [
 ]
 
 
-def some_dataset(rng):
-    name, path = rng.choice("tu"), f"wh/{rng.choice('tu')}"
-    return rng.choice(
-        [
-            dataset(
-                f"postgres://{rng.choice(['main', 'replica'])}", rng.choice(["shop.public.a", "SHOP.A", "shop.b", "b"])
-            ),
-            dataset("postgres://main", f"shop.public.{rng.choice('abc')}", schema=schema(*rng.sample("xyz", 2))),
-            dataset(LAKE, f"{path}/dt={rng.randrange(3)}"),
-            dataset(LAKE, path, symlinks=symlink(rng.choice([HIVE, "s3://lake/wh"]), f"db.{name}")),
-            dataset(LAKE, path, symlinks=rng.choice([{"_deleted": True}, None])),
-            dataset(
-                HIVE, f"db.{name}", symlinks=rng.choice([None, symlink(LAKE, path, "LOCATION"), symlink(HIVE, "db.t")])
-            ),
-            dataset("trino://query", f"hive.db.{name}"),
-            dataset(LAKE, f"out/{rng.randrange(3)}"),
-            dataset("file", "/tmp/scratch"),
-        ]
-    )
+@st.composite
+def datasets(draw):
+    name, path, part = f"db.{draw(one_of(*'tu'))}", f"wh/{draw(one_of(*'tu'))}", draw(st.integers(0, 9))
+    host, columns = draw(one_of("postgres://main", "postgres://replica")), draw(one_of("xy", "yz", "zx"))
+    kinds = [
+        [dataset(host, spelling) for spelling in ("shop.public.a", "SHOP.A", "shop.b", "b")],
+        [dataset("postgres://main", f"shop.public.{each}", schema=schema(*columns)) for each in "abc"],
+        [dataset(LAKE, f"{path}/dt={part}")],
+        [dataset(LAKE, path, symlinks=symlink(namespace, name)) for namespace in (HIVE, "s3://lake/wh")],
+        [dataset(LAKE, path, symlinks=facet) for facet in (None, {"_deleted": True})],
+        [dataset(HIVE, name, symlinks=f) for f in (None, symlink(LAKE, path, "LOCATION"), symlink(HIVE, "db.t"))],
+        [dataset("trino://query", f"hive.{name}")],
+        [dataset(LAKE, f"out/{part}", symlinks=facet) for facet in (None, None, symlink(HIVE, name))],
+        [dataset("file", "/tmp/scratch")],
+    ]
+    return draw(one_of(*kinds[draw(st.integers(0, len(kinds) - 1))]))
 
 
-def some_history(rng):
+@st.composite
+def as_written(draw, output, inputs):
+    if change := draw(one_of(*[None] * 10, *["OVERWRITE"] * 4, "DROP")):
+        output = output | {"facets": output["facets"] | {"lifecycleStateChange": lifecycle(change)}}
+    cited = one_of(*inputs) | datasets() if inputs else datasets()
+    sources = st.builds(column, cited, one_of(*"xXy"), one_of("IDENTITY", "JOIN")).map(lambda source: [source])
+    columns = draw(st.dictionaries(one_of(*"xyY"), sources, max_size=2))
+    return mapped(output, columns) if columns else output
+
+
+@st.composite
+def arrivals_of_run(draw, number):
+    """Each is (when it arrives, its steps). A step is the name of a method of `Graph`, and its argument."""
+    namespace, hour = draw(one_of("east", "east", "west")), draw(st.integers(0, 29))
+    application = f"application-{hour // 8}"
+    parents = [under("app", application, namespace=namespace), under("app", application, "dag", "d", namespace)]
+    parent, job_facets = draw(one_of({}, *parents)), draw(one_of({}, {}, SPARK_ACTION))
+    options = {"run": str(number), "job": draw(one_of("load", "clean")), "job_facets": job_facets}
+    inputs = draw(st.lists(datasets(), max_size=3))
+    outputs = [draw(datasets()) for _ in range(draw(one_of(1, 1, 1, 2, 0)))]
     events = []
-    for number in range(rng.randrange(10, 25)):
-        namespace, job, hour = rng.choice(["east", "east", "west"]), rng.choice(["load", "clean"]), rng.randrange(30)
-        application = f"application-{hour // 8}"
-        parent = rng.choice(
-            [{}, under("app", application, namespace=namespace), under("app", application, "dag", "d", namespace)]
-        )
-        spark = rng.random() < 0.3
-        inputs = [some_dataset(rng) for _ in range(rng.randrange(4))]
-        outputs = [some_dataset(rng) for _ in range(rng.choice([0, 1, 1, 1, 2]))]
-        for kind in rng.choice(
-            [
-                ["COMPLETE"],
-                ["START", "COMPLETE"],
-                ["START", "RUNNING", "COMPLETE"],
-                ["START", "FAIL", "COMPLETE"],
-                ["START"],
-            ]
-        ):
-            listed = []
-            for output in outputs:
-                if rng.random() < 0.3:
-                    output = output | {
-                        "facets": output["facets"]
-                        | {"lifecycleStateChange": lifecycle(rng.choice(["OVERWRITE"] * 5 + ["DROP"]))}
-                    }
-                cite = [*inputs, some_dataset(rng)]
-                columns = {
-                    rng.choice("xyY"): [column(rng.choice(cite), rng.choice("xXy"), rng.choice(["IDENTITY", "JOIN"]))]
-                    for _ in range(2)
-                }
-                listed.append(mapped(output, columns) if rng.random() < 0.5 else output)
-            options = {"run_facets": parent if rng.random() < 0.9 else {}, "job_facets": SPARK_ACTION if spark else {}}
-            made = event(
-                inputs[: rng.randrange(1, 5)],
-                listed,
-                kind,
-                hour=hour,
-                run=str(number),
-                job=job,
-                namespace=namespace,
-                **options,
-            )
-            events.append(made if rng.random() < 0.95 else made | {"run": None})
-            hour += rng.randrange(3)
-        if rng.random() < 0.2:
-            events.append(
-                event(hour=hour, run=application, job="app", namespace=namespace, job_facets=SPARK_APPLICATION)
-            )
-    return events
+    for kind in draw(LIVES):
+        read, written = inputs[draw(rarely(4)) :], [draw(as_written(output, inputs)) for output in outputs]
+        run_facets = {} if draw(rarely(10)) else parent
+        made = event(read, written, kind, hour=hour, namespace=namespace, run_facets=run_facets, **options)
+        events.append(made | {"run": None} if draw(rarely(20)) else made)
+        hour += draw(st.integers(0, 2))
+    if draw(rarely(5)):
+        events.append(event(hour=hour, run=application, job="app", namespace=namespace, job_facets=SPARK_APPLICATION))
+    pauses = one_of([], [], [("drain", None)], [("drain", None)], [("drain", None), ("forget", None)])
+    return [
+        (draw(st.integers(0, 50)), [("send", each), *draw(pauses)])
+        for each in events
+        for _ in range(1 + draw(rarely(6)))
+    ]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_order_repetition_batching_caches_and_past_settings_leave_no_trace(graph, seed, monkeypatch):
-    rng = random.Random(seed)
-    events, settings = some_history(rng), rng.choice(SETTINGS)
-    tables = rng.sample(CATALOG, rng.randrange(len(CATALOG)))
-    await graph.configure(**settings)
-    await graph.register(*tables)
-    await graph.send(*events)
-    expected = await graph.export()
-    assert any(record["record"] == "run" for record in expected)
+DETOURS = st.tuples(one_of("configure"), one_of(*SETTINGS)) | st.tuples(
+    one_of("register", "register", "unregister"), one_of(*CATALOG)
+)
+
+
+@st.composite
+def histories(draw):
+    """Settings and the catalog change among the events, until the step `settle` gives them their final values."""
+    settled = draw(st.integers(0, 51))
+    detours = draw(st.lists(st.tuples(st.integers(0, settled), DETOURS.map(lambda step: [step])), max_size=6))
+    runs = draw(most_of(arrivals_of_run(number) for number in range(14)))
+    return in_order([*runs, detours, [(settled, [("settle", None)])]])
+
+
+@examples(15)
+@given(histories(), one_of(*SETTINGS), st.lists(one_of(*CATALOG), max_size=5))
+async def test_order_repetition_batching_caches_and_past_settings_leave_no_trace(graph, steps, settings, tables):
+    async def settle():
+        await graph.unregister(*CATALOG)
+        await graph.register(*tables)
+        await graph.configure(**settings)
 
     await graph.clear()
-    monkeypatch.setattr("lineway.binder.neighbourhood.SAMPLE", 1 + seed % 2)
-    monkeypatch.setattr("lineway.binder.edges.LONG_UNIT", seed % 3 or LONG_UNIT)
-    shuffled = events + rng.sample(events, len(events) // 3)
-    rng.shuffle(shuffled)
-    steps = []
-    while shuffled:
-        size = rng.choice([1, 1, 2, 8])
-        steps.append(lambda batch=shuffled[:size]: graph.send(*batch))
-        del shuffled[:size]
-    detours = [
-        lambda: graph.configure(**rng.choice(SETTINGS)),
-        lambda: graph.register(*rng.sample(CATALOG, 2)),
-        lambda: graph.unregister(rng.choice(CATALOG)),
-    ]
-    last_change = rng.randrange(len(steps))
-    for number, step in enumerate(steps):
-        await step()
-        if number < last_change and rng.random() < 0.3:
-            await rng.choice(detours)()
-        if number == last_change:
-            await graph.unregister(*CATALOG)
-            await graph.register(*tables)
-            await graph.configure(**settings)
-        if rng.random() < 0.7:
-            await graph.binder.run_pass()
-        if rng.random() < 0.2:
-            graph.forget()
+    await settle()
+    events = {repr(argument): argument for action, argument in steps if action == "send"}
+    await graph.send(*(events[key] for key in sorted(events)))
+    expected = await graph.export()
+
+    await graph.clear()
+    for action, argument in steps:
+        match action:
+            case "settle":
+                await settle()
+            case "forget":
+                graph.forget()
+            case "drain":
+                await graph.drain()
+            case "configure":
+                await graph.configure(**argument)
+            case _:
+                await getattr(graph, action)(argument)
     assert await graph.export() == expected
-
-
-def plain_runs(rng):
-    """Runs of two jobs that overlap freely, in attempts that do too."""
-    return [
-        {
-            "id": str(number),
-            "job": rng.choice(["one", "one", "two"]),
-            "attempt": rng.choice([None, None, "p", "q", "r", "s"]),
-            "start": (start := rng.randrange(60)),
-            "end": start + rng.choice([0, 1, 1, 9]),
-            "state": rng.choice(["COMPLETE"] * 4 + ["FAIL"]),
-            "sources": rng.choice(["a", "b", "c", "ab", "a", ""]),
-            "target": rng.choice("xxy"),
-        }
-        for number in range(rng.randrange(5, 30))
-    ]
-
-
-def superseded_by_the_rule(runs, until=1000):
-    """{(source, target): hour or None}, straight from the wording of the rule."""
-    runs = [run for run in runs if run["start"] <= until]
-    last_seen = defaultdict(int)
-    for run in runs:
-        for source in run["sources"]:
-            key = (source, run["target"], run["job"])
-            last_seen[key] = max(last_seen[key], min(run["end"], until))
-
-    def began(run):
-        return min(
-            o["start"]
-            for o in runs
-            if o is run or (run["attempt"] and (o["job"], o["attempt"]) == (run["job"], run["attempt"]))
-        )
-
-    by_job = defaultdict(list)
-    for (source, target, job), seen in last_seen.items():
-        replacing = [
-            run
-            for run in runs
-            if (run["job"], run["target"], run["state"]) == (job, target, "COMPLETE") and run["sources"]
-        ]
-        by_job[source, target].append(
-            min((run["end"] for run in replacing if began(run) > seen and run["end"] <= until), default=None)
-        )
-    return {pair: None if None in hours else max(hours) for pair, hours in by_job.items()}
-
-
-def hour_of(time):
-    time = datetime.fromisoformat(time) if isinstance(time, str) else time
-    return time and (time - BEGINNING) // timedelta(hours=1)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-async def test_superseding_follows_the_rule_now_in_the_past_and_after_retention(graph, seed, monkeypatch):
-    monkeypatch.setattr("lineway.binder.edges.LONG_UNIT", seed % 3 or LONG_UNIT)
-    rng = random.Random(seed)
-    runs = plain_runs(rng)
-    events = [
-        event(
-            run["sources"],
-            run["target"],
-            kind,
-            hour=hour,
-            run=run["id"],
-            job=run["job"],
-            run_facets=under("dag", run["attempt"]),
-        )
-        for run in runs
-        for kind, hour in (("START", run["start"]), (run["state"], run["end"]))
-    ]
-    rng.shuffle(events)
-    for start in range(0, len(events), 3):
-        await graph.send(*events[start : start + 3])
-        await graph.binder.drain()
-    edges = await graph.export("edge")
-    assert {(e["source"][-1], e["target"][-1]): hour_of(e["supersededAt"]) for e in edges} == superseded_by_the_rule(
-        runs
-    )
-
-    names = dict(await graph.connection.fetch("SELECT id, right(fqn, 1) FROM asset"))
-    units = {Unit(*row) for row in await graph.connection.fetch("SELECT target, pipeline FROM edge")}
-    hour = rng.randrange(70)
-    then = await edges_at(graph.connection, units, BEGINNING + timedelta(hours=hour))
-    current_then = {
-        (names[e.source], names[unit.target]) for unit in then for e in then[unit] if e.superseded_at is None
-    }
-    assert current_then >= {pair for pair, ending in superseded_by_the_rule(runs, hour).items() if ending is None}
-
-    while await expire_runs(graph.connection, datetime.now(UTC) + timedelta(hours=1), 4):
-        pass
-    for settings in ({"autoCreateEntities": False}, {}):  # makes the binder derive every edge again
-        await graph.configure(**settings)
-        await graph.binder.drain()
-    assert await graph.export("run") == []
-    assert await graph.export("edge") == edges

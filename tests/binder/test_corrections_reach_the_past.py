@@ -2,16 +2,10 @@
 
 import pytest
 
-from lineway.admin.corrections import CorrectionRequest, make_correction, undo_correction
 from tests.support.events import WAREHOUSE, column, dataset, event, fqn, mapped, table, under
 
 REPLICA = "postgres://replica:5432"
 FUTURE = 24 * 365 * 50
-
-
-async def correct(graph, **request):
-    await graph.binder.drain()
-    return await make_correction(graph.connection, CorrectionRequest(**request), "test")
 
 
 async def test_a_mapping_decides_self_edges_and_superseding_and_can_be_undone(graph):
@@ -70,12 +64,12 @@ async def test_a_correction_outlasts_later_events_and_renames_until_undone(graph
         ]
 
     await graph.send(*run(0))
-    correction = await correct(graph, **request_)
+    correction = await graph.correct(**request_)
     assert (await graph.edges(), await graph.edges(current=False)) == (current, past)
     await graph.send(*run(FUTURE))
     await graph.configure(namespaceToServiceMapping={WAREHOUSE: "dw"})
     assert (await graph.edges(), await graph.edges(current=False)) == (current, past)
-    await undo_correction(graph.connection, correction.id, "test")
+    await graph.undo(correction)
     assert (await graph.edges(), await graph.names("pipeline")) == (["a>x", "b>y"], ["openlineage.jobs-dag"])
 
 
@@ -88,7 +82,7 @@ async def test_a_correction_outlasts_later_events_and_renames_until_undone(graph
 )
 async def test_what_is_deleted_comes_back_only_with_a_newer_run(graph, request_, left):
     await graph.send(event("a", "x"))
-    await correct(graph, **request_)
+    await graph.correct(**request_)
     await graph.send(event("a", "x"))
     assert not [record for record in await graph.export() if record["record"] in left.split()]
     assert (fqn("a") in await graph.names()) == ("asset" not in request_)

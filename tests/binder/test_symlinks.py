@@ -2,7 +2,7 @@
 
 from tests.support.events import column, dataset, event, mapped, symlink, table
 
-HIVE = "hive://meta:9083"
+HIVE, LAKE = "hive://meta:9083", "s3://lake"
 BARE = dataset("s3a://lake", "/wh/t/dt=2026-01-01")
 
 
@@ -72,3 +72,30 @@ async def test_a_catalog_location_moves_with_its_entry_and_two_are_a_tie(graph):
     ]
     await graph.register({"fqn": "lake.main.db.t", "location": "s3://lake/elsewhere"})
     assert await sources(graph) == {"x": "lake.main.db.u"}
+
+
+def many_spellings(table):
+    """This event makes sure that the table keeps its asset, and the addresses that join it have to move."""
+    return event(
+        [dataset(HIVE, f"{schema}.{name}") for schema in ("db", "dB", "Db", "DB") for name in (table, table.upper())]
+    )
+
+
+async def test_many_siblings_under_a_path_rule_all_follow_a_new_symlink(graph):
+    await graph.configure(pathRules=[f"{LAKE}/merged/*"])
+    await graph.send(*(event([dataset(LAKE, f"merged/file{n}")], "x", hour=n, job=f"job{n}") for n in range(20)))
+    await graph.send(many_spellings("t"))
+    await graph.drain()
+    await graph.send(event([dataset(LAKE, "merged/new", symlinks=symlink(HIVE, "db.t"))], hour=21))
+    assert await graph.edges() == ["t>x"] * 20
+
+
+async def test_many_locations_all_follow_their_table(graph):
+    for n in range(20):
+        await graph.send(event([dataset(LAKE, f"v{n}", symlinks=symlink(HIVE, "db.t"))], hour=n))
+        await graph.send(event([dataset(LAKE, f"v{n}")], "x", hour=n, job=f"job{n}"))
+    await graph.send(many_spellings("u"))
+    await graph.drain()
+    await graph.send(event([dataset(HIVE, "db.t", symlinks=symlink(HIVE, "db.u"))], hour=31))
+    assert await graph.edges() == ["u>x"] * 20
+    assert len(await graph.names()) == 2

@@ -138,7 +138,7 @@ async def test_a_column_is_masked_only_if_every_job_masks_it(graph):
 async def test_only_a_completed_replacement_by_the_same_job_supersedes(graph, later, past):
     for each in (event("a", "x", hour=1), *later):
         await graph.send(each)
-        await graph.binder.drain()
+        await graph.drain()
     assert await graph.edges(current=False) == past
 
 

@@ -75,7 +75,7 @@ async def test_each_facet_is_the_newest_said_and_can_be_deleted(graph):
             [], [table("x", schema=schema("id"), tags={"tags": [{"key": "pii", "value": True}]}, **described)], hour=1
         ),
     )
-    await graph.binder.drain()
+    await graph.drain()
     (profile,) = (
         await asset_profiles(graph.connection, [await graph.connection.fetchval("SELECT id FROM asset")])
     ).values()
