@@ -1,4 +1,4 @@
-"""Deleting raw events, runs and SQL texts by when they arrived. The graph stays as it is."""
+"""Retention deletes raw events, runs and SQL texts by when they arrived. The graph stays as it is."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -15,7 +15,7 @@ from lineway.store.database import Connection, connect, connect_worker, load_que
 
 ROUND_SECONDS = 3600.0
 _CHUNKS_AT_A_TIME = 200
-_RUNS_AT_A_TIME = 5000  # the binder waits meanwhile
+_RUNS_AT_A_TIME = 5000  # The binder waits while these runs are deleted.
 _QUERIES_AT_A_TIME = 200_000
 _PAUSE_SECONDS = 0.05
 _SQL = load_queries(__file__)
@@ -32,7 +32,7 @@ class Horizon(NamedTuple):
 
 async def load_horizon(connection: Connection) -> Horizon:
     (row,) = await connection.fetch("SELECT events, runs FROM horizon")
-    return Horizon(*row)
+    return Horizon(**row)
 
 
 async def retain_forever(config: Config, worker: Worker) -> None:
@@ -44,25 +44,28 @@ async def retain_forever(config: Config, worker: Worker) -> None:
 
 
 async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: timedelta | None) -> None:
-    """One round, unless another process is at it. None keeps for ever."""
-    async with connect(dsn, command_timeout=ROUND_SECONDS) as scanning, connect_worker(dsn) as probing:
+    """Runs one round of deletions, unless another process is doing so. A period of None keeps for ever."""
+    async with connect(dsn, command_timeout=ROUND_SECONDS) as scanning, connect_worker(dsn) as deleting:
         if not await scanning.fetchval("SELECT pg_try_advisory_lock(hashtext('lineway.retention'))"):
             return
-        # Committed first, so that a rebuild never takes a half-deleted run for a whole one.
-        ((events_before, runs_before),) = await scanning.fetch(_SQL["advance"], keep_events, keep_runs)
+        # The horizon is committed first, so that a rebuild never takes a half-deleted run for a whole one.
+        (cutoffs,) = await scanning.fetch(_SQL["advance"], keep_events, keep_runs)
+        events_before, runs_before = cutoffs["events"], cutoffs["runs"]
 
         async def delete_queries() -> int:
             unused = await scanning.fetchval(_SQL["unused_queries"], runs_before, _QUERIES_AT_A_TIME)
-            return int(await probing.fetchval(_SQL["delete_queries"], runs_before, unused))
+            return int(await deleting.fetchval(_SQL["delete_queries"], runs_before, unused))
 
         if events_before:
-            await _exhaust("events", lambda: probing.fetchval(_SQL["delete_events"], events_before, _CHUNKS_AT_A_TIME))
+            await _delete_all(
+                "events", lambda: deleting.fetchval(_SQL["delete_events"], events_before, _CHUNKS_AT_A_TIME)
+            )
         if runs_before:
-            await _exhaust("runs", lambda: expire_runs(probing, runs_before, _RUNS_AT_A_TIME))
-            await _exhaust("queries", delete_queries)
+            await _delete_all("runs", lambda: expire_runs(deleting, runs_before, _RUNS_AT_A_TIME))
+            await _delete_all("queries", delete_queries)
 
 
-async def _exhaust(kind: str, delete_some: Callable[[], Awaitable[int]]) -> None:
+async def _delete_all(kind: str, delete_some: Callable[[], Awaitable[int]]) -> None:
     total = 0
     while deleted := await delete_some():
         _DELETED.labels(kind).inc(deleted)

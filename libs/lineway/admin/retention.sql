@@ -1,7 +1,7 @@
 -- name: advance
 -- Returns the two cut-offs, which are null where nothing is to be deleted.
 UPDATE horizon SET events = greatest(events, now() - $1::interval), runs = greatest(runs, now() - $2::interval)
-RETURNING now() - $1::interval, now() - $2::interval
+RETURNING now() - $1::interval AS events, now() - $2::interval AS runs
 
 -- name: delete_events
 WITH deleted AS (
@@ -11,7 +11,7 @@ WITH deleted AS (
 SELECT coalesce(sum(events), 0) FROM deleted
 
 -- name: unused_queries
--- A stamped id is 8 bytes of time, MessagePack's type byte, and the id in 8 bytes unless it is small enough for fewer.
+-- A run stores its query as 8 bytes of time, MessagePack's type byte, and the id, which takes 8 bytes unless it is small.
 SELECT ARRAY(
     SELECT id FROM query q
     WHERE last_arrived < $1::timestamptz::date - 1 AND id NOT BETWEEN -(1::bigint << 32) AND 1::bigint << 32
@@ -21,7 +21,7 @@ SELECT ARRAY(
 )
 
 -- name: delete_queries
--- A writer that has used one meanwhile has renewed its date.
+-- A writer that has used a text meanwhile has renewed its date.
 WITH deleted AS (
     DELETE FROM query WHERE id = ANY (ARRAY(
         SELECT id FROM query WHERE id = ANY ($2) AND last_arrived < $1::timestamptz::date - 1 FOR UPDATE SKIP LOCKED

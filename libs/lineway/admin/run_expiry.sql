@@ -1,5 +1,6 @@
 -- name: expired
--- The run that opens an attempt goes last, so that the attempt's other runs still know when it began.
+-- An attempt is all of one job's runs under one parent run. Its first run goes last, since it dates the attempt.
+-- docs/contributing.md gives the reason for OFFSET 0.
 SELECT key FROM run r
 WHERE last_arrived < $1 AND run_id IS NOT NULL
     AND (variant IS NULL OR EXISTS (SELECT FROM variant WHERE id = r.variant OFFSET 0))
@@ -14,11 +15,12 @@ WHERE last_arrived < $1 AND run_id IS NOT NULL
 LIMIT $2
 
 -- name: lock
-SELECT key, variant, CASE WHEN state = 1 THEN attempt_began(r) END, last_time
+SELECT key, variant, CASE WHEN state = 1 THEN attempt_began(r) END AS attempt_began, last_time
 FROM run r WHERE key = ANY ($2) AND last_arrived < $1 FOR UPDATE SKIP LOCKED
 
--- name: kept
-SELECT id, job, first_seen, last_seen, kept_attempts_began, kept_attempts_ended FROM variant WHERE id = ANY ($1)
+-- name: variants
+SELECT id, job, first_seen, last_seen, kept_attempts_began AS began, kept_attempts_ended AS ended
+FROM variant WHERE id = ANY ($1)
 
 -- name: last_seen
 SELECT job, array_agg(last_seen ORDER BY last_seen) AS times FROM variant WHERE job = ANY ($1) GROUP BY job

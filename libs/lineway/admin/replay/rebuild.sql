@@ -1,11 +1,9 @@
--- name: rows
+-- name: stored_runs
 SELECT key, first_arrived, last_arrived, first_time, last_time FROM run WHERE key = ANY ($1)
 
--- name: met_before
--- Of these markers, those that an earlier page of the same selection has had.
-WITH holding AS MATERIALIZED (
-    SELECT position, first_time, last_time, runs FROM chunk WHERE runs && $1::bigint[]
-)
+-- name: on_earlier_pages
+-- Returns those of the run markers that a chunk before position $2, and within the range of time, holds.
+WITH holding AS MATERIALIZED (SELECT position, first_time, last_time, runs FROM chunk WHERE runs && $1::bigint[])
 SELECT ARRAY(
     SELECT unnest(runs) FROM holding
     WHERE position < $2
@@ -14,14 +12,15 @@ SELECT ARRAY(
 )
 
 -- name: lock
--- In the order in which writers lock them.
-SELECT key, first_arrived, last_arrived FROM run WHERE key = ANY ($1) ORDER BY key FOR UPDATE
+-- Writers lock runs in the same order, so the two cannot deadlock.
+SELECT key, first_arrived, last_arrived, first_time, last_time FROM run WHERE key = ANY ($1) ORDER BY key FOR UPDATE
 
 -- name: delete
--- Returns what the run's children have said of it. A claim without a rank is theirs.
+-- Returns the parts of each row that came from child runs, which name a pipeline without ranking it.
 DELETE FROM run r WHERE key = ANY ($1)
-RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as,
-    CASE WHEN pipeline_claim = pipeline THEN pipeline ELSE (SELECT max(pipeline) FROM run WHERE parent = r.key) END
+RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as, CASE
+    WHEN pipeline_claim = pipeline THEN pipeline ELSE (SELECT max(pipeline) FROM run WHERE parent = r.key)
+END AS pipeline_claim
 
 -- name: restore_arrival
 UPDATE run SET first_arrived = old.first_arrived, last_arrived = old.last_arrived

@@ -1,12 +1,10 @@
-"""Past events a page at a time, from the archive or from Kafka. A cursor is all the state there is."""
+"""Reads past events a page at a time, from the archive or from Kafka. The caller's cursor holds all the state."""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import accumulate
 from typing import NamedTuple
 
 from aiokafka import AIOKafkaConsumer
@@ -14,9 +12,9 @@ from aiokafka import AIOKafkaConsumer
 from lineway.admin.replay.selection import Selection
 from lineway.base.config import KafkaConfig
 from lineway.base.errors import LinewayError, UnavailableError
-from lineway.rules.lineage import archive
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event
+from lineway.store.archive import chunks_of_runs, read_chunks
 from lineway.store.database import Connection, load_queries
 from lineway.stream.kafka import KAFKA_ERRORS
 from lineway.stream.lag import LagReader
@@ -24,14 +22,13 @@ from lineway.stream.messages import appended_at
 
 _SQL = load_queries(__file__)
 _PAGE_BYTES = 32 << 20
-_CHUNKS_LOOKED_AT = 100_000  # by one page, so that a narrow selection still reports progress
-_EVENTS_PER_FETCH = 2000
+_POSITIONS_PER_PAGE = 100_000  # A page looks no further, so that a narrow selection still reports progress.
 _KAFKA_SECONDS = 60
 _CURSOR = re.compile(r"(archive|kafka)(\.[0-9]{1,18}-[0-9]{1,18})+")
 
 
 class Cursor(NamedTuple):
-    """What is left of each partition; the archive has one. The ends are fixed at the start, so a replay ends."""
+    """Holds the unread range of each partition, or of the archive. Ranges never grow, so a replay always ends."""
 
     source: str
     left: list[range]
@@ -65,69 +62,43 @@ class Page:
 
 
 async def archive_page(connection: Connection, selection: Selection, after: Cursor | None, limit: int) -> Page:
-    """Whole chunks, until there are `limit` events. They may hold events that `selection` does not mean."""
-    start = after or Cursor("archive", [range(*(await connection.fetch(_SQL["extent"]))[0])])
+    """Reads whole chunks until it has `limit` events. They may include events that `selection` leaves out."""
+    (extent,) = await connection.fetch(_SQL["extent"])
+    start = after or Cursor("archive", [range(extent["start"], extent["stop"])])
     left = start.left[0]
-    if selection.marker is None:
-        end = min(left.stop, left.start + _CHUNKS_LOOKED_AT)
-        rows = await connection.fetch(_SQL["next_chunks"], left.start, end, selection.since, selection.until, limit)
-        chunks = [(position, events) for position, events in rows]
+    if selection.run_key is None:
+        end = min(left.stop, left.start + _POSITIONS_PER_PAGE)
+        chunks = await connection.fetch(_SQL["next_chunks"], left.start, end, selection.since, selection.until, limit)
     else:
         end = left.stop
-        chunks = [chunk for chunk in await chunks_of_runs(connection, [selection.marker]) if chunk[0] in left]
+        chunks = [each for each in await chunks_of_runs(connection, [selection.run_key]) if each["position"] in left]
     page = Page(start, start)
-    async for position, arrived, bodies in read_chunks(connection, chunks):
-        page.add(bodies, arrived)
+    async for chunk, bodies in read_chunks(connection, chunks):
+        page.add(bodies, chunk["arrived"])
         if len(page.bodies) >= limit or page.size >= _PAGE_BYTES:
-            end = position + 1
+            end = chunk["position"] + 1
             break
     else:
-        if len(chunks) >= limit:  # retention has deleted some of them meanwhile
-            end = chunks[-1][0] + 1
+        if len(chunks) >= limit:  # Retention has deleted some of these chunks meanwhile, and more may follow them.
+            end = chunks[-1]["position"] + 1
     page.next = Cursor("archive", [range(end, left.stop)])
     return page
 
 
-async def chunks_of_runs(connection: Connection, markers: Iterable[int]) -> list[tuple[int, int]]:
-    """The position and number of events of each, oldest first."""
-    async with by_index(connection):
-        return sorted((position, events) for position, events in await connection.fetch(_SQL["of_runs"], list(markers)))
-
-
-@asynccontextmanager
-async def by_index(connection: Connection) -> AsyncIterator[None]:
-    """The planner takes comparing two long arrays for cheap, and would do it for every chunk."""
-    async with connection.transaction():
-        await connection.execute("SET LOCAL enable_seqscan = off")
-        yield
-
-
-async def read_chunks(
-    connection: Connection, chunks: Sequence[tuple[int, int]]
-) -> AsyncIterator[tuple[int, datetime, list[bytes]]]:
-    fetches: dict[int, list[int]] = {}
-    for (position, _), total in zip(chunks, accumulate(events for _, events in chunks), strict=True):
-        fetches.setdefault(total // _EVENTS_PER_FETCH, []).append(position)
-    for positions in fetches.values():
-        for position, arrived, body in await connection.fetch(_SQL["bodies"], positions):
-            yield position, arrived, archive.unpack(body)
-            await asyncio.sleep(0)  # reads share this process
-
-
 async def not_archived(connection: Connection, events: Sequence[Event]) -> list[Event]:
-    keys = [run_key_of(event) for event in events]
-    chunks = set(await chunks_of_runs(connection, {archive.run_marker(key) for key in keys if key}))
-    if times := {event.time for event, key in zip(events, keys, strict=True) if not key}:
-        chunks.update(map(tuple, await connection.fetch(_SQL["at_times"], min(times), max(times), times)))
+    """Returns those of the events that the archive lacks. It looks for job and dataset events by their time."""
+    chunks = set(await chunks_of_runs(connection, set(filter(None, map(run_key_of, events)))))
+    if times := {event.time for event in events if not run_key_of(event)}:
+        chunks.update(await connection.fetch(_SQL["at_times"], min(times), max(times), times))
     missing = {event.body.replace(b"\n", b" ").replace(b"\r", b" "): event for event in events}
-    async for _, _, bodies in read_chunks(connection, sorted(chunks)):
+    async for _, bodies in read_chunks(connection, list(chunks)):
         for body in bodies:
             missing.pop(body, None)
     return list(missing.values())
 
 
 async def kafka_page(config: KafkaConfig, after: Cursor | None, limit: int) -> Page:
-    """Of the events topic, as far as the resolvers had come; they will see to the rest."""
+    """Reads the events topic up to where the resolvers were when the replay began. They process the rest anyway."""
     if not config.bootstrap_servers:
         raise LinewayError("This Lineway runs without Kafka: replay from the archive")
     try:
@@ -149,7 +120,7 @@ async def kafka_page(config: KafkaConfig, after: Cursor | None, limit: int) -> P
 
 
 async def _read(consumer: AIOKafkaConsumer, left: dict[object, range], page: Page, limit: int) -> None:
-    """Takes from `left` what it adds to `page`."""
+    """Fills `page`, and shortens the ranges in `left` by what it has read."""
     for partition in left:
         if left[partition]:
             consumer.assign([partition])

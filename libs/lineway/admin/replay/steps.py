@@ -1,4 +1,4 @@
-"""One step of a replay: a page of past events through the production stages. Any step can be repeated."""
+"""Each step of a replay puts one page of past events through the stages of ingest. Any step can be repeated."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from lineway.admin.replay.rebuild import RunRow, first_met, load_rows, rebuild_runs
+from lineway.admin.replay.rebuild import StoredRuns, load_stored_runs, not_on_earlier_pages, rebuild_runs
 from lineway.admin.replay.selection import Selection
 from lineway.admin.replay.sources import Cursor, Page, archive_page, kafka_page, not_archived
 from lineway.admin.replay.sweep import note_chunks, sweep
@@ -31,10 +31,10 @@ class ReplayRequest(Selection):
 
 class ReplayStep(Model):
     next: str | None = Field(description="Null after the last step.")
-    remaining: int = Field(description="Chunks of the archive, or messages of the topic.")
-    events: int = Field(0, description="Selected in this step.")
-    expired: int = Field(0, description="Passed over, because retention has deleted their runs.")
-    failed: int = Field(0, description="Unreadable, or now dead letters.")
+    remaining: int = Field(description="How many chunks of the archive, or messages of the topic, are left.")
+    events: int = Field(0, description="Events selected in this step.")
+    expired: int = Field(0, description="Events passed over, because retention has deleted their runs.")
+    failed: int = Field(0, description="Events that are unreadable, or now dead letters.")
     rebuilt: int = Field(0, description="Runs replaced.")
     kept: int = Field(0, description="Runs only added to: some of their events have expired, failed or just arrived.")
     swept: int | None = Field(
@@ -57,26 +57,26 @@ async def replay_step(connection: Connection, config: Config, request: ReplayReq
     readable, arrivals = read_events(page)
     step.failed = len(page.bodies) - len(readable) if request.is_everything else 0
     chosen = await request.chosen(connection, readable, any_time=request.rebuild)
-    rows = await load_rows(connection, set(map(run_key_of, chosen)))
+    rows = await load_stored_runs(connection, set(map(run_key_of, chosen)))
     if request.rebuild:
-        chosen = [event for event in chosen if request.overlaps(*_span(event, rows.get(run_key_of(event) or b"")))]
+        chosen = [event for event in chosen if request.overlaps(*_span_of_run(event, rows))]
     horizon = await load_horizon(connection)
     events = [event for event in chosen if not _run_expired(event, arrivals[event.body], rows, horizon)]
     step.events, step.expired = len(events), len(chosen) - len(events)
 
     if request.rebuild:
         keys = set(filter(None, map(run_key_of, events)))
-        partial = {key for key in keys & rows.keys() if rows[key].first_arrived < horizon.events}
-        new = await first_met(connection, keys, request, page.start.left[0].start)
-        step.rebuilt = len(new - partial)
+        partly_expired = {key for key in keys if key in rows and rows[key]["first_arrived"] < horizon.events}
+        new = await not_on_earlier_pages(connection, keys, request, page.start.left[0].start)
+        step.rebuilt = len(new - partly_expired)
         if not request.dry_run:
             try:
-                step.rebuilt = await rebuild_runs(connection, config.dsn, new - partial, rows)
-                events = [event for event in events if (key := run_key_of(event)) is None or key in partial]
+                step.rebuilt = await rebuild_runs(connection, config.dsn, new - partly_expired, rows)
+                events = [event for event in events if (key := run_key_of(event)) is None or key in partly_expired]
             except Exception as error:
                 if not is_data_fault(error):
                     raise
-                step.rebuilt = 0  # the stages below find the event at fault
+                step.rebuilt = 0  # Storing the events one part at a time, below, finds the one at fault.
         step.kept = len(new) - step.rebuilt
     if events and not request.dry_run:
         recent = [event for event in events if request.source == "kafka" and arrivals[event.body] >= horizon.events]
@@ -88,7 +88,7 @@ async def replay_step(connection: Connection, config: Config, request: ReplayReq
 
 
 async def _store(dsn: str, events: Sequence[Event], to_archive: Sequence[Event]) -> int:
-    """Returns how many became dead letters."""
+    """Stores the evidence of `events`, and archives `to_archive`. Returns how many became dead letters."""
     new = {event.body for event in to_archive}
     async with connect_worker(dsn) as connection:
         writer = EvidenceWriter(connection)
@@ -97,7 +97,7 @@ async def _store(dsn: str, events: Sequence[Event], to_archive: Sequence[Event])
 
 
 def read_events(page: Page) -> tuple[list[Event], dict[bytes, datetime]]:
-    """Those that can be read, and when each arrived. The others in Kafka have been dead letters already."""
+    """Returns the readable events, and when each arrived. Unreadable ones in Kafka are dead letters already."""
     read = admit if page.start.source == "kafka" else parse_event
     events, arrivals = [], {}
     for body, arrived in zip(page.bodies, page.arrivals, strict=True):
@@ -110,14 +110,15 @@ def read_events(page: Page) -> tuple[list[Event], dict[bytes, datetime]]:
     return events, arrivals
 
 
-def _span(event: Event, row: RunRow | None) -> Sequence[datetime]:
+def _span_of_run(event: Event, rows: StoredRuns) -> Sequence[datetime]:
     """A rebuild takes whole runs, so a run counts if any of it is in the range."""
-    times = [event.time, *filter(None, row[2:] if row else ())]
+    row = rows.get(run_key_of(event))
+    times = [event.time, *filter(None, (row["first_time"], row["last_time"]) if row else ())]
     return min(times), max(times)
 
 
-def _run_expired(event: Event, arrived: datetime, rows: dict[bytes, RunRow], horizon: Horizon) -> bool:
+def _run_expired(event: Event, arrived: datetime, rows: StoredRuns, horizon: Horizon) -> bool:
     """Part of a run can imply edges that the whole of it rules out, so what retention has deleted stays deleted."""
     if arrived >= horizon.runs or (key := run_key_of(event)) is None:
         return False
-    return key not in rows or rows[key].first_arrived > arrived
+    return key not in rows or rows[key]["first_arrived"] > arrived

@@ -12,7 +12,7 @@ DELETE FROM rebuild_observation; DELETE FROM rebuild_declaration
 UPDATE rebuild_state SET settled = greatest(settled, $1)
 
 -- name: state
-SELECT position, settled, event_types, complete AND event_types = $1 AND (SELECT events FROM horizon) = 'epoch'
+SELECT position, settled, event_types, complete AND event_types = $1 AND (SELECT events FROM horizon) = 'epoch' AS complete
 FROM rebuild_state FOR UPDATE
 
 -- name: chunks
@@ -31,7 +31,7 @@ SET first_seen = least(old.first_seen, excluded.first_seen), last_seen = greates
 UPDATE rebuild_state SET position = $1, complete = $2 AND (SELECT events FROM horizon) = 'epoch' RETURNING complete
 
 -- name: doubtful_observations
--- Those of registered addresses are catalog entries.
+-- Observations of registered addresses are catalog entries, which come from no event.
 SELECT subject, location, profile FROM observation o LEFT JOIN rebuild_observation said USING (subject, location, profile)
 WHERE (subject, location, profile) > ($1, $2, $3)
     AND (o.first_seen, o.last_seen) IS DISTINCT FROM (said.first_seen, said.last_seen)

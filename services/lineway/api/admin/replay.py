@@ -1,4 +1,4 @@
-"""Routes for past events: replay, and the archive as JSON Lines."""
+"""These routes replay past events, and export the archive as JSON Lines."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -21,7 +21,7 @@ _MEDIA_TYPE = "application/x-ndjson"
 
 @router.post("/replay")
 async def replay_some_events(admin: Admin, db: Db, request: Request, replay: ReplayRequest) -> ReplayStep:
-    """One step. Call it again with the same fields and `after`, until `next` is null."""
+    """Does one step of a replay. Call it again with the same fields and `after`, until `next` is null."""
     step = await replay_step(db, request.app.state.config, replay)
     if not replay.after and not replay.dry_run:
         await audit.record(db, admin.name, "replay", **replay.model_dump(exclude_defaults=True, exclude={"limit"}))
@@ -30,8 +30,8 @@ async def replay_some_events(admin: Admin, db: Db, request: Request, replay: Rep
 
 @router.get("/archive", response_class=StreamingResponse, responses={200: {"content": {_MEDIA_TYPE: {}}}})
 async def export_archive(request: Request, db: Db, selection: Annotated[Selection, Query()]) -> StreamingResponse:
-    """Events as they were sent, but scrubbed of secrets, in the order they were stored."""
-    await selection.chosen(db, [])  # an unknown pipeline is refused before the reply begins
+    """Returns events as they were sent, but scrubbed of secrets, in the order they were stored."""
+    await selection.chosen(db, [])  # This refuses an unknown pipeline before the reply begins.
     return StreamingResponse(_lines(request.app.state.pool, selection), media_type=_MEDIA_TYPE)
 
 
