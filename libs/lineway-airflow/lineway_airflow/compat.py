@@ -56,7 +56,7 @@ def read_variable(name: str) -> str | None:
 
 
 def read_stored_variable(name: str) -> str | None:
-    """From Airflow's database alone. `Variable.get` takes a lookup that fails for a Variable that does not exist."""
+    """Read Airflow's database alone, because `Variable.get` takes a failed lookup for a missing Variable."""
     if TYPE_CHECKING or AIRFLOW >= (3, 1):
         from airflow.sdk.exceptions import AirflowRuntimeError, ErrorType
         from airflow.sdk.execution_time import task_runner
@@ -73,7 +73,7 @@ def read_stored_variable(name: str) -> str | None:
         if reply.error != ErrorType.VARIABLE_NOT_FOUND:
             raise AirflowRuntimeError(reply)
         return None
-    if AIRFLOW >= (3, 0):  # which raises
+    if AIRFLOW >= (3, 0):  # In 3.0, a failed lookup raises.
         return read_variable(name)
     from airflow.secrets.metastore import MetastoreBackend
 
@@ -81,7 +81,7 @@ def read_stored_variable(name: str) -> str | None:
 
 
 def state_of(task_instance: Any) -> str | None:
-    """As Airflow's database has it now."""
+    """Return the task instance's state as Airflow's database has it now."""
     if TYPE_CHECKING or AIRFLOW >= (3, 0):
         from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 

@@ -54,7 +54,7 @@ class Lineway:
     token: str = field(repr=False)
     ui_url: str
     namespace: str
-    # A Maven coordinate or a JAR's location. Empty when the cluster has the listener; None for the default.
+    # This is a Maven coordinate or a JAR's location. It is empty if the cluster has the listener; None is the default.
     listener: str | None
 
     def send(self, events: list[dict[str, Any]]) -> None:

@@ -88,7 +88,7 @@ class Service:
 
 
 def without_tokens(text: str) -> str:
-    """For text from other services. Airflow's masker misses trigger events, and task output that an executor relays."""
+    """Mask tokens in another service's text. Airflow's masker misses trigger events and relayed task output."""
     for token in tuple(_tokens):
         text = text.replace(token, "***")
     return text
@@ -109,7 +109,7 @@ def path_segment(text: str) -> str:
 
 
 def base_url(address: str, name: str, scheme: str = "https") -> str:
-    """`address` as a URL without a final slash; `scheme` applies when it has none."""
+    """Return `address` as a URL without a final slash; `scheme` applies when it has none."""
     address = address.strip()
     url = (address if "://" in address else f"{scheme}://{address}").rstrip("/")
     try:
@@ -123,7 +123,7 @@ def base_url(address: str, name: str, scheme: str = "https") -> str:
 
 
 def usable_token(token: str | None, source: str) -> str:
-    """The token without the white space that pasting leaves, masked in logs from now on."""
+    """Return the token without the white space that pasting leaves, masked in logs from now on."""
     token = (token or "").lstrip("\ufeff").strip()
     if not token:
         raise AirflowException(f"{source} is unset or empty; it must hold the access token")

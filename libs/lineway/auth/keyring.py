@@ -3,9 +3,11 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 import jwt
+from asyncpg import Record
 from cachetools import LRUCache
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
@@ -18,7 +20,6 @@ from lineway.store.database import connect
 _REFRESH_SECONDS = 1.0
 _MIN_REFRESH_GAP = 0.05
 _WAIT_FOR_REFRESH = 2.0
-_NEVER = float("inf")
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,21 @@ class _Key(NamedTuple):
     revoked_at: float
 
 
+def _key(row: Record) -> _Key:
+    caller = Caller(row["name"], frozenset(row["scopes"]), row["namespaces"] and frozenset(row["namespaces"]))
+    expires_at, revoked_at = (row[name].timestamp() if row[name] else inf for name in ("expires_at", "revoked_at"))
+    return _Key(caller, row["public_key"], expires_at, revoked_at)
+
+
 class Keyring:
     def __init__(self, dsn: str) -> None:
         self._dsn = dsn
         self._keys: dict[str, _Key] = {}
-        self._verified: LRUCache[str, str] = LRUCache(4096)  # token -> key id
+        self._verified: LRUCache[str, str] = LRUCache(4096)  # This maps a token to its key's id.
         self._refreshes = Refreshes()
         self.loaded = False
         self.ingest_enabled = True
-        # Verifies tokens of other issuers.
+        # If it is set, this verifies the tokens of another issuer.
         self.outside_issuer: Callable[[str], Awaitable[Caller]] | None = None
 
     async def authenticate(self, authorization: str | None) -> Caller:
@@ -99,17 +106,7 @@ class Keyring:
                 self.ingest_enabled = await connection.fetchval(
                     "SELECT value -> 'enabled' IS DISTINCT FROM 'false' FROM settings"
                 )
-                self._keys = {
-                    row["id"]: _Key(
-                        Caller(
-                            row["name"], frozenset(row["scopes"]), row["namespaces"] and frozenset(row["namespaces"])
-                        ),
-                        row["public_key"],
-                        row["expires_at"].timestamp() if row["expires_at"] else _NEVER,
-                        row["revoked_at"].timestamp() if row["revoked_at"] else _NEVER,
-                    )
-                    for row in rows
-                }
+                self._keys = {row["id"]: _key(row) for row in rows}
                 self.loaded = True
                 refreshed.set()
                 worker.beat()

@@ -1,4 +1,4 @@
-"""Ingest tokens of an outside issuer, such as OpenMetadata's bot tokens.
+"""Verifies the ingest tokens of an outside issuer, such as OpenMetadata's bot tokens.
 
 Its keys are held in memory and in Postgres and refreshed in the background, so its outage stops no producer.
 """
@@ -6,9 +6,10 @@ Its keys are held in memory and in Postgres and refreshed in the background, so 
 import asyncio
 import time
 from contextlib import aclosing, suppress
+from math import inf
 from typing import Any
 
-import httpx
+import httpx2
 import jwt
 import msgspec
 import structlog
@@ -30,7 +31,6 @@ REFRESH_SECONDS = 60.0
 _MIN_REFRESH_GAP = 1.0
 _WAIT_FOR_REFRESH = 2.5
 _FETCH_SECONDS = 10
-_NEVER = float("inf")
 # A bot's token keeps a good signature after OpenMetadata has revoked or replaced it, so only OpenMetadata can tell.
 _OPENMETADATA_KEYS, _OPENMETADATA_USER = "/system/config/jwks", "/users/loggedInUser"
 _OPENMETADATA_REVOKED = b"does not match the current bot"
@@ -56,7 +56,7 @@ class OutsideIssuer:
         self._verified: LRUCache[str, tuple[Caller, float]] = LRUCache(4096)
         self._revoked: LRUCache[str, bool] = LRUCache(4096)
         self._refreshes = Refreshes()
-        self._http = httpx.AsyncClient(timeout=_FETCH_SECONDS)
+        self._http = httpx2.AsyncClient(timeout=_FETCH_SECONDS)
         self._outage: str | None = None
 
     async def __call__(self, token: str) -> Caller:
@@ -73,7 +73,7 @@ class OutsideIssuer:
             raise UnauthorizedError("The token was issued neither by this Lineway nor by the issuer that it trusts")
         if claims.get("sub") not in self._subjects:
             raise UnauthorizedError("The token's subject is not in LINEWAY_OUTSIDE_SUBJECTS")
-        expires_at = _NEVER if claims.get("exp") is None else claims["exp"]
+        expires_at = inf if claims.get("exp") is None else claims["exp"]
         if not isinstance(expires_at, int | float):
             raise UnauthorizedError("The token's `exp` is not a number")
         # A new key can come under the old key's id, so any failure asks for a refresh.
@@ -97,10 +97,10 @@ class OutsideIssuer:
         return False
 
     async def _check_revocation(self, token: str, seconds: float) -> None:
-        """The token goes only to the server whose key signed it. Without a clear answer, the last one stands."""
+        """The token goes only to the server whose key signed it. Without a clear answer, the last answer stands."""
         if self._url.endswith(_OPENMETADATA_KEYS):
             url = self._url.removesuffix(_OPENMETADATA_KEYS) + _OPENMETADATA_USER
-            with suppress(httpx.HTTPError, httpx.InvalidURL, TimeoutError):
+            with suppress(httpx2.HTTPError, httpx2.InvalidURL, TimeoutError):
                 async with asyncio.timeout(seconds):
                     reply = await self._http.get(url, headers={"Authorization": f"Bearer {token}"})
                 if reply.is_success or (reply.status_code == 401 and _OPENMETADATA_REVOKED in reply.content):
@@ -130,7 +130,7 @@ class OutsideIssuer:
                 raise ValueError(f"it answered {reply.status_code}")
             self._use(reply.content)
             self._outage = None
-        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError, msgspec.DecodeError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, ValueError, msgspec.DecodeError) as error:
             outage = f"{type(error).__name__}: {error}"
             if outage != self._outage:
                 _log.warning("cannot read the outside issuer's keys", error=outage, known_keys=len(self._keys))
@@ -141,7 +141,7 @@ class OutsideIssuer:
             return
         keys = []
         for key in msgspec.json.decode(document, type=_KeySet).keys:
-            # Never a shared secret, and no key that is published with its private half.
+            # A shared secret, or a key that is published with its private half, would let anyone sign.
             if key.get("kty") in tuple(_ALGORITHMS) and key.get("use") != "enc" and "d" not in key:
                 with suppress(jwt.PyJWTError, ValueError, TypeError):
                     keys.append(jwt.PyJWK(key))

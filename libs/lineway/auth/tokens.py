@@ -28,7 +28,7 @@ class TokenRequest(Model):
     name: Text = Field(min_length=1, max_length=200)
     scopes: list[Scope] = Field(min_length=1, description="`admin` includes the others.")
     namespaces: list[Text] | None = Field(None, min_length=1, description="The job namespaces it may send events of.")
-    days: float | None = Field(None, gt=0, le=36_500, description="Until it expires. Default: never.")
+    days: float | None = Field(None, gt=0, le=36_500, description="Days until it expires. Default: never.")
 
     @model_validator(mode="after")
     def _only_ingest_is_confined(self) -> "TokenRequest":
@@ -48,7 +48,7 @@ class TokenInfo(Model):
 
 
 class IssuedToken(TokenInfo):
-    token: str = Field(description="Shown only this once.")
+    token: str = Field(description="The token is shown only this once.")
 
 
 async def create_token(connection: Connection, request: TokenRequest, actor: str = DIRECT_ACTOR) -> IssuedToken:
@@ -91,7 +91,7 @@ async def revoke_token(
 async def rotate_token(
     connection: Connection, token_id: str, grace: timedelta, actor: str = DIRECT_ACTOR
 ) -> IssuedToken:
-    """A new key and token with the same rights and lifetime. The old one works until `grace` is over."""
+    """Issue a new key and token with the same rights and lifetime. The old one works until `grace` is over."""
     async with connection.transaction():
         old = await revoke_token(connection, token_id, actor, grace)
         days = (old.expires_at - old.created_at) / timedelta(days=1) if old.expires_at else None

@@ -21,10 +21,10 @@ class KafkaConfig(BaseSettings):
     ssl_cert_file: Path | None = None
     ssl_key_file: Path | None = None
     prefix: str = Field("lineway", description="Starts the name of every topic and consumer group.")
-    partitions: int = Field(6, ge=1, description="Of each topic that `lineway migrate` creates.")
+    partitions: int = Field(6, ge=1, description="The partitions of each topic that `lineway migrate` creates.")
     replication_factor: int | None = Field(None, ge=1, description="Default: the number of brokers, at most 3.")
     max_event_bytes: int = Field(1_000_000, ge=100_000, description="The events topic's `max.message.bytes`.")
-    session_seconds: float = Field(10, ge=1, le=25, description="Until a silent worker's partitions go to another.")
+    session_seconds: float = Field(10, ge=1, le=25, description="How long a silent worker keeps its partitions.")
 
 
 class Config(BaseSettings):
@@ -39,9 +39,9 @@ class Config(BaseSettings):
     openmetadata_token: SecretStr | None = None
     outside_jwks_url: str | None = None
     outside_issuer: str = "open-metadata.org"
-    outside_subjects: str = Field("", description="Those whose outside tokens may ingest, with commas between.")
-    token_events_per_second: int = Field(100_000, ge=1, description="What each gateway takes from one token name.")
-    retain_events_days: float | None = Field(None, gt=0, le=36_500, description="Of raw events. Default: for ever.")
+    outside_subjects: str = Field("", description="Comma-separated subjects whose outside tokens may ingest.")
+    token_events_per_second: int = Field(100_000, ge=1, description="Each gateway's limit for one token name.")
+    retain_events_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
     retain_runs_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
 
     @property

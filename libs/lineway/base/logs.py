@@ -22,5 +22,5 @@ def configure_logging(level: str) -> None:
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=shared))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("lineway").setLevel(level.upper())
-    # It logs each of its ten retries a second; the worker that waits for it says why once.
+    # aiokafka logs each of its ten retries a second, whereas the worker that waits for it gives the reason once.
     logging.getLogger("aiokafka").setLevel(logging.DEBUG if level == "debug" else logging.CRITICAL)

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, StringConstraints
 from pydantic.alias_generators import to_camel
 
-# Text that Postgres can store.
+# Postgres cannot store a NUL character in text.
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$", max_length=16_384)]
 
 

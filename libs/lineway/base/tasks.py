@@ -1,4 +1,4 @@
-"""Background work that waits out its dependencies, and says truthfully whether it is working."""
+"""Background tasks that start again after a dependency's outage, and report whether they are working."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 _log = structlog.get_logger()
 _DRAIN_SECONDS = 15
 _CANCEL_SECONDS = 4
-STUCK_SECONDS = 600.0  # twice the longest that a statement may take
+STUCK_SECONDS = 600.0  # This is twice the longest that a SQL statement may take.
 _WORKING = Gauge("lineway_worker_up", "1 while this background task reaches its dependencies.", ["worker"])
 
 
@@ -29,9 +29,9 @@ class Worker:
         patience: float | None = 30,
         drains: bool = False,
     ) -> None:
-        """The process is not ready after `patience` seconds without a beat. None: it serves without this worker.
+        """The process is not ready after `patience` seconds without a beat. With None, readiness ignores this worker.
 
-        One that `drains` gets to finish its batch when the process stops; any other is cancelled.
+        A worker that `drains` gets to finish its batch when the process stops; any other is cancelled.
         """
         self._drains = drains
         self.name, self._session, self._outages, self._patience = name, session, outages, patience
@@ -80,11 +80,11 @@ class Worker:
                 if self._patience is not None and time.monotonic() - max(began, self._last_beat) > STUCK_SECONDS:
                     raise TimeoutError(f"no progress for over {STUCK_SECONDS:g} s")
         finally:
-            while session.cancel():  # again and again, since a rollback waits for the same silent server
+            while session.cancel():  # It takes several tries, since a rollback waits for the same silent server.
                 await asyncio.wait([session], timeout=_CANCEL_SECONDS)
             if not session.cancelled():
-                session.exception()  # seen, so that asyncio does not log what the cancelling caused
-        if session.cancelled():  # aiokafka lets the cancelling of its own tasks escape
+                session.exception()  # Once it is fetched, asyncio does not log what the cancelling caused.
+        if session.cancelled():  # aiokafka lets the cancelling of its own tasks escape.
             raise ConnectionAbortedError("a client gave up")
         session.result()
 

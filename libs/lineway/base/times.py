@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 
 def parse_time(text: object) -> datetime:
-    """ISO 8601, in UTC unless it names a zone. pydantic's own reader would take `20260301` for seconds since 1970."""
+    """Read ISO 8601, in UTC unless it names a zone. pydantic would take `20260301` for seconds since 1970."""
     try:
         time = datetime.fromisoformat(str(text).strip().upper())
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

@@ -13,7 +13,7 @@ from lineway.local.files import cache_dir, lock
 
 
 def environment(specs: Sequence[str], cache: Path | None = None) -> Path:
-    """The prefix of an environment that holds `specs`, such as `["openjdk=21"]`. Its programs are in `bin/`."""
+    """Return the prefix of an environment that holds `specs`, such as `["openjdk=21"]`. Programs are in its `bin/`."""
     root = (cache or cache_dir()) / "conda"
     prefix = root / hashlib.sha256(" ".join(sorted(specs)).encode()).hexdigest()[:16]
     complete = prefix / ".complete"
@@ -43,7 +43,7 @@ def environment(specs: Sequence[str], cache: Path | None = None) -> Path:
 
 
 def make_public_folders(path: Path) -> None:
-    """Like `mkdir -p`, whatever the umask: a server that root starts reads its programs as another user."""
+    """Make the folders readable by all, whatever the umask: a server that root starts runs as another user."""
     for folder in reversed([path, *path.parents]):
         if not folder.exists():
             folder.mkdir(exist_ok=True)

@@ -21,7 +21,7 @@ SUBTYPES = {"copy": "IDENTITY", "compute": "TRANSFORMATION", "mask": "TRANSFORMA
 
 
 def demo_events() -> list[Json]:
-    """The runs of the five days before today. Two calls on one day give the same events."""
+    """Return the events of the five days before today. Two calls on one day give the same events."""
     platform = yaml.safe_load(Path(__file__).with_name("demo.yaml").read_text(encoding="utf-8"))
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     days = [Day(platform, number, today - timedelta(days=DAYS - number)) for number in range(DAYS)]
@@ -69,7 +69,7 @@ class Day:
 
     def pipeline_events(self, pipeline: Json) -> Iterator[Json]:
         namespace, name = pipeline["namespace"], pipeline["name"]
-        # The day's number is in the id because a date has another part in the story when the demo is loaded later.
+        # The id holds the day's number, because a later load of the demo gives the same date other events.
         run_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{PRODUCER}:{name}:{self.midnight.date()}:{self.number}")
         root = Run(namespace, name, str(run_id), ("DBT", "JOB") if namespace == "dbt" else ("AIRFLOW", "DAG"))
         time = self.midnight + timedelta(hours=pipeline["hour"])

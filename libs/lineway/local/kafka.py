@@ -14,7 +14,7 @@ from lineway.local.ports import LOOPBACK, remembered_ports
 from lineway.local.server import LocalServer
 
 JAVA = "openjdk=21"
-# Made by: python -m lineway.local.maven org.apache.kafka:kafka_2.13:VERSION org.slf4j:slf4j-simple:1.7.36
+# To make it, run: python -m lineway.local.maven org.apache.kafka:kafka_2.13:VERSION org.slf4j:slf4j-simple:1.7.36
 PINS = Path(__file__).with_name("kafka.pins")
 JAVA_OPTIONS = [
     "-Xms128m",
@@ -37,7 +37,7 @@ SETTINGS = {
     "controller.listener.names": "CONTROLLER",
     "auto.create.topics.enable": "false",
     "log.flush.interval.messages": "1",
-    # By size alone: events still waiting must survive however long the broker is left off.
+    # Retention goes by size alone: events still waiting must survive however long the broker is left off.
     "log.retention.ms": "-1",
     "log.retention.bytes": str(2**31),
     "log.segment.bytes": str(2**28),
@@ -65,7 +65,7 @@ class Membership:
 
 
 class LocalKafka(LocalServer):
-    """One broker: alone, or with `membership` a node of a cluster, which is ready only once most nodes are started.
+    """One broker. With `membership` it is a node of a cluster, and is ready only once most nodes are started.
 
     Clients and the controller log in as `USER` by SASL PLAIN, with the password generated in `password_file`.
     With `anonymous`, which a cluster needs, any user of the machine may connect.
@@ -126,7 +126,7 @@ class LocalKafka(LocalServer):
                 [f"CONTROLLER:{self.protocol}", *(f"{p}:{p}" for p in self._protocols)]
             ),
             "inter.broker.listener.name": self.protocol,
-            # Relative, since a properties file would misread a comma, backslash or accent in the folder's name.
+            # The path is relative, since a properties file would misread a comma, backslash or accent in it.
             "log.dirs": self._topics_dir.name,
             "default.replication.factor": str(copies),
             "offsets.topic.replication.factor": str(copies),

@@ -14,7 +14,7 @@ from lineway.local.files import cache_dir
 
 
 def jars(pins: str) -> list[Path]:
-    """The files for lines of `SHA256 GROUP:ARTIFACT:VERSION`, in their order."""
+    """Return the file for each line of `SHA256 GROUP:ARTIFACT:VERSION`, downloading those that the cache lacks."""
     digests = {coordinate: digest for digest, coordinate in map(str.split, pins.strip().splitlines())}
     missing = [coordinate for coordinate, digest in digests.items() if not _cached(coordinate, digest).exists()]
     if missing:
@@ -51,7 +51,7 @@ def download(coordinate: str, expected: str | None = None) -> str:
 
 
 def pin(coordinates: list[str]) -> str:
-    """Pins for `jars`: these coordinates and their run-time dependencies, as Maven Central serves them now."""
+    """Return the lines for `jars` that pin these coordinates and their run-time dependencies as they are now."""
     import jgo
 
     found = [f"{jar.groupId}:{jar.artifactId}:{jar.version}" for jar in jgo.resolve("+".join(coordinates))]

@@ -9,7 +9,7 @@ from pathlib import Path
 from lineway.local.files import write_private
 
 LOOPBACK = "127.0.0.1"
-# Below the range that the kernel hands to outgoing connections, one of which could take a stopped server's port.
+# These lie below the kernel's range for outgoing connections, one of which could take a stopped server's port.
 SERVER_PORTS = range(15_000, 32_000)
 
 _random = random.SystemRandom()
@@ -25,7 +25,7 @@ def is_free(port: int) -> bool:
 
 
 def free_port() -> int:
-    """A port that nothing listens on, and that this process has not been given before."""
+    """Return a port that nothing listens on, and that this process has not been given before."""
     while (port := _random.choice(SERVER_PORTS)) in _handed_out or not is_free(port):
         pass
     _handed_out.add(port)
@@ -33,7 +33,7 @@ def free_port() -> int:
 
 
 def remembered_ports(folder: Path, names: Sequence[str]) -> dict[str, int]:
-    """A port for each name: the one it last had in `folder`, unless another program has taken it since."""
+    """Return a port for each name: the one it last had in `folder`, unless another program has taken it since."""
     file = folder / "ports.json"
     last: dict[str, int] = json.loads(file.read_text()) if file.exists() else {}
     ports = {name: last[name] if name in last and is_free(last[name]) else free_port() for name in names}

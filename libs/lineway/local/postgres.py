@@ -49,7 +49,7 @@ SYSTEM_CACHE = Path("/var/cache/lineway")
 
 
 def programs() -> Path:
-    """The folder of `postgres`, `psql`, `pg_dump` and the rest."""
+    """Return the folder of `postgres`, `psql`, `pg_dump` and the rest."""
     cache = cache_dir()
     hidden = any(folder.exists() and not folder.stat().st_mode & stat.S_IXOTH for folder in [cache, *cache.parents])
     return conda.environment([PACKAGE], SYSTEM_CACHE if _is_root() and hidden else cache) / "bin"
@@ -59,7 +59,7 @@ class LocalPostgres(LocalServer):
     """`url` holds a generated password, the only way in. `settings` override those of `SETTINGS`."""
 
     name = "Postgres"
-    stop_signal = signal.SIGINT  # Fast shutdown: SIGTERM would wait for every client to leave.
+    stop_signal = signal.SIGINT  # This is a fast shutdown: SIGTERM would wait for every client to leave.
     port: int
     password: str
 
@@ -82,7 +82,7 @@ class LocalPostgres(LocalServer):
             self._create_cluster(folder / "initdb")
         self.password = self._password_file.read_text()
         self.port = remembered_ports(self.data_dir, ["postgres"])["postgres"]
-        # Left by a killed server, whose pid may since have gone to another program.
+        # A killed server leaves this file, and its pid may since have gone to another program.
         (self._cluster / "postmaster.pid").unlink(missing_ok=True)
         settings = [f"--{name}={value}" for name, value in self._settings.items()]
         self._spawn([folder / "postgres", f"--port={self.port}", *settings], **_inside(self._cluster, UNPRIVILEGED_ID))
@@ -95,7 +95,7 @@ class LocalPostgres(LocalServer):
             return False
 
     def _create_cluster(self, initdb: Path) -> None:
-        """Build it aside and rename it, so that an interrupted attempt is never taken for a database."""
+        """Build the cluster in another folder and rename it, so that an interrupted attempt is never taken for one."""
         draft = self.data_dir / "cluster.new"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)
@@ -119,12 +119,12 @@ def _is_root() -> bool:
 
 
 def _inside(cluster: Path, user_id: int) -> dict[str, Any]:
-    """Options for a Postgres program that works on `cluster`. Root hands the folder, and the program, to `user_id`."""
+    """Return Popen's options for a program that works on `cluster`. Under root, both go to `user_id`."""
     environment = {"PATH": os.defpath, "LC_ALL": "C", "PGDATA": str(cluster)}
     if not _is_root():
         return {"cwd": cluster, "env": environment}
     if cluster.stat().st_uid != user_id:
-        # The top comes last, so an interrupted handover is done again.
+        # The top folder comes last, so an interrupted change of owner is done again.
         for path in [*cluster.rglob("*"), cluster]:
             os.chown(path, user_id, user_id, follow_symlinks=False)
     # The child enters the folder while still root. Naming it through /proc spares it the walk down from /, which

@@ -7,18 +7,18 @@ import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, Self
 
-from tenacity import Retrying, retry_if_exception_type, retry_if_result, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from lineway.base.errors import LinewayError
 from lineway.local.files import lock, open_private
 
 START_SECONDS = 300
 STOP_SECONDS = 30
-# What Postgres needs to create its folder. It cleans up after a failure, so less than this can be free and not enough.
+# Postgres needs this much to create its folder. It cleans up after a failure, so a full disk may show some space.
 MIN_FREE_BYTES = 48 << 20
 
 
@@ -58,7 +58,7 @@ class LocalServer(ABC):
         """Start the server, or start it again if it has died. With `wait`, return once it answers."""
         try:
             if not self.running:
-                self._claim_folder()
+                self._lock_folder()
                 self._end_server()
                 self._launch()
             if wait:
@@ -68,20 +68,10 @@ class LocalServer(ABC):
             raise
 
     def wait_until_ready(self) -> None:
-        def starting() -> bool:
-            if not self.running:
-                raise self.failure("stopped while starting")
-            return not self._is_ready()
-
-        def give_up(_: object) -> None:
+        if not _wait_for(lambda: not self.running or self._is_ready(), START_SECONDS):
             raise self.failure(f"was not ready after {START_SECONDS} s")
-
-        Retrying(
-            retry=retry_if_result(bool),
-            wait=wait_fixed(0.05),
-            stop=stop_after_delay(START_SECONDS),
-            retry_error_callback=give_up,
-        )(starting)
+        if not self.running:
+            raise self.failure("stopped while starting")
 
     def stop(self) -> None:
         if self._owner is not None:
@@ -106,7 +96,7 @@ class LocalServer(ABC):
         last_lines = self.log_file.read_text(errors="replace")[-4000:].splitlines()[-15:]
         return LinewayError("\n  ".join([f"{self.name} {what}. The end of {self.log_file}:", *last_lines]))
 
-    def _claim_folder(self) -> None:
+    def _lock_folder(self) -> None:
         if self._owner is None:
             self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
@@ -120,7 +110,7 @@ class LocalServer(ABC):
         with lock(self.data_dir / "server.pid", wait=False) as pid_file, open_private(self.log_file, "a") as log:
             pid_file.truncate(0)
             # The child inherits the lock as its standard input, and writes its own pid there, so no kill of this
-            # process can leave it unnamed. In a session of its own, Ctrl-C spares it: servers must stop in order.
+            # process can lose the pid. Its own session shields it from Ctrl-C, since servers must stop in order.
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", 'echo $$ >&0; exec "$@"', "sh", *command],
                 stdin=pid_file,
@@ -139,15 +129,15 @@ class LocalServer(ABC):
     def _end_server(self) -> None:
         """End whatever runs in the folder, be it this object's child or an orphan."""
         pid_file = self.data_dir / "server.pid"
-        if not _is_released(pid_file, within=0):
+        if not _is_unlocked(pid_file):
             if not pid_file.read_text():
-                time.sleep(1)  # Spawned a moment ago.
+                time.sleep(1)  # The server was spawned a moment ago, and has yet to write its pid.
             for signals in ([self.stop_signal, signal.SIGCONT], [signal.SIGKILL]):
                 # The pid is gone when only the server's children are left.
                 with contextlib.suppress(ProcessLookupError, ValueError):
                     for number in signals:
                         os.kill(int(pid_file.read_text()), number)
-                if _is_released(pid_file, within=STOP_SECONDS):
+                if _wait_for(lambda: _is_unlocked(pid_file), STOP_SECONDS):
                     break
             else:
                 raise LinewayError(f"{self.name} will not stop. End the processes that `lsof {pid_file}` lists.")
@@ -155,15 +145,14 @@ class LocalServer(ABC):
             self._process.wait()
 
 
-def _is_released(path: Path, within: float) -> bool:
-    retrying = Retrying(
-        retry=retry_if_exception_type(BlockingIOError),
-        wait=wait_fixed(0.02),
-        stop=stop_after_delay(within),
-        reraise=True,
-    )
+def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:
+    retry, stop = retry_if_result(lambda met: not met), stop_after_delay(seconds)
+    return Retrying(retry=retry, wait=wait_fixed(0.05), stop=stop, retry_error_callback=lambda _: False)(condition)
+
+
+def _is_unlocked(path: Path) -> bool:
     try:
-        retrying(lock, path, wait=False).close()
+        lock(path, wait=False).close()
     except BlockingIOError:
         return False
     return True

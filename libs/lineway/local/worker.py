@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from lineway.local.ports import LOOPBACK, remembered_ports
 from lineway.local.server import LocalServer
@@ -27,7 +27,7 @@ class LocalWorker(LocalServer):
 
     def _is_ready(self) -> bool:
         try:
-            # Plain HTTP on loopback: no proxy applies, and loading certificates would cost 50 ms a poll.
-            return httpx.get(f"{self.url}/readyz", trust_env=False, verify=False).is_success
-        except httpx.TransportError:
+            # This is plain HTTP on loopback, so it needs no proxy and no certificates.
+            return httpx2.get(f"{self.url}/readyz", trust_env=False, verify=False).is_success
+        except httpx2.TransportError:
             return False

@@ -12,11 +12,10 @@ from rich.text import Text
 
 from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
-from lineway.cli.meter import Meter
+from lineway.cli.progress import counting, wait_until_applied
 from lineway.cli.settings import fetch_settings
 from lineway.cli.terminal import counted, notes, print_table, printable, tell
-from lineway.cli.uploads import patiently
-from lineway.cli.waiting import wait_until_applied
+from lineway.cli.uploads import retrying_for
 from lineway.integrations.catalog.cells import Defaults
 from lineway.integrations.catalog.importing import read_tables
 from lineway.integrations.catalog.tables import ENTRY_PARTS, PackedTables
@@ -91,7 +90,7 @@ def crawl(url: str, service: str | None, schemas: tuple[str, ...], others: tuple
 
     URL is like postgresql://user@host/database or mysql://user@host. The password goes only to that database.
     """
-    from lineway.integrations.catalog.crawler import Database  # SQLAlchemy is slow to load
+    from lineway.integrations.catalog.crawler import Database  # SQLAlchemy is slow to load.
 
     database, client = Database(url, os.environ.get(PASSWORD_VARIABLE)), Client()
     addresses = [database.namespace, *(parse_namespace(other).text for other in others)]
@@ -103,12 +102,11 @@ def crawl(url: str, service: str | None, schemas: tuple[str, ...], others: tuple
     if not tables:
         raise LinewayError(f"This user sees no tables at {database.namespace}; check the database and its grants")
     if dry_run:
-        _list(tables)
-        return
+        return _list(tables)
     _register(client, tables)
     client.call("POST", f"{ROUTE}/services", json={"services": [{"name": service, "namespaces": addresses}]})
     click.echo(printable(f"Datasets of {', '.join(addresses)} now belong to {service}"))
-    wait_until_applied(client)
+    return wait_until_applied(client)
 
 
 @catalog.command()
@@ -135,7 +133,7 @@ def remove(names: tuple[str, ...], kind: str) -> None:
     click.echo(f"Removed {counted(removed, kind)}")
     wait_until_applied(client)
     if removed < len(names):
-        raise LinewayError(f"Not in the catalog: {len(names) - removed:,} of the names. Case matters here.")
+        raise LinewayError(f"Not in the catalog: {len(names) - removed:,} of the names. Names are case-sensitive here.")
 
 
 @catalog.command()
@@ -145,9 +143,7 @@ def services(forget: str | None) -> None:
     client = Client()
     recorded = _recorded_services(client)
     if forget is None:
-        print_table(
-            ["Service", "Address"], ((name, each) for name, addresses in recorded.items() for each in addresses)
-        )
+        print_table(["Service", "Address"], ((name, each) for name in recorded for each in recorded[name]))
     elif recorded.get(forget):
         client.call("PUT", f"{ROUTE}/services", json={"services": [{"name": forget, "namespaces": []}]})
         click.echo(printable(f"Forgot {', '.join(recorded[forget])}"))
@@ -157,7 +153,7 @@ def services(forget: str | None) -> None:
 
 
 def _check_database_is_optional(client: Client, services: set[str]) -> None:
-    """Where events name a table's database, an entry with `default` in its place would match none of them."""
+    """Refuse tables without a database on a platform whose events name one, since no event would match them."""
     recorded = [(address, name) for name, addresses in _recorded_services(client).items() for address in addresses]
     mapped = fetch_settings(client).namespace_to_service_mapping.items()
     for address, service in [*mapped, *recorded, *((name, name) for name in services)]:
@@ -166,10 +162,10 @@ def _check_database_is_optional(client: Client, services: set[str]) -> None:
 
 
 def _service_for(client: Client, addresses: list[str], wanted: str | None) -> str:
-    """Tables registered in any other service than the one their address leads to would never be matched."""
+    """Choose the service for crawled tables. Events match them only in the service that their address leads to."""
     recorded = _recorded_services(client)
-    claims = {address: [name for name in recorded if address in recorded[name]] for address in addresses}
-    known = Services(NamingRules(settings=fetch_settings(client), catalog_services=claims))
+    crawled = {address: [name for name in recorded if address in recorded[name]] for address in addresses}
+    known = Services(NamingRules(settings=fetch_settings(client), catalog_services=crawled))
     for address in addresses:
         found = known.of(address, "")
         if found.rule != "unmapped" and found.name != (wanted := wanted or found.name):
@@ -180,7 +176,7 @@ def _service_for(client: Client, addresses: list[str], wanted: str | None) -> st
 
 
 def _recorded_services(client: Client) -> dict[str, list[str]]:
-    return {each["name"]: each["namespaces"] for each in client.call("GET", f"{ROUTE}/services")["services"]}
+    return {each["name"]: each["namespaces"] for each in client.get(f"{ROUTE}/services")["services"]}
 
 
 def _entries(names: Sequence[str], kind: str) -> dict[str, Any]:
@@ -195,12 +191,12 @@ def _list(tables: PackedTables) -> None:
 
 
 def _register(client: Client, tables: PackedTables) -> None:
-    retrying, done = patiently(RETRY_SECONDS), 0
+    retrying, done = retrying_for(RETRY_SECONDS), 0
     headers = {"Content-Type": "application/json"}
-    put = partial(client.call, "PUT", f"{ROUTE}/tables", params={"keep": tables.unsaid}, headers=headers)
-    with Meter("Registering") as meter:
+    put = partial(client.call, "PUT", f"{ROUTE}/tables", params={"keep": tables.absent_parts}, headers=headers)
+    with counting("Registering") as show_count:
         for batch in tables.batches(BATCH_TABLES, BATCH_BYTES):
-            meter.show("table", done, len(tables))
+            show_count("table", done, len(tables))
             body = b'{"tables":[%s]}' % b",".join(batch)
             try:
                 retrying(put, content=body)

@@ -1,4 +1,4 @@
-"""`lineway changes`: what is different since some time."""
+"""`lineway changes`: lists the columns and edges that have changed since some time."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from lineway.cli import documents
 from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.names import complete_asset
-from lineway.cli.terminal import printable, tell
-from lineway.cli.wording import AS_JSON, Json, column_edges, outcome, run_command, schema_difference, when
+from lineway.cli.terminal import print_json, print_lines, tell
+from lineway.cli.wording import AS_JSON, Json, column_edges, format_time, outcome, run_command, schema_difference
 
 _AGO = re.compile(r"(\d{1,5})([mhd])")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
@@ -22,10 +21,10 @@ _ROUTES = {"schemas": "/changes/schemas", "edges": "/changes", "stopped": "/chan
 @click.command()
 @click.argument("name", required=False)
 @click.option("--since", default="1d", metavar="TIME", help="An ISO 8601 time, or how long ago: 30m, 12h, 7d.")
-@click.option("--until", metavar="TIME", help="Likewise; by default, now.")
-@click.option("-u", "--upstream", default=3, type=click.IntRange(0, 10_000), help="With NAME: how many edges back.")
-@click.option("-d", "--downstream", default=3, type=click.IntRange(0, 10_000), help="With NAME: how many edges on.")
-@click.option("--limit", default=200, type=click.IntRange(1, 1000), help="Of each list.")
+@click.option("--until", metavar="TIME", help="The end of the period, in the same form. Default: now.")
+@click.option("-u", "--upstream", default=3, type=click.IntRange(0, 10_000), help="With NAME: how far upstream.")
+@click.option("-d", "--downstream", default=3, type=click.IntRange(0, 10_000), help="With NAME: how far downstream.")
+@click.option("--limit", default=200, type=click.IntRange(1, 1000), help="The most rows in each list.")
 @AS_JSON
 def changes(name: str | None, since: str, until: str | None, as_json: bool, **options: int) -> None:
     """List the columns and edges that came or went, everywhere or around the asset NAME.
@@ -35,20 +34,18 @@ def changes(name: str | None, since: str, until: str | None, as_json: bool, **op
     lineway changes marts.revenue --upstream 10 --downstream 0
     """
     client = Client()
-    params: Json = {"from": _time(since), **options} | ({"to": _time(until)} if until else {})
-    if name is not None:
-        params["asset"] = complete_asset(client, name)
-    replies = {key: client.call("GET", f"/api/v1{route}", params=params) for key, route in _ROUTES.items()}
+    asset = None if name is None else complete_asset(client, name)
+    params = {"from": _time(since), "to": _time(until) if until else None, "asset": asset, **options}
+    replies = {key: client.get(f"/api/v1{route}", **params) for key, route in _ROUTES.items()}
     found: Json = {key: reply["changes"] for key, reply in replies.items()} | {"failed": []}
     found["sameTables"] = replies["stopped"]["sameTables"]
     if name is None and until is None:
-        params = {"state": "FAIL", "limit": options["limit"]}
-        replies["failed"] = client.call("GET", "/api/v1/pipelines", params=params)
+        replies["failed"] = client.get("/api/v1/pipelines", state="FAIL", limit=options["limit"])
         found["failed"] = replies["failed"]["pipelines"]
     if as_json:
-        documents.write(documents.as_json(found))
+        print_json(found)
     else:
-        documents.write(map(printable, list(_lines(found))[1:] or ["No column or edge changed in this period."]))
+        print_lines(list(_lines(found))[1:] or ["No column or edge changed in this period."])
     if any(reply["next"] for reply in replies.values()):
         tell("A list was cut short: raise --limit, shorten the period, or give a NAME.")
 
@@ -68,7 +65,7 @@ def _lines(found: Json) -> Iterator[str]:
     yield from section("Edges", (line for change in edges for line in _edge_change(change)))
     yield from section(
         "Edges that their pipeline's latest complete run did not report",
-        (f"{_ends(each)}  last seen {when(each['lastSeen'])}" for each in found["stopped"]),
+        (f"{_ends(each)}  last seen {format_time(each['lastSeen'])}" for each in found["stopped"]),
     )
     yield from section(
         "Pipelines whose last run failed",
@@ -78,7 +75,7 @@ def _lines(found: Json) -> Iterator[str]:
 
 def _schema_change(change: Json) -> str:
     what = "dropped" if change["dropped"] else ", ".join(schema_difference(change))
-    return f"{when(change['at'])}  {change['fqn']}  {what}"
+    return f"{format_time(change['at'])}  {change['fqn']}  {what}"
 
 
 def _ends(edge: Json) -> str:

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import httpx
+import httpx2
 
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.base.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, DEFAULT_URL, URL_FILE
+from lineway.base.urls import parse_server_url
 
 
 class Client:
-    """Reads `LINEWAY_URL` and `LINEWAY_TOKEN`, else what `lineway up` left in its default data folder."""
+    """The client reads `LINEWAY_URL` and `LINEWAY_TOKEN`, else what `lineway up` left in its default data folder."""
 
     def __init__(self) -> None:
         local_url = _local_file(URL_FILE)
@@ -25,16 +26,17 @@ class Client:
                 f"without LINEWAY_URL. That writes a token to {DEFAULT_DATA_DIR / ADMIN_TOKEN_FILE}."
             )
         token = token.lstrip("\ufeff").strip()
-        if not (token.isascii() and token.isprintable()):  # httpx would quote it in its error
+        if not (token.isascii() and token.isprintable()):  # The library would quote it in its error.
             raise LinewayError("LINEWAY_TOKEN holds a line break or another character that no token has")
-        self._http = httpx.Client(
-            base_url=self.url,
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx.Timeout(300, connect=5),
-        )
+        timeout = httpx2.Timeout(300, connect=5)
+        self._http = httpx2.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"}, timeout=timeout)
+
+    def get(self, path: str, /, **params: Any) -> Any:
+        """Return the decoded JSON reply. A parameter whose value is None is left out."""
+        return self.call("GET", path, params={name: value for name, value in params.items() if value is not None})
 
     def call(self, method: str, path: str, **options: Any) -> Any:
-        """Return the decoded JSON reply. `options` are httpx's: `params`, `json`, `content`, `headers`."""
+        """Return the decoded JSON reply. `options` are those of httpx2: `params`, `json`, `content`, `headers`."""
         with self.stream(method, path, **options) as reply:
             reply.read()
             try:
@@ -43,7 +45,7 @@ class Client:
                 raise LinewayError(f"{self.url} does not answer as Lineway does; check LINEWAY_URL") from None
 
     @contextmanager
-    def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+    def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx2.Response]:
         """Raise UnavailableError where trying again may help, and LinewayError for any other refusal."""
         try:
             with self._http.stream(method, path, **options) as reply:
@@ -51,17 +53,17 @@ class Client:
                     reply.read()
                     raise self._refusal(reply)
                 yield reply
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             raise UnavailableError(
                 f"Cannot reach Lineway at {self.url} ({error}); start it, or check LINEWAY_URL"
             ) from error
 
-    def _refusal(self, reply: httpx.Response) -> LinewayError:
+    def _refusal(self, reply: httpx2.Response) -> LinewayError:
         kind = UnavailableError if reply.status_code in (429, 502, 503, 504) else LinewayError
         message = None
-        with suppress(ValueError, AttributeError):  # a proxy's reply may be anything
+        with suppress(ValueError, AttributeError):  # A proxy's reply may be anything.
             message = reply.json().get("message")
-        if str(message).startswith("Not Found: "):  # No such route, as when the URL already ends in /api/v1.
+        if str(message).startswith("Not Found: "):  # The route is unknown, as when the URL ends in /api/v1.
             message = f"{message}; check LINEWAY_URL"
         error = kind(message or f"{self.url} answered {reply.status_code} {reply.reason_phrase}; check LINEWAY_URL")
         error.status = reply.status_code
@@ -69,13 +71,9 @@ class Client:
 
 
 def server_url() -> str:
+    # A user and password in the URL would take the token's place in each request, and show in each error.
     text = (os.environ.get("LINEWAY_URL") or _local_file(URL_FILE) or DEFAULT_URL).strip().rstrip("/")
-    with suppress(httpx.InvalidURL):
-        url = httpx.URL(text)
-        # A user and password would take the token's place in each request, and show in each error.
-        if url.scheme in ("http", "https") and url.host and not url.userinfo:
-            return text
-    raise LinewayError("LINEWAY_URL is like https://lineway.example.com, with no user or password")
+    return parse_server_url(text, "LINEWAY_URL").geturl()
 
 
 def _local_file(name: str) -> str | None:

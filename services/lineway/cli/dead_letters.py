@@ -1,6 +1,5 @@
-"""`lineway dead-letters`."""
+"""`lineway dead-letters`: inspects, retries and discards the events that could not be processed."""
 
-import json
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -10,7 +9,8 @@ from urllib.parse import quote
 import click
 
 from lineway.cli.client import Client
-from lineway.cli.terminal import counted, print_table, printable, tell
+from lineway.cli.terminal import counted, print_json, print_table, printable, tell
+from lineway.cli.wording import AS_JSON
 
 _ROUTE = "/api/v1/dead-letters"
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
@@ -24,12 +24,12 @@ def dead_letters() -> None:
 
 @dead_letters.command("list")
 @click.option("--limit", type=click.IntRange(1), default=50)
-@click.option("--json", "as_json", is_flag=True)
+@AS_JSON
 def list_(limit: int, as_json: bool) -> None:
     """List dead letters, newest first."""
     letters = list(islice(_letters(Client()), limit + 1))
     if as_json:
-        click.echo(json.dumps(letters[:limit], indent=2))
+        print_json(letters[:limit])
     elif letters:
         rows = ((each["id"], each["failedAt"][:19], each["stage"], each["reason"]) for each in letters[:limit])
         print_table(("Id", "Failed (UTC)", "Stage", "Reason"), rows)

@@ -1,4 +1,4 @@
-"""Trees, CSV, Markdown and Mermaid in which every name stays text. Each gives lines, so an export can stream."""
+"""Writes trees, CSV, Markdown and Mermaid line by line, so an export can stream. Every name stays plain text."""
 
 import csv
 import json
@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from lineway.cli.terminal import printable
@@ -18,7 +19,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _MERMAID_SPECIAL = re.compile(r"[^\w./-]|(?<![^\W_])_|_(?![^\W_])|^-")
 
 
-class Link(NamedTuple):
+class Arrow(NamedTuple):
     source: str
     target: str
     label: str
@@ -39,40 +40,38 @@ def as_json(value: object) -> list[str]:
 
 
 def section(heading: str, lines: Iterable[str]) -> list[str]:
-    """Nothing at all without lines."""
+    """Return the heading and its indented lines, or nothing if there are no lines."""
     indented = [f"  {line}" for line in lines]
     return ["", heading, *indented] if indented else []
 
 
 def as_tree(root: str, branches: Mapping[str, Sequence[Branch]]) -> Iterator[str]:
-    """The lines below `root`. Each name is expanded once, where it is nearest."""
-    homes: dict[str, tuple[str, int] | None] = {root: None}
+    """Yield the lines below `root`. A name that occurs several times is expanded only where it is nearest the root."""
+    nearest: dict[str, tuple[str, int] | None] = {root: None}
     for parent in (queue := [root]):
         for position, (name, _) in enumerate(branches.get(parent, ())):
-            if name not in homes:
-                homes[name] = parent, position
+            if name not in nearest:
+                nearest[name] = parent, position
                 queue.append(name)
     stack = [(root, 0, "")] if branches.get(root) else []
     while stack:
         parent, position, indent = stack.pop()
         (name, remark), last = branches[parent][position], position + 1 == len(branches[parent])
-        at_home, onward = homes[name] == (parent, position), bool(branches.get(name))
-        again = "  (expanded elsewhere)" if onward and not at_home else ""
+        is_nearest, has_children = nearest[name] == (parent, position), bool(branches.get(name))
+        again = "  (expanded elsewhere)" if has_children and not is_nearest else ""
         yield printable(f"{indent}{'└── ' if last else '├── '}{name}  {remark}{again}")
         if not last:
             stack.append((parent, position + 1, indent))
-        if onward and at_home:
+        if has_children and is_nearest:
             stack.append((name, 0, indent + ("    " if last else "│   ")))
 
 
 def as_csv(headings: Row, rows: Iterable[Row]) -> Iterator[str]:
-    """A cell that a spreadsheet would run starts with an apostrophe."""
+    """Yield CSV lines. A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
 
-    class Echo:
-        def write(self, line: str) -> str:
-            return line.removesuffix("\r\n")
-
-    writer, shown = csv.writer(Echo()), printable if sys.stdout.isatty() else str
+    # `writerow` returns whatever the file's `write` returns, which here is the line.
+    writer = csv.writer(SimpleNamespace(write=lambda line: line.removesuffix("\r\n")))
+    shown = printable if sys.stdout.isatty() else str
     for row in chain([headings], rows):
         yield writer.writerow([f"'{shown(cell)}" if _FORMULA.match(cell) else shown(cell) for cell in map(_text, row)])
 
@@ -89,8 +88,8 @@ def markdown_text(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", text) if not text or _BREAKS_CODE_SPAN.search(text) else f"`{text}`"
 
 
-def as_mermaid(names: Iterable[str], links: Iterable[Link]) -> Iterator[str]:
-    """`names` are drawn even if no link has them."""
+def as_mermaid(names: Iterable[str], arrows: Iterable[Arrow]) -> Iterator[str]:
+    """Yield a flowchart of the arrows. `names` are drawn even if no arrow touches them."""
     ids: dict[str, str] = {}
 
     def node(name: str) -> str:
@@ -101,7 +100,7 @@ def as_mermaid(names: Iterable[str], links: Iterable[Link]) -> Iterator[str]:
 
     yield "flowchart LR"
     yield from (f"  {node(name)}" for name in names)
-    for source, target, label, dashed in links:
+    for source, target, label, dashed in arrows:
         yield f"  {node(source)} {'-.->' if dashed else '-->'}|{_mermaid_text(label)}| {node(target)}"
 
 

@@ -1,12 +1,11 @@
-"""`lineway explain`: how a dataset becomes an asset, and which datasets do not."""
+"""`lineway explain`: shows how a dataset becomes an asset, and which datasets do not."""
 
-import json
 from typing import Any
 
 import click
 
 from lineway.cli.client import Client
-from lineway.cli.terminal import print_table, printable
+from lineway.cli.terminal import print_json, print_lines, print_table
 from lineway.cli.wording import AS_JSON
 from lineway.rules.openlineage.secret_text import scrub_text
 
@@ -16,7 +15,7 @@ from lineway.rules.openlineage.secret_text import scrub_text
 @click.argument("name", required=False)
 @click.option("--job-namespace", default="", help="For mappings that tell `file` or localhost apart by the job.")
 @click.option("--unresolved", is_flag=True, help="List unresolved datasets and unmapped namespaces, most edges first.")
-@click.option("--limit", default=100, type=click.IntRange(1, 10_000), help="Rows of each list.")
+@click.option("--limit", default=100, type=click.IntRange(1, 10_000), help="The most rows in each list.")
 @AS_JSON
 def explain(
     namespace: str | None, name: str | None, job_namespace: str, unresolved: bool, limit: int, as_json: bool
@@ -26,18 +25,15 @@ def explain(
     For an edge that is missing, see `lineway why`.
     """
     if unresolved and namespace is None:
-        reply, show = Client().call("GET", "/api/v1/unresolved", params={"limit": limit}), _show_unresolved
+        reply = Client().get("/api/v1/unresolved", limit=limit)
     elif not unresolved and namespace is not None and name is not None:
         # A pasted connection string must not reach an access log.
         namespace = scrub_text(namespace.encode(errors="replace")).decode(errors="replace")
-        query = {"namespace": namespace, "name": name, "jobNamespace": job_namespace}
-        reply, show = Client().call("GET", "/api/v1/explain", params=query), _show_steps
+        reply = Client().get("/api/v1/explain", namespace=namespace, name=name, jobNamespace=job_namespace)
     else:
         raise click.UsageError("Give either NAMESPACE and NAME, or --unresolved")
-    if as_json:
-        click.echo(json.dumps(reply, indent=2))
-    else:
-        show(reply)
+    show = _show_unresolved if unresolved else _show_steps
+    return print_json(reply) if as_json else show(reply)
 
 
 def _show_steps(reply: dict[str, Any]) -> None:
@@ -49,7 +45,7 @@ def _show_steps(reply: dict[str, Any]) -> None:
         lines.append("No event has named this dataset yet.")
     if reply["problem"]:
         lines += [f"Problem: {reply['problem']}", f"Fix: {reply['fix']}"]
-    click.echo("\n".join(map(printable, lines)))
+    print_lines(lines)
 
 
 def _show_unresolved(reply: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""`lineway export`: the whole graph, or all of it that leads to or from one name."""
+"""`lineway export`: writes out the whole graph, or all of it that leads to or from one name."""
 
 import io
 import json
@@ -11,7 +11,7 @@ import msgspec
 from lineway.cli import documents
 from lineway.cli.client import Client
 from lineway.cli.lineage import edge_document
-from lineway.cli.names import complete
+from lineway.cli.names import complete_name
 from lineway.cli.wording import Json
 
 
@@ -30,7 +30,7 @@ def export(name: str | None, form: str, columns: bool) -> None:
     """
     client = Client()
     if name is not None:
-        _write(_records_around(client, complete(client, name)), form, columns)
+        _write(_records_around(client, complete_name(client, name)), form, columns)
         return
     with client.stream("GET", "/api/v1/export") as reply:
         if form == "jsonl":
@@ -41,7 +41,7 @@ def export(name: str | None, form: str, columns: bool) -> None:
 
 
 def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """httpx would also split at U+2028 and the like, which a name may hold."""
+    """Split at line feeds alone. The library's `iter_lines` also splits at U+2028, which a name may hold."""
     started: list[bytes] = []
     for block in blocks:
         for piece in io.BytesIO(block):
@@ -55,7 +55,7 @@ def _records_around(client: Client, named: dict[str, str]) -> Iterator[Json]:
     params = named | {"upstream": 10_000, "downstream": 10_000, "past": True, "columns": True, "limit": 100_000}
     written: set[str] = set()
     while True:
-        graph = client.call("GET", "/api/v1/graph", params=params)
+        graph = client.get("/api/v1/graph", **params)
         for node in graph["nodes"]:
             if node["fqn"] not in written:
                 written.add(node["fqn"])

@@ -1,4 +1,4 @@
-"""`lineway impact`: what a change to a table or column would affect."""
+"""`lineway impact`: lists what a change to a table or column would affect."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,13 +8,13 @@ import click
 from lineway.base.errors import LinewayError
 from lineway.cli import documents
 from lineway.cli.client import Client
-from lineway.cli.documents import Branch, Link, Row
+from lineway.cli.documents import Arrow, Branch, Row
 from lineway.cli.lineage import COLUMN, FORMAT, LIMIT
-from lineway.cli.names import complete, title
+from lineway.cli.names import complete_name, title
 from lineway.cli.terminal import counted, printable, tell
 from lineway.cli.wording import Json
 
-# Apart from 1 and 2, which say that the question could not be answered.
+# The statuses 1 and 2 already say that the question could not be answered.
 AFFECTED_STATUS = 3
 _NAMESAKES = "Not counted: jobs also read these tables of the same names. If they are one, map both to a service."
 _HEADINGS = ["Kind", "Name", "Certainty", "Depth", "Via", "Pipeline", "Columns", "Owners"]
@@ -23,7 +23,7 @@ _HEADINGS = ["Kind", "Name", "Certainty", "Depth", "Via", "Pipeline", "Columns",
 @click.command()
 @click.argument("name")
 @COLUMN
-@click.option("--depth", default=10_000, type=click.IntRange(1, 10_000), help="How many edges on.")
+@click.option("--depth", default=10_000, type=click.IntRange(1, 10_000), help="How many edges to follow downstream.")
 @click.option("--since", metavar="TIME", help="Only edges and jobs seen since this ISO 8601 time.")
 @click.option(
     "--fail-if-any", is_flag=True, help=f"End with status {AFFECTED_STATUS} if anything is or may be affected."
@@ -40,11 +40,10 @@ def impact(
     lineway impact customers.email --fail-if-any --format markdown
     """
     client = Client()
-    named = complete(client, name, column)
+    named = complete_name(client, name, column)
     if "asset" not in named:
         raise LinewayError(f"{name!r} is a pipeline; give one of its tables, which `lineway lineage` lists")
-    params = named | {"depth": depth, "limit": limit} | ({"since": since} if since else {})
-    reply = client.call("GET", "/api/v1/impact", params=params)
+    reply = client.get("/api/v1/impact", **named, depth=depth, limit=limit, since=since or None)
     forms = {"tree": _tree, "json": documents.as_json, "csv": _csv, "markdown": _markdown, "mermaid": _mermaid}
     documents.write(forms[form](reply))
     if reply["truncated"]:
@@ -83,15 +82,10 @@ def _remark(item: Json, *details: str) -> str:
     return "  ".join(filter(None, [f"[{item['pipeline']}]", *details, doubt, owners]))
 
 
-def _masking(reply: Json) -> list[Row]:
-    return [
-        [
-            f"{each['source']}.{each['sourceColumn']}",
-            f"{each['target']}.{each['targetColumn'] or '*'}",
-            each["pipeline"],
-        ]
-        for each in reply["masking"]
-    ]
+def _masking(reply: Json) -> Iterator[Row]:
+    for each in reply["masking"]:
+        target = f"{each['target']}.{each['targetColumn'] or '*'}"
+        yield f"{each['source']}.{each['sourceColumn']}", target, each["pipeline"]
 
 
 def _tree(reply: Json) -> Iterator[str]:
@@ -113,11 +107,8 @@ def _tree(reply: Json) -> Iterator[str]:
 
 def _rows(reply: Json) -> Iterator[Row]:
     for asset in reply["assets"]:
-        yield [
-            *(asset[f] for f in ("kind", "fqn", "certainty", "depth", "via", "pipeline")),
-            _columns(asset),
-            asset["owners"],
-        ]
+        cells = [asset[field] for field in ("kind", "fqn", "certainty", "depth", "via", "pipeline")]
+        yield [*cells, _columns(asset), asset["owners"]]
     for job in reply["jobs"]:
         kind = "read-only job" if job["readOnly"] else "job"
         yield [kind, job["name"], job["certainty"], None, job["reads"], job["pipeline"], None, job["owners"]]
@@ -138,19 +129,11 @@ def _markdown(reply: Json) -> Iterator[str]:
 
 
 def _mermaid(reply: Json) -> Iterator[str]:
-    links = [
-        Link(
-            asset["via"],
-            asset["fqn"],
-            ", ".join(_columns(asset)) or asset["pipeline"],
-            asset["certainty"] != "affected",
-        )
-        for asset in reply["assets"]
-    ]
-    links += [
-        Link(read, f"job {job['name']}", job["pipeline"], job["certainty"] != "affected")
-        for job in reply["jobs"]
-        if job["readOnly"]
-        for read in job["reads"]
-    ]
-    return documents.as_mermaid([reply["asset"]], links)
+    arrows = []
+    for asset in reply["assets"]:
+        label = ", ".join(_columns(asset)) or asset["pipeline"]
+        arrows.append(Arrow(asset["via"], asset["fqn"], label, dashed=asset["certainty"] != "affected"))
+    for job in reply["jobs"]:
+        for read in job["reads"] if job["readOnly"] else ():
+            arrows.append(Arrow(read, f"job {job['name']}", job["pipeline"], dashed=job["certainty"] != "affected"))
+    return documents.as_mermaid([reply["asset"]], arrows)

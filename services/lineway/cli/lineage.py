@@ -1,4 +1,4 @@
-"""`lineway lineage`: where a table, column or pipeline comes from and goes to."""
+"""`lineway lineage`: shows where the data of a table, column or pipeline comes from and goes to."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,9 +8,9 @@ import click
 
 from lineway.cli import documents
 from lineway.cli.client import Client
-from lineway.cli.documents import Branch, Link, Row
-from lineway.cli.names import complete, title
-from lineway.cli.terminal import printable, tell
+from lineway.cli.documents import Arrow, Branch, Row
+from lineway.cli.names import complete_name, title
+from lineway.cli.terminal import print_json, printable, tell
 from lineway.cli.wording import Json, column_edges
 
 FORMAT = click.option(
@@ -25,10 +25,10 @@ _COLUMN_HEADINGS = ["Source column", "Target column", "Type", "Subtypes", "Maski
 @click.command()
 @click.argument("name")
 @COLUMN
-@click.option("-u", "--upstream", default=3, type=click.IntRange(0, 10_000), help="How many edges back.")
-@click.option("-d", "--downstream", default=3, type=click.IntRange(0, 10_000), help="How many edges on.")
-@click.option("--at", metavar="TIME", help="As it stood at this ISO 8601 time; UTC unless it says otherwise.")
-@click.option("--since", metavar="TIME", help="Only edges seen since then.")
+@click.option("-u", "--upstream", default=3, type=click.IntRange(0, 10_000), help="How many edges upstream.")
+@click.option("-d", "--downstream", default=3, type=click.IntRange(0, 10_000), help="How many edges downstream.")
+@click.option("--at", metavar="TIME", help="Show the graph at this ISO 8601 time, in UTC unless it names a zone.")
+@click.option("--since", metavar="TIME", help="Only edges seen since this time.")
 @click.option("--past", is_flag=True, help="Include superseded edges.")
 @click.option("--columns", is_flag=True, help="Show each edge's column lineage.")
 @click.option("--indirect", is_flag=True, help="For a column: follow joins and filters too.")
@@ -42,28 +42,27 @@ def lineage(name: str, column: str | None, form: str, **options: Any) -> None:
     lineway lineage orders.total --downstream 0 --format mermaid
     """
     client = Client()
-    named = complete(client, name, column)
-    given = {option: value for option, value in options.items() if value is not None}
-    graph = client.call("GET", "/api/v1/graph", params=named | given)
+    named = complete_name(client, name, column)
+    graph = client.get("/api/v1/graph", **named, **options)
     if form == "json":
-        documents.write(documents.as_json(graph))
+        print_json(graph)
     elif form == "tree":
-        documents.write(_trees(named, graph, given))
+        documents.write(_trees(named, graph, options))
     else:
         starts = [node["fqn"] for node in graph["nodes"] if node["depth"] == 0]
-        documents.write(edge_document(form, starts, graph["edges"], given["columns"] or "column" in named))
+        documents.write(edge_document(form, starts, graph["edges"], options["columns"] or "column" in named))
     if graph["truncated"]:
-        tell(f"Cut at {given['limit']:,} edges: raise --limit, or use `lineway export`.")
+        tell(f"Cut at {options['limit']:,} edges: raise --limit, or use `lineway export`.")
 
 
 def edge_document(form: str, starts: Iterable[str], edges: Iterable[Json], columns: bool) -> Iterator[str]:
-    """CSV, Markdown or Mermaid."""
+    """Yield the edges as lines of CSV, Markdown or Mermaid. `starts` are drawn even if they have no edge."""
     if form == "mermaid":
-        links = (
-            Link(edge["source"], edge["target"], (columns and _columns(edge)) or edge["pipeline"], not edge["current"])
+        arrows = (
+            Arrow(edge["source"], edge["target"], (columns and _columns(edge)) or edge["pipeline"], not edge["current"])
             for edge in edges
         )
-        return documents.as_mermaid(starts, links)
+        return documents.as_mermaid(starts, arrows)
     as_table = documents.as_csv if form == "csv" else documents.as_markdown
     return as_table(
         _EDGE_HEADINGS + _COLUMN_HEADINGS * columns, (row for edge in edges for row in _rows(edge, columns))
@@ -71,7 +70,7 @@ def edge_document(form: str, starts: Iterable[str], edges: Iterable[Json], colum
 
 
 def _rows(edge: Json, columns: bool) -> list[Row]:
-    """With `columns`, a row for each column edge."""
+    """Return one row for the edge or, with `columns`, one for each of its column edges."""
     row = [edge[field] for field in ("source", "target", "pipeline", "current", "lastSeen")]
     if not columns or not edge["columns"]:
         return [row + [None] * len(_COLUMN_HEADINGS) * columns]

@@ -7,7 +7,7 @@ import click
 
 from lineway.base.errors import LinewayError
 
-# Command -> (module under lineway.cli, summary). Modules load on use, so `--help` imports none of them.
+# Each command has its module under lineway.cli and a summary. Modules load on use, so `--help` imports none of them.
 COMMANDS = {
     "up": ("up", "Run everything on this machine, over its own Postgres."),
     "send": ("send", "Send OpenLineage events from files, folders or standard input."),
@@ -17,7 +17,7 @@ COMMANDS = {
     "lineage": ("lineage", "Show where a table or column comes from and goes to."),
     "impact": ("impact", "List what a change to a table or column would affect."),
     "changes": ("changes", "List the columns and edges that came or went."),
-    "why": ("why", "Show what is behind an edge, or why it is missing."),
+    "why": ("why", "Show the evidence for an edge, or why it is missing."),
     "pipelines": ("runs", "List pipelines, or those that failed or went silent."),
     "run": ("runs", "Show a run's steps, and why it failed."),
     "export": ("export", "Write out the graph."),

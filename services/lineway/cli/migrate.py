@@ -1,4 +1,4 @@
-"""`lineway migrate`."""
+"""`lineway migrate`: prepares Postgres and Kafka for this version."""
 
 import asyncio
 
@@ -25,6 +25,6 @@ async def prepare(config: Config) -> None:
 
 @click.command()
 def migrate() -> None:
-    """Create or upgrade the tables, and create the topics if a broker is set. Safe to run twice at once."""
+    """Create or upgrade the tables, and create the topics if a broker is set. Two may run at once."""
     asyncio.run(prepare(load_config()))
     click.echo("Up to date.")

@@ -1,22 +1,22 @@
-"""From what a person typed to one asset, column or pipeline."""
+"""Completes a name that a person typed to that of one asset, column or pipeline."""
 
 from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
-from lineway.cli.status import what_is_held
+from lineway.cli.status import backlog_lines
 from lineway.cli.terminal import printable
 
 
-def complete(client: Client, name: str, column: str | None = None) -> dict[str, str]:
-    """The parameters that name it in a request."""
-    reply = client.call("GET", "/api/v1/names", params={"ending": name})
+def complete_name(client: Client, name: str, column: str | None = None) -> dict[str, str]:
+    """Return the request parameters for the one asset, column or pipeline whose name ends in `name`."""
+    reply = client.get("/api/v1/names", ending=name)
     hits = reply["hits"]
     if not hits:
-        alike = client.call("GET", "/api/v1/search", params={"q": " ".join(name.split()[:5]), "limit": 5})["hits"]
-        held = "".join(f"\n  {line}" for line in what_is_held(client))
+        alike = client.get("/api/v1/search", q=" ".join(name.split()[:5]), limit=5)["hits"]
+        backlog = "".join(f"\n  {line}" for line in backlog_lines(client))
         raise LinewayError(
             f"No name ends in {name!r}"
             + (f". Did you mean:{_listed(alike)}" if alike else "")
-            + (held and f"\nIt may be held up:{held}")
+            + (backlog and f"\nIts events may not have reached the graph:{backlog}")
         )
     if len(hits) > 1:
         more = "\n  ..." if reply["next"] else ""
@@ -31,8 +31,8 @@ def complete(client: Client, name: str, column: str | None = None) -> dict[str, 
 
 
 def complete_asset(client: Client, name: str) -> str:
-    """For a column, its table."""
-    named = complete(client, name)
+    """Return the FQN of the asset that `name` ends, or of the table if it names a column."""
+    named = complete_name(client, name)
     if "asset" not in named:
         raise LinewayError(f"{name!r} is a pipeline; give one of its tables, which `lineway show` lists")
     return named["asset"]

@@ -1,26 +1,27 @@
-"""`lineway catalog import --openmetadata`."""
+"""`lineway catalog import --openmetadata`: copies OpenMetadata's catalog into Lineway's."""
 
 import asyncio
 import os
+from contextlib import aclosing
 from typing import Any
 
 import click
 
 from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
-from lineway.cli.meter import Meter
+from lineway.cli.progress import counting
 from lineway.cli.terminal import counted, tell
-from lineway.cli.uploads import patiently
-from lineway.integrations.openmetadata.client import TOKEN_VARIABLE, OpenMetadata, Patience
+from lineway.cli.uploads import retrying_for
+from lineway.integrations.openmetadata.client import TOKEN_VARIABLE, OpenMetadata, OutageRetrier
 from lineway.integrations.openmetadata.importing import CatalogImport
 
-PATIENCE_SECONDS = 60
+RETRY_SECONDS = 60
 
 
 async def import_openmetadata(url: str, every: float | None, with_settings: bool, dry_run: bool) -> None:
-    """On a schedule, an import that fails is reported and the next one goes ahead."""
+    """Import once, or `every` so many seconds. A scheduled import that fails is reported, and the next goes ahead."""
     client = Client()
-    async with OpenMetadata(url, os.environ.get(TOKEN_VARIABLE, "")) as source:
+    async with aclosing(OpenMetadata(url, os.environ.get(TOKEN_VARIABLE, ""))) as source:
         while every:
             try:
                 await _import(source, client, with_settings, dry_run)
@@ -34,14 +35,14 @@ async def _import(source: OpenMetadata, client: Client, with_settings: bool, dry
     async def call(method: str, path: str, body: Any) -> Any:
         if dry_run and method != "GET":
             return None
-        return await asyncio.to_thread(patiently(PATIENCE_SECONDS), client.call, method, f"/api/v1{path}", json=body)
+        return await asyncio.to_thread(retrying_for(RETRY_SECONDS), client.call, method, f"/api/v1{path}", json=body)
 
     async def report(outage: str | None) -> None:
         if outage:
-            tell(f"{outage}. Trying again for up to {PATIENCE_SECONDS} s.")
+            tell(f"{outage}. Trying again for up to {RETRY_SECONDS} s.")
 
-    with Meter("Importing") as meter:
-        job = CatalogImport(source, Patience(PATIENCE_SECONDS, report), call, tell, meter.show)
+    with counting("Importing") as show_count:
+        job = CatalogImport(source, OutageRetrier(RETRY_SECONDS, report), call, tell, show_count)
         counts = await job.run(with_settings)
     found = ", ".join(counted(count, noun) for noun, count in counts.items())
     click.echo(f"Dry run, nothing changed: {found} would be registered" if dry_run else f"Registered {found}")

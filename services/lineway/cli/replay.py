@@ -1,4 +1,4 @@
-"""`lineway replay` and `lineway archive`: past events, processed again or written out."""
+"""`lineway replay` and `lineway archive`: process past events again, or write them out."""
 
 import sys
 import time
@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import click
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
 from lineway.cli.client import Client
-from lineway.cli.terminal import counted, notes, tell
-from lineway.cli.uploads import patiently
+from lineway.cli.progress import progress_bar
+from lineway.cli.terminal import counted, tell
+from lineway.cli.uploads import retrying_for
 
 _STEP_EVENTS = 5000
 _RETRY_SECONDS = 60
@@ -22,7 +22,7 @@ def _selection(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--run", metavar="ID", help="One run. Add --namespace, and no scan is needed."),
         click.option("--pipeline", metavar="FQN"),
-        click.option("--namespace", help="Of the event's job."),
+        click.option("--namespace", help="The namespace of the event's job."),
         click.option("--until", metavar="TIME", help="Before this eventTime."),
         click.option("--since", metavar="TIME", help="From this eventTime: 2026-03-01, 2026-03-01T08:00+01:00."),
     ):
@@ -42,11 +42,10 @@ def replay(dry_run: bool, rate: int | None, resume: str | None, **fields: Any) -
 
     A new mapping or catalog entry needs no replay. An upgrade or a changed event filter may.
     """
-    client, retrying, totals, began = Client(), patiently(_RETRY_SECONDS), Counter[str](), time.monotonic()
+    client, retrying, totals, began = Client(), retrying_for(_RETRY_SECONDS), Counter[str](), time.monotonic()
     request = fields | {"dryRun": dry_run, "limit": min(rate or _STEP_EVENTS, _STEP_EVENTS)}
-    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     try:
-        with Progress(*columns, console=notes, transient=True, disable=not notes.is_terminal) as progress:
+        with progress_bar() as progress:
             bar, size = progress.add_task("Replaying", total=None), 0
             while True:
                 step = retrying(client.call, "POST", "/api/v1/replay", json=request | {"after": resume})
@@ -64,7 +63,7 @@ def replay(dry_run: bool, rate: int | None, resume: str | None, **fields: Any) -
         raise
     _summarise(totals, dry_run, fields["rebuild"])
     if fields["rebuild"] and not dry_run:
-        _say_what_was_swept(step["swept"])
+        _report_removed_observations(step["swept"])
     sys.exit(1 if totals["failed"] else 0)
 
 
@@ -74,7 +73,7 @@ def _summarise(totals: Counter[str], dry_run: bool, rebuild: bool) -> None:
         summary += f" and {'rebuild' if dry_run else 'rebuilt'} {counted(totals['rebuilt'], 'run')}"
     click.echo(f"{summary}.")
     for name, noun, remark in (
-        ("kept", "run", "only added to: some of their events have expired, failed or just arrived"),
+        ("kept", "run", "not rebuilt, only added to: some of their events have expired, failed or just arrived"),
         ("expired", "event", "passed over: retention has deleted their runs"),
         ("failed", "event", "failed: see `lineway dead-letters list`"),
     ):
@@ -82,11 +81,11 @@ def _summarise(totals: Counter[str], dry_run: bool, rebuild: bool) -> None:
             click.echo(f"{counted(totals[name], noun)} {remark}.")
 
 
-def _say_what_was_swept(swept: int | None) -> None:
+def _report_removed_observations(swept: int | None) -> None:
     if swept is None:
-        click.echo("Schemas and symlinks were only added to: dropping any needs every event, none expired or failed.")
+        click.echo("No schema or symlink was dropped: that takes a rebuild of all events, with none expired or failed.")
     elif swept:
-        click.echo(f"Dropped or dated anew {counted(swept, 'record')} of schemas, symlinks and declared lineage.")
+        click.echo(f"Dropped or redated {counted(swept, 'record')} of schemas, symlinks and declared lineage.")
 
 
 @click.command()
@@ -96,7 +95,7 @@ def archive(output: BinaryIO, **fields: str | None) -> None:
     """Write archived events as JSON Lines, which `lineway send` takes."""
     params, events = {name: value for name, value in fields.items() if value is not None}, 0
     with Client().stream("GET", "/api/v1/archive", params=params) as reply:
-        output.write(b"")  # makes the file even if nothing is selected
+        output.write(b"")  # This makes the file even if nothing is selected.
         for part in reply.iter_bytes():
             output.write(part)
             events += part.count(b"\n")

@@ -1,4 +1,4 @@
-"""`lineway pipelines` and `lineway run`: what ran, and why it failed."""
+"""`lineway pipelines` and `lineway run`: show what ran, and why it failed."""
 
 import shlex
 from collections.abc import Iterable, Iterator
@@ -8,9 +8,9 @@ import click
 from lineway.base.errors import LinewayError
 from lineway.cli import documents
 from lineway.cli.client import Client
-from lineway.cli.names import complete
-from lineway.cli.terminal import counted, print_table, printable, tell
-from lineway.cli.wording import AS_JSON, Json, facts, first_line, outcome, run_command, when
+from lineway.cli.names import complete_name
+from lineway.cli.terminal import counted, print_json, print_lines, print_table, tell
+from lineway.cli.wording import AS_JSON, Json, first_line, format_time, labelled_lines, outcome, run_command
 
 _NO_MESSAGE = "Its events give no reason."
 _FILTERS = {"failed": {"state": "FAIL"}, "running": {"state": "RUNNING"}, "silent": {"silent": "true"}}
@@ -18,16 +18,14 @@ _FILTERS = {"failed": {"state": "FAIL"}, "running": {"state": "RUNNING"}, "silen
 
 @click.command()
 @click.argument("text", default="")
-@click.option("--only", type=click.Choice(list(_FILTERS)), help="By the last run; `silent` is overdue.")
+@click.option("--only", type=click.Choice(list(_FILTERS)), help="Filter by the last run; `silent` means overdue.")
 @click.option("--limit", default=100, type=click.IntRange(1, 1000))
 @AS_JSON
 def pipelines(text: str, only: str | None, limit: int, as_json: bool) -> None:
     """List pipelines, or those whose names hold TEXT, each with its last run."""
-    reply = Client().call(
-        "GET", "/api/v1/pipelines", params={"q": text, "limit": limit, **_FILTERS.get(only or "", {})}
-    )
+    reply = Client().get("/api/v1/pipelines", q=text, limit=limit, **_FILTERS.get(only or "", {}))
     if as_json:
-        documents.write(documents.as_json(reply))
+        print_json(reply)
     elif reply["pipelines"]:
         print_table(["Pipeline", "Last run", "Started", "Note"], map(_pipeline_row, reply["pipelines"]))
     else:
@@ -39,13 +37,13 @@ def pipelines(text: str, only: str | None, limit: int, as_json: bool) -> None:
 def _pipeline_row(pipeline: Json) -> list[object]:
     last = pipeline["lastRun"]
     note = next((flag for flag in ("retired", "silent") if pipeline[flag]), None)
-    return [pipeline["fqn"], last and outcome(last), last and when(last["startedAt"]), note]
+    return [pipeline["fqn"], last and outcome(last), last and format_time(last["startedAt"]), note]
 
 
 @click.command()
 @click.argument("name", metavar="NAME | NAMESPACE")
 @click.argument("run_id", required=False)
-@click.option("--all", "everything", is_flag=True, help="With stack frames, and with deep steps that did not fail.")
+@click.option("--all", "everything", is_flag=True, help="Also show stack frames, and deep steps that did not fail.")
 @AS_JSON
 def run(name: str, run_id: str | None, everything: bool, as_json: bool) -> None:
     """Show a run with its steps and error: a pipeline's last, the last that wrote an asset, or one by its id.
@@ -57,22 +55,21 @@ def run(name: str, run_id: str | None, everything: bool, as_json: bool) -> None:
     """
     client = Client()
     wanted = _last_run(client, name) if run_id is None else {"namespace": name, "runId": run_id}
-    reply = client.call("GET", "/api/v1/run", params={key: wanted[key] for key in ("namespace", "runId")})
-    documents.write(documents.as_json(reply) if as_json else map(printable, _run_lines(reply, everything)))
+    reply = client.get("/api/v1/run", namespace=wanted["namespace"], runId=wanted["runId"])
+    return print_json(reply) if as_json else print_lines(_run_lines(reply, everything))
 
 
 def recent_runs(client: Client, named: dict[str, str], limit: int, role: str | None = None) -> list[Json]:
-    """A pipeline's top-level runs; or the runs that used an asset, each with its `role`."""
+    """Return a pipeline's top-level runs, or the runs that used an asset, each with its `role`."""
     if "pipeline" in named:
-        params = {"fqn": named["pipeline"], "namespace": named["namespace"], "limit": limit}
-        return list(client.call("GET", "/api/v1/pipeline/runs", params=params)["runs"])
-    params = {"fqn": named["asset"], "limit": limit} | ({"role": role} if role else {})
-    uses = client.call("GET", "/api/v1/asset/runs", params=params)["runs"]
+        reply = client.get("/api/v1/pipeline/runs", fqn=named["pipeline"], namespace=named["namespace"], limit=limit)
+        return list(reply["runs"])
+    uses = client.get("/api/v1/asset/runs", fqn=named["asset"], limit=limit, role=role)["runs"]
     return [use["run"] | {"role": "write" if use["written"] else "read"} for use in uses]
 
 
 def _last_run(client: Client, name: str) -> Json:
-    named = complete(client, name)
+    named = complete_name(client, name)
     if not (runs := recent_runs(client, named, 1, "write")):
         raise LinewayError(f"No run that is still kept {'wrote' if 'asset' in named else 'belongs to'} {name!r}")
     return runs[0]
@@ -80,19 +77,19 @@ def _last_run(client: Client, name: str) -> Json:
 
 def _run_lines(reply: Json, everything: bool) -> Iterator[str]:
     yield f"{reply['job']}: {outcome(reply)}"
-    yield from facts(
+    yield from labelled_lines(
         {
             "Run": f"{reply['namespace']} {reply['runId']}",
             "Pipeline": reply["pipeline"],
             "Part of": " > ".join(each["job"] for each in reply["ancestors"]),
             "Engine": reply["engine"],
-            "Started": when(reply["startedAt"]),
-            "Ended": reply["endedAt"] and when(reply["endedAt"]),
+            "Started": format_time(reply["startedAt"]),
+            "Ended": reply["endedAt"] and format_time(reply["endedAt"]),
         }
     )
     yield from documents.section("Read", map(_use, reply["inputs"]))
     yield from documents.section("Wrote", map(_use, reply["outputs"]))
-    yield from documents.section("Steps", _steps(reply["tree"][1:], everything, over=bool(reply["endedAt"])))
+    yield from documents.section("Steps", _steps(reply["tree"][1:], everything, run_ended=bool(reply["endedAt"])))
     yield from documents.section("SQL", (reply["sql"] or "").strip().expandtabs().splitlines())
     yield from documents.section("Error", _error(reply["errorMessage"] or "", everything))
     if reply["state"] == "FAIL" and reply["outputs"]:
@@ -118,7 +115,7 @@ def _use(use: Json) -> str:
     return "  ".join([use["fqn"], *remarks])
 
 
-def _steps(tree: Iterable[Json], everything: bool, over: bool) -> Iterator[str]:
+def _steps(tree: Iterable[Json], everything: bool, run_ended: bool) -> Iterator[str]:
     hidden = 0
     for step in tree:
         each, indent = step["run"], "  " * (step["depth"] - 1)
@@ -126,7 +123,7 @@ def _steps(tree: Iterable[Json], everything: bool, over: bool) -> Iterator[str]:
         if not (everything or failed or step["depth"] <= 2):
             hidden += 1
             continue
-        unended = over and outcome(each) == "RUNNING"
+        unended = run_ended and outcome(each) == "RUNNING"
         yield f"{indent}{each['job']}  {'no end reported' if unended else outcome(each)}"
         if failed and (each["error"] or not each["hasChildren"]):
             yield f"{indent}  {first_line(each['error']) or _NO_MESSAGE}"

@@ -1,4 +1,4 @@
-"""`lineway send`: OpenLineage events from files, folders or standard input."""
+"""`lineway send`: sends OpenLineage events from files, folders or standard input."""
 
 import sys
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 
 import click
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+from rich.progress import BarColumn, DownloadColumn, TimeRemainingColumn
 
 from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
+from lineway.cli.progress import WAIT_ROUTE, progress_bar
 from lineway.cli.terminal import counted, notes, tell
-from lineway.cli.uploads import Uploader, patiently
-from lineway.cli.waiting import WAIT_ROUTE
+from lineway.cli.uploads import Uploader, retrying_for
 from lineway.integrations.files.events import SUFFIXES, Event, Fault, event_files, read_events
 from lineway.integrations.files.opening import STANDARD_INPUT
 
@@ -20,7 +20,7 @@ from lineway.integrations.files.opening import STANDARD_INPUT
 @click.command()
 @click.argument("files", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option("--wait", is_flag=True, help="Return only once the events show in the graph. Needs the read scope.")
-@click.option("--retry-for", default=30.0, metavar="SECONDS", help="How long to try while the server is away or busy.")
+@click.option("--retry-for", default=30.0, metavar="SECONDS", help="How long to try while the server is down or busy.")
 def send(files: tuple[Path, ...], wait: bool, retry_for: float) -> None:
     """Send OpenLineage events from FILES, folders or standard input (-).
 
@@ -30,8 +30,8 @@ def send(files: tuple[Path, ...], wait: bool, retry_for: float) -> None:
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file or a folder, or pipe events in")
     paths = list(_expand(files or (STANDARD_INPUT,)))
-    client, retrying = Client(), patiently(retry_for)
-    failed: list[None] = []  # appending is safe from any thread
+    client, retrying = Client(), retrying_for(retry_for)
+    failed: list[None] = []  # Appending is safe from any thread, unlike adding to a number.
 
     def report(fault: Fault) -> None:
         failed.append(None)
@@ -41,7 +41,7 @@ def send(files: tuple[Path, ...], wait: bool, retry_for: float) -> None:
     columns = ("{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn())
     size = sum(path.stat().st_size for path in paths) if all(map(Path.is_file, paths)) else None
     try:
-        with Progress(*columns, console=notes, transient=True, disable=not notes.is_terminal) as progress, uploader:
+        with progress_bar(*columns) as progress, uploader:
             advance = partial(progress.advance, progress.add_task("Sending", total=size))
             for path in paths:
                 for item in read_events(path, advance):

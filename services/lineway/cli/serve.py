@@ -1,32 +1,40 @@
 """The long-running processes. Each serves /healthz, /readyz and /metrics on LINEWAY_HOST and LINEWAY_PORT."""
 
-from collections.abc import Awaitable, Callable
-from functools import partial
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pkgutil import resolve_name
 
 import click
 import uvloop
 
-from lineway.base.config import Config, load_config
+from lineway.base.config import load_config
 from lineway.base.errors import LinewayError
 from lineway.base.logs import configure_logging
-from lineway.serving.process import Service, serve
+from lineway.base.tasks import Worker
+from lineway.serving.process import Process, Service, serve
+from lineway.store.database import CONNECT_TIMEOUT, DATABASE_ERRORS, connect
+from lineway.store.migrate import require_current_tables
 
-# Each command imports only its own service, which keeps the others out of its memory.
 
+@asynccontextmanager
+async def version_check(process: Process) -> AsyncIterator[None]:
+    """Refuse a database of another version. If Postgres is down, the process starts, and checks once it is back."""
 
-async def serve_all(config: Config, on_ready: Callable[[], Awaitable[None]] | None = None) -> None:
-    """The gateway and the API on one port, with the publisher if OpenMetadata is configured."""
-    from lineway.api.service import api_service
-    from lineway.gateway.service import gateway_service
+    async def check() -> None:
+        async with connect(process.config.dsn, CONNECT_TIMEOUT) as connection:
+            await require_current_tables(connection)
 
-    services: list[Service] = [gateway_service, api_service]
-    if config.openmetadata_url:
-        from lineway.integrations.openmetadata.publisher import Options
-        from lineway.publisher.service import publisher_service
+    async def check_later(worker: Worker) -> None:
+        await check()
+        worker.beat()
+        await asyncio.Future()  # A worker that returns would end the process.
 
-        services.append(partial(publisher_service, Options()))
-    configure_logging(config.log_level)
-    await serve(config, services, on_ready)
+    try:
+        await check()
+    except DATABASE_ERRORS:
+        process.workers.append(Worker("version check", check_later, DATABASE_ERRORS, patience=None))
+    yield
 
 
 def run(service: Service, needs_broker: bool = False) -> None:
@@ -34,36 +42,16 @@ def run(service: Service, needs_broker: bool = False) -> None:
     if needs_broker and not config.kafka.bootstrap_servers:
         raise LinewayError("Set LINEWAY_KAFKA_BOOTSTRAP_SERVERS; with no broker, the gateway does this work itself")
     configure_logging(config.log_level)
-    uvloop.run(serve(config, [service]))
+    uvloop.run(serve(config, [version_check, service]))
 
 
-@click.command()
-def gateway() -> None:
-    """Accept events over HTTP. With no broker set, also resolve and write them."""
-    from lineway.gateway.service import gateway_service
-
-    run(gateway_service)
+def _command(name: str, summary: str, needs_broker: bool = False) -> click.Command:
+    """The command imports only its own service, which keeps the others out of its memory."""
+    service = f"lineway.{name}.service:{name}_service"
+    return click.Command(name, help=summary, callback=lambda: run(resolve_name(service), needs_broker))
 
 
-@click.command()
-def resolver() -> None:
-    """Turn events into facts, and facts into the graph."""
-    from lineway.resolver.service import resolver_service
-
-    run(resolver_service, needs_broker=True)
-
-
-@click.command()
-def writer() -> None:
-    """Store facts and dead letters in Postgres."""
-    from lineway.writer.service import writer_service
-
-    run(writer_service, needs_broker=True)
-
-
-@click.command()
-def api() -> None:
-    """Serve the REST API and the web UI."""
-    from lineway.api.service import api_service
-
-    run(api_service)
+gateway = _command("gateway", "Accept events over HTTP. With no broker set, also resolve and write them.")
+resolver = _command("resolver", "Turn events into facts, and facts into the graph.", needs_broker=True)
+writer = _command("writer", "Store facts and dead letters in Postgres.", needs_broker=True)
+api = _command("api", "Serve the REST API and the web UI.")

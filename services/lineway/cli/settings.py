@@ -1,4 +1,4 @@
-"""`lineway settings`: read and change the settings that decide names."""
+"""`lineway settings`: reads and changes the settings that decide names."""
 
 import json
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ import click
 import yaml
 
 from lineway.cli.client import Client
+from lineway.cli.progress import wait_until_applied
 from lineway.cli.terminal import counted, print_table, printable
-from lineway.cli.waiting import wait_until_applied
 from lineway.integrations.files.settings import DEFAULTS, checked, read_changes, setting_name, tidy
 from lineway.rules.naming.settings import LineageSettings, mapping_key
 from lineway.rules.naming.settings_edit import MAPPING
@@ -91,7 +91,7 @@ def apply(file: Path, dry_run: bool) -> None:
 
 
 def fetch_settings(client: Client) -> LineageSettings:
-    return LineageSettings.model_validate(client.call("GET", f"{ROUTE}/openLineageSettings")["config_value"])
+    return LineageSettings.model_validate(client.get(f"{ROUTE}/openLineageSettings")["config_value"])
 
 
 def _typed_value(name: str, values: tuple[str, ...]) -> str | list[str] | dict[str, str]:
@@ -111,15 +111,13 @@ def _edit(edit: dict[str, Any], dry_run: bool) -> None:
     reply = client.call("PATCH", ROUTE, params={"dryRun": dry_run}, json=edit)
     before, after = reply["before"], reply["after"]
     if after == before:
-        click.echo("Nothing to change")
-        return
-    click.echo("\n".join(map(printable, _differences(before, after))) or "The same entries, in another order")
+        return click.echo("Nothing to change")
+    click.echo("\n".join(map(printable, _differences(before, after))) or "Only the order of the entries changes")
     if dry_run:
-        _show_moves(reply["preview"]["moves"], reply["preview"]["total"])
-        return
+        return _show_moves(reply["preview"]["moves"], reply["preview"]["total"])
     if set(after["eventTypeFilter"]) != set(before["eventTypeFilter"]):
-        click.echo("The filter holds for new events. `lineway replay` applies it to past ones.")
-    wait_until_applied(client)
+        click.echo("The filter applies to new events. `lineway replay` applies it to past ones.")
+    return wait_until_applied(client)
 
 
 def _differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
@@ -132,9 +130,8 @@ def _differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]
 def _entries(value: Any) -> dict[str, None]:
     if isinstance(value, dict):
         value = [f"{key} -> {target}" for key, target in value.items()]
-    return dict.fromkeys(
-        value if isinstance(value, list) else [str(value).lower() if isinstance(value, bool) else value]
-    )
+    value = str(value).lower() if isinstance(value, bool) else value
+    return dict.fromkeys(value if isinstance(value, list) else [value])
 
 
 def _show_moves(moves: list[dict[str, Any]], total: int) -> None:

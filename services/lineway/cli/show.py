@@ -1,16 +1,15 @@
-"""`lineway search` and `lineway show`: finding a name, and what is known under it."""
+"""`lineway search` and `lineway show`: find a name, and show what is known about it."""
 
 from collections.abc import Iterator
 
 import click
 
-from lineway.cli import documents
 from lineway.cli.client import Client
 from lineway.cli.documents import section
-from lineway.cli.names import complete, title
+from lineway.cli.names import complete_name, title
 from lineway.cli.runs import recent_runs
-from lineway.cli.terminal import counted, print_table, printable, tell
-from lineway.cli.wording import AS_JSON, Json, facts, outcome, run_command, schema_difference, when
+from lineway.cli.terminal import counted, print_json, print_lines, print_table, tell
+from lineway.cli.wording import AS_JSON, Json, format_time, labelled_lines, outcome, run_command, schema_difference
 
 
 @click.command()
@@ -20,10 +19,9 @@ from lineway.cli.wording import AS_JSON, Json, facts, outcome, run_command, sche
 @AS_JSON
 def search(words: tuple[str, ...], only: str | None, limit: int, as_json: bool) -> None:
     """Find the assets, columns and pipelines whose names hold all WORDS."""
-    params = {"q": " ".join(words), "limit": limit} | ({"type": only} if only else {})
-    reply = Client().call("GET", "/api/v1/search", params=params)
+    reply = Client().get("/api/v1/search", q=" ".join(words), limit=limit, type=only)
     if as_json:
-        documents.write(documents.as_json(reply))
+        print_json(reply)
     elif reply["hits"]:
         rows = ([hit["kind"] if hit["type"] == "asset" else hit["type"], title(hit)] for hit in reply["hits"])
         print_table(["Kind", "Name"], rows)
@@ -35,36 +33,34 @@ def search(words: tuple[str, ...], only: str | None, limit: int, as_json: bool) 
 
 @click.command()
 @click.argument("name")
-@click.option("--limit", default=10, type=click.IntRange(1, 1000), help="Of runs, and of earlier schemas.")
+@click.option("--limit", default=10, type=click.IntRange(1, 1000), help="The most runs and schemas to show.")
 @AS_JSON
 def show(name: str, limit: int, as_json: bool) -> None:
     """Show an asset's columns, schema history and runs, or a pipeline's jobs, datasets and runs."""
     client = Client()
-    named = complete(client, name)
+    named = complete_name(client, name)
     if "asset" in named:
-        reply = client.call("GET", "/api/v1/asset", params={"fqn": named["asset"]})
-        history = client.call("GET", "/api/v1/asset/schemas", params={"fqn": named["asset"], "limit": limit})
-        reply["schemas"], particulars = history["versions"], _asset
+        reply = client.get("/api/v1/asset", fqn=named["asset"])
+        history = client.get("/api/v1/asset/schemas", fqn=named["asset"], limit=limit)
+        reply["schemas"], details = history["versions"], _asset
     else:
-        params = {"fqn": named["pipeline"], "namespace": named["namespace"]}
-        reply, particulars = client.call("GET", "/api/v1/pipeline", params=params), _pipeline
+        reply, details = client.get("/api/v1/pipeline", fqn=named["pipeline"], namespace=named["namespace"]), _pipeline
     reply["runs"] = recent_runs(client, named, limit)
     if as_json:
-        documents.write(documents.as_json(reply))
+        print_json(reply)
     else:
-        lines = [*_head(reply), *particulars(reply), *section("Runs", map(_run, reply["runs"]))]
-        documents.write(map(printable, lines))
+        print_lines([*_head(reply), *details(reply), *section("Runs", map(_run, reply["runs"]))])
 
 
 def _head(reply: Json) -> Iterator[str]:
     yield reply["fqn"] + "".join(f"  ({flag})" for flag in ("dropped", "retired", "silent") if reply.get(flag))
     tags = (": ".join(filter(None, [tag["key"], tag["value"]])) for tag in reply["tags"] if not tag["column"])
-    yield from facts(
+    yield from labelled_lines(
         {
             "Description": " ".join((reply["description"] or "").split()),
             "Owners": ", ".join(reply["owners"]),
             "Tags": ", ".join(tags),
-            "Last seen": reply["lastSeen"] and when(reply["lastSeen"]),
+            "Last seen": reply["lastSeen"] and format_time(reply["lastSeen"]),
         }
     )
 
@@ -77,11 +73,11 @@ def _asset(reply: Json) -> Iterator[str]:
 
 def _version(version: Json) -> str:
     what = ", ".join(schema_difference(version)) or counted(len(version["columns"]), "column")
-    return f"{when(version['firstSeen'])}  {what}"
+    return f"{format_time(version['firstSeen'])}  {what}"
 
 
 def _pipeline(reply: Json) -> Iterator[str]:
-    yield from section("Jobs", (f"{job['name']}  last seen {when(job['lastSeen'])}" for job in reply["jobs"]))
+    yield from section("Jobs", (f"{job['name']}  last seen {format_time(job['lastSeen'])}" for job in reply["jobs"]))
     yield from section("Reads", reply["inputs"])
     yield from section("Writes", reply["outputs"])
     if reply["truncated"]:
@@ -89,5 +85,5 @@ def _pipeline(reply: Json) -> Iterator[str]:
 
 
 def _run(run: Json) -> str:
-    parts = [when(run["startedAt"]), run.get("role"), run["job"], outcome(run), f"({run_command(run)})"]
+    parts = [format_time(run["startedAt"]), run.get("role"), run["job"], outcome(run), f"({run_command(run)})"]
     return "  ".join(filter(None, parts))

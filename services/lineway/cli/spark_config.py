@@ -1,4 +1,4 @@
-"""`lineway spark-config`."""
+"""`lineway spark-config`: prints the settings for a Spark job."""
 
 from typing import Any
 
@@ -6,12 +6,7 @@ import click
 
 from lineway.cli.client import server_url
 from lineway.integrations.spark.formats import FORMATS
-from lineway.integrations.spark.settings import (
-    LAST_LISTENER_FOR_SPARK_2,
-    NEWEST_LISTENER,
-    TOKEN_PLACEHOLDER,
-    SparkSetup,
-)
+from lineway.integrations.spark.settings import NEWEST_LISTENER, SPARK_2_LISTENER, TOKEN_PLACEHOLDER, SparkSetup
 
 
 @click.command()
@@ -22,9 +17,7 @@ from lineway.integrations.spark.settings import (
 @click.option("--pipeline", help="The pipeline's name, in place of the application's.")
 @click.option("--spark", default=SparkSetup.spark, metavar="VERSION", help="Spark's version: 2.4, 3.x or 4.x.")
 @click.option("--scala", type=click.Choice(["2.12", "2.13"]), help="By default 2.12, or 2.13 for Spark 4.")
-@click.option(
-    "--listener", metavar="VERSION", help=f"By default {NEWEST_LISTENER}, or {LAST_LISTENER_FOR_SPARK_2} for Spark 2.4."
-)
+@click.option("--listener", metavar="VERSION", help=f"By default {NEWEST_LISTENER}; {SPARK_2_LISTENER} for Spark 2.4.")
 @click.option("--jar", metavar="PATH", help="Load the listener from this JAR, not from Maven Central.")
 @click.option("--openmetadata-url", metavar="URL", help="Send every event to this OpenMetadata as well.")
 @click.option("--openmetadata-token", help="That OpenMetadata's bot token.")

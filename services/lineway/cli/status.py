@@ -1,19 +1,17 @@
-"""`lineway status`."""
-
-import json
+"""`lineway status`: shows what has not reached the graph."""
 
 import click
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from lineway.base.errors import LinewayError
 from lineway.cli.client import Client
-from lineway.cli.terminal import printable
-from lineway.cli.wording import Json
+from lineway.cli.terminal import print_json, printable
+from lineway.cli.wording import AS_JSON, Json
 
 
 @click.command()
-@click.option("--wait", type=click.FloatRange(0), metavar="SECONDS", help="Until nothing is pending; else exit with 1.")
-@click.option("--json", "as_json", is_flag=True)
+@click.option("--wait", type=click.FloatRange(0), metavar="SECONDS", help="Wait until nothing is pending, or fail.")
+@AS_JSON
 def status(wait: float | None, as_json: bool) -> None:
     """Show what is pending, dead-lettered and unresolved."""
     client = Client()
@@ -22,9 +20,9 @@ def status(wait: float | None, as_json: bool) -> None:
         wait=wait_fixed(0.2),
         stop=stop_after_delay(wait or 0),
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-    )(client.call, "GET", "/api/v1/status")
+    )(client.get, "/api/v1/status")
     if as_json:
-        click.echo(json.dumps(reply, indent=2))
+        print_json(reply)
     else:
         click.echo(f"Lineway at {printable(client.url)}, {'with' if reply['kafka'] else 'without'} Kafka")
         click.echo("\n".join(_counts(reply)))
@@ -32,9 +30,9 @@ def status(wait: float | None, as_json: bool) -> None:
         raise LinewayError(f"Still pending after {wait:g} s")
 
 
-def what_is_held(client: Client) -> list[str]:
-    """A line for each thing that may keep an event from the graph."""
-    return [line for line, count in _counts(client.call("GET", "/api/v1/status")).items() if count]
+def backlog_lines(client: Client) -> list[str]:
+    """Return a line for each count above zero that may explain why an event is not in the graph."""
+    return [line for line, count in _counts(client.get("/api/v1/status")).items() if count]
 
 
 def _counts(reply: Json) -> dict[str, int]:

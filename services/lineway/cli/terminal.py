@@ -1,5 +1,6 @@
 """Output for people. Names come from producers and files, so they are never taken as markup or control codes."""
 
+import json
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
@@ -15,8 +16,16 @@ def printable(value: object) -> str:
 
 
 def tell(message: str) -> None:
-    """A remark on standard error, above any progress bar."""
+    """Print a remark on standard error, above any progress bar."""
     notes.out(printable(message), highlight=False)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    print("\n".join(map(printable, lines)))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,9 +1,10 @@
-"""`lineway token`: in the database if LINEWAY_DATABASE_URL is set, as for the first token; else through the API."""
+"""`lineway token`: works on the database if LINEWAY_DATABASE_URL is set, as for the first token, else on the API."""
 
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from functools import partial
 from typing import Any, TypeVar, get_args
 from urllib.parse import quote
 
@@ -17,17 +18,21 @@ from lineway.cli.client import Client
 from lineway.cli.terminal import print_table
 from lineway.serving.process import fields_at_fault
 from lineway.store.database import DATABASE_ERRORS, Connection, connect
+from lineway.store.migrate import require_current_tables
 
 T = TypeVar("T")
 
 
 def _do(direct: Callable[[Connection], Awaitable[T]], reply: type[T], method: str, path: str, **options: Any) -> T:
+    """Run `direct` on the database, or make the request that does the same."""
+
     async def in_database(dsn: str) -> T:
         try:
             async with connect(dsn) as connection:
+                await require_current_tables(connection)
                 return await direct(connection)
         except DATABASE_ERRORS as error:
-            raise UnavailableError(f"LINEWAY_DATABASE_URL: {error!r}; has `lineway migrate` run?") from error
+            raise UnavailableError(f"The database at LINEWAY_DATABASE_URL failed: {error!r}") from error
 
     if dsn := os.environ.get("LINEWAY_DATABASE_URL"):
         return asyncio.run(in_database(dsn))
@@ -73,16 +78,8 @@ def list_() -> None:
 @click.option("--grace-hours", type=click.FloatRange(0, 8760), default=24, help="How long the old token still works.")
 def rotate(token_id: str, grace_hours: float) -> None:
     """Print a token with a new signing key and the same rights."""
-    grace, path = timedelta(hours=grace_hours), f"/{quote(token_id, safe='')}/rotate"
-    _show(
-        _do(
-            lambda db: tokens.rotate_token(db, token_id, grace),
-            IssuedToken,
-            "POST",
-            path,
-            params={"graceHours": grace_hours},
-        )
-    )
+    direct = partial(tokens.rotate_token, token_id=token_id, grace=timedelta(hours=grace_hours))
+    _show(_do(direct, IssuedToken, "POST", f"/{quote(token_id, safe='')}/rotate", params={"graceHours": grace_hours}))
 
 
 @token.command()

@@ -1,4 +1,4 @@
-"""`lineway up`: everything on this machine."""
+"""`lineway up`: runs all of Lineway, with its own Postgres and optionally Kafka, on this machine."""
 
 import asyncio
 import logging
@@ -9,21 +9,25 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import click
-import httpx
+import httpx2
 import jwt
 import uvloop
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from lineway.api.service import api_service
 from lineway.api.status import StatusReader
 from lineway.auth.tokens import TokenRequest, create_token, list_tokens
 from lineway.base.config import Config, load_config
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.base.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, URL_FILE
+from lineway.base.logs import configure_logging
 from lineway.cli.migrate import prepare
-from lineway.cli.serve import serve_all
+from lineway.gateway.service import gateway_service
+from lineway.integrations.openmetadata.publisher import Options
 from lineway.local.demo import EXAMPLE_TABLE, demo_events
 from lineway.local.files import lock, write_private
 from lineway.local.kafka import USER, LocalKafka
@@ -32,6 +36,8 @@ from lineway.local.postgres import LocalPostgres
 from lineway.local.server import LocalServer
 from lineway.local.supervisor import supervised
 from lineway.local.worker import LocalWorker
+from lineway.publisher.service import publisher_service
+from lineway.serving.process import Service, serve
 from lineway.store.database import connect
 from lineway.stream.kafka import Names
 
@@ -40,7 +46,7 @@ SAVED_TOKEN_FILE = ".admin.token"
 # With one resolver and one writer, more partitions would only mean more fsyncs.
 PARTITIONS = 2
 
-patiently = retry(
+retried_while_unavailable = retry(
     retry=retry_if_exception_type(UnavailableError), wait=wait_fixed(1), stop=stop_after_delay(120), reraise=True
 )
 
@@ -57,13 +63,11 @@ def up(kafka: bool, data_dir: Path, port: int, demo: bool) -> None:
         with ExitStack() as stack, stopping_on_signals():
             stack.enter_context(own_folder(data_dir))
             if not is_free(port):
-                raise LinewayError(
-                    f"Port {port} is taken or reserved. Stop what uses it, or choose another with --port."
-                )
+                raise LinewayError(f"Port {port} is taken or reserved. Free it, or choose another with --port.")
             for name in (ADMIN_TOKEN_FILE, URL_FILE):
                 (data_dir / name).unlink(missing_ok=True)
             config = start_servers(stack, data_dir, port, kafka)
-            uvloop.run(serve(config, data_dir, demo))
+            uvloop.run(serve_all(config, data_dir, demo))
     except KeyboardInterrupt:
         with suppress(OSError):  # The terminal may be gone.
             click.echo("Stopped while starting. Nothing is lost: run the same command to go on.", err=True)
@@ -75,7 +79,7 @@ def up(kafka: bool, data_dir: Path, port: int, demo: bool) -> None:
 def stopping_on_signals() -> Iterator[None]:
     """In the block, SIGTERM and a closed terminal act as Ctrl-C. After it, none of them cuts the shutdown short."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # It is ignored under nohup.
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     try:
         yield
@@ -102,7 +106,7 @@ def own_folder(data_dir: Path) -> Iterator[None]:
 
 
 def start_servers(stack: ExitStack, data_dir: Path, port: int, with_kafka: bool) -> Config:
-    """Start what the gateway and API depend on. Closing `stack` stops it all, last first."""
+    """Start what the gateway and API depend on. Closing `stack` stops it all in reverse order."""
     postgres, kafka = LocalPostgres(data_dir / "postgres"), LocalKafka(data_dir / "kafka")
     drained = kafka.data_dir / "drained"
     if with_kafka:
@@ -112,9 +116,9 @@ def start_servers(stack: ExitStack, data_dir: Path, port: int, with_kafka: bool)
     start_together(stack, [postgres])
     if kafka.log_file.exists() and not drained.exists():
         click.echo("This folder last ran with --kafka. Processing the events that wait there first.", err=True)
-        with ExitStack() as meanwhile:
-            start_together(meanwhile, [kafka])
-            asyncio.run(drain(start_workers(meanwhile, data_dir, configure(port, postgres, kafka))))
+        with ExitStack() as temporary:
+            start_together(temporary, [kafka])
+            asyncio.run(drain(start_workers(temporary, data_dir, configure(port, postgres, kafka))))
         drained.touch()
     config = configure(port, postgres, None)
     asyncio.run(prepare(config))
@@ -154,7 +158,7 @@ def start_workers(stack: ExitStack, data_dir: Path, config: Config) -> Config:
     return config
 
 
-@patiently
+@retried_while_unavailable
 async def drain(config: Config) -> None:
     reader = StatusReader(config.kafka)
     try:
@@ -165,7 +169,8 @@ async def drain(config: Config) -> None:
         await reader.close()
 
 
-async def serve(config: Config, data_dir: Path, demo: bool) -> None:
+async def serve_all(config: Config, data_dir: Path, demo: bool) -> None:
+    """Serve the gateway and the API on one port, with the publisher if OpenMetadata is configured."""
     url = f"http://{config.host}:{config.port}"
     token = await admin_token(config, data_dir)
 
@@ -176,11 +181,15 @@ async def serve(config: Config, data_dir: Path, demo: bool) -> None:
             await load_demo(url, token)
         click.echo(welcome(config, url, data_dir, token if sys.stdout.isatty() else None, demo))
 
-    await serve_all(config, announce)
+    services: list[Service] = [gateway_service, api_service]
+    if config.openmetadata_url:
+        services.append(partial(publisher_service, Options()))
+    configure_logging(config.log_level)
+    await serve(config, services, announce)
 
 
 async def admin_token(config: Config, data_dir: Path) -> str:
-    """The saved token while it is good, else a new one."""
+    """Return the saved admin token, or a new one if that is missing or revoked."""
     saved = data_dir / SAVED_TOKEN_FILE
     async with connect(config.dsn) as connection:
         good = {token.id for token in await list_tokens(connection) if not token.revoked_at}
@@ -192,12 +201,12 @@ async def admin_token(config: Config, data_dir: Path) -> str:
     return issued.token
 
 
-@patiently
+@retried_while_unavailable
 async def load_demo(url: str, token: str) -> None:
-    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as http:
+    async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as http:
         try:
             reply = await http.post(f"{url}/api/v1/lineage/batch", json=demo_events())
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             raise LinewayError("Stopped before the demo was loaded") from error
     if not reply.is_success or reply.json()["status"] != "success":
         kind = UnavailableError if reply.status_code == UnavailableError.status else LinewayError
@@ -205,7 +214,7 @@ async def load_demo(url: str, token: str) -> None:
 
 
 def welcome(config: Config, url: str, data_dir: Path, token: str | None, demo: bool) -> str:
-    """Without `token`, fit for a log."""
+    """Return the greeting. Without `token` it holds no secret, and so may go to a log."""
     read_token = f"$(cat {shlex.quote(str(data_dir.resolve() / ADMIN_TOKEN_FILE))})"
     lines = [
         f"Lineway is running at {url}. Ctrl-C stops it.",

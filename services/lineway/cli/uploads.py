@@ -15,14 +15,14 @@ from lineway.integrations.files.events import Event, Fault
 BATCH_ROUTE = "/api/v1/openlineage/lineage/batch"
 BATCH_BYTES = 3 << 20
 BATCH_EVENTS = 2_000
-FEWEST_EVENTS = 20  # a request, however busy the server is
+FEWEST_EVENTS = 20  # A request holds this many, however busy the server is.
 LARGEST_EVENT = (32 << 20) - len(b"[]")
 REQUESTS_IN_FLIGHT = 3
 LINGER_SECONDS = 1
 
 
-def patiently(seconds: float) -> Retrying:
-    """Try again while the server is away or busy, saying so the first time."""
+def retrying_for(seconds: float) -> Retrying:
+    """Try again while the server is down or busy, saying so the first time."""
 
     def before_sleep(state: Any) -> None:
         if state.attempt_number == 1:
@@ -95,7 +95,7 @@ class Uploader:
     def _deliver(self, batch: list[Event]) -> None:
         try:
             self._post_or_split(batch)
-        except Exception as error:  # raised again in the thread that reads
+        except Exception as error:  # The thread that reads the files raises it again.
             self._error = self._error or error
         finally:
             self._slots.release()

@@ -1,17 +1,25 @@
-"""`lineway why`: why an edge is there, or is not."""
+"""`lineway why`: explains why an edge is there, or is not."""
 
 import shlex
 from collections.abc import Iterator
 
 import click
 
-from lineway.cli import documents
 from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.names import complete_asset
-from lineway.cli.status import what_is_held
-from lineway.cli.terminal import printable
-from lineway.cli.wording import AS_JSON, Json, column_edges, facts, first_line, outcome, run_command, when
+from lineway.cli.status import backlog_lines
+from lineway.cli.terminal import print_json, print_lines
+from lineway.cli.wording import (
+    AS_JSON,
+    Json,
+    column_edges,
+    first_line,
+    format_time,
+    labelled_lines,
+    outcome,
+    run_command,
+)
 
 
 @click.command()
@@ -26,17 +34,16 @@ def why(source: str, target: str, as_json: bool) -> None:
     """
     client = Client()
     ends = {"source": complete_asset(client, source), "target": complete_asset(client, target)}
-    reply = client.call("GET", "/api/v1/why", params=ends)
+    reply = client.get("/api/v1/why", **ends)
     if as_json:
-        documents.write(documents.as_json(reply))
-        return
+        return print_json(reply)
     lines = [f"{reply['source']} → {reply['target']}"]
     lines += (line for finding in reply["findings"] for line in _finding(finding))
     lines += section("Path", (f"{each['source']} → {each['target']}  [{each['pipeline']}]" for each in reply["path"]))
     lines += (line for edge in reply["edges"] for line in _edge(edge))
     if reply["findings"][0]["reason"] == "unconnected":
-        lines += section("It may also be held up:", what_is_held(client))
-    documents.write(map(printable, lines))
+        lines += section("Its events may not have reached the graph:", backlog_lines(client))
+    return print_lines(lines)
 
 
 def _finding(finding: Json) -> Iterator[str]:
@@ -50,13 +57,13 @@ def _finding(finding: Json) -> Iterator[str]:
 def _edge(edge: Json) -> Iterator[str]:
     run = edge["run"]
     yield from ("", edge["pipeline"])
-    yield from facts(
+    yield from labelled_lines(
         {
             "Job": edge["job"],
             "Last run": run and f"{outcome(run)}  ({run_command(run)})",
-            "First seen": when(edge["firstSeen"]),
-            "Last seen": when(edge["lastSeen"]),
-            "Superseded": edge["supersededAt"] and when(edge["supersededAt"]),
+            "First seen": format_time(edge["firstSeen"]),
+            "Last seen": format_time(edge["lastSeen"]),
+            "Superseded": edge["supersededAt"] and format_time(edge["supersededAt"]),
             "Columns": ", ".join(column_edges(edge["columns"], mark_past=edge["current"])) or "not reported",
         }
     )

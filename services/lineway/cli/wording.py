@@ -1,4 +1,4 @@
-"""How the commands that read put times, runs and column edges into words."""
+"""Puts times, runs and column edges into words, for the commands that read the graph."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,8 +11,8 @@ Json = dict[str, Any]
 AS_JSON = click.option("--json", "as_json", is_flag=True, help="Print the server's reply.")
 
 
-def when(time: str) -> str:
-    """In a form that the options for times accept."""
+def format_time(time: str) -> str:
+    """Shorten a time to a form that options such as --since accept."""
     return f"{datetime.fromisoformat(time):%Y-%m-%dT%H:%M:%SZ}"
 
 
@@ -28,8 +28,8 @@ def run_command(run: Json) -> str:
     return shlex.join(["lineway", "run", run["namespace"], run["runId"]])
 
 
-def facts(values: Mapping[str, object]) -> Iterator[str]:
-    """Those with nothing to say are left out."""
+def labelled_lines(values: Mapping[str, object]) -> Iterator[str]:
+    """Yield a line for each label, except those whose value is empty."""
     return (f"  {label + ':':<13}{value}" for label, value in values.items() if value)
 
 

@@ -1,7 +1,7 @@
 """The publisher: a background task that keeps an OpenMetadata server in step with the graph."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 from lineway.base.config import Config
@@ -15,7 +15,7 @@ from lineway.store.database import DATABASE_ERRORS
 
 @asynccontextmanager
 async def publisher_service(options: Options, process: Process) -> AsyncIterator[None]:
-    async with configured_server(process.config) as server:
+    async with aclosing(configured_server(process.config)) as server:
         session = partial(publish_forever, process.config.dsn, server, options)
         process.workers.append(Worker("publisher", session, DATABASE_ERRORS, patience=None))
         yield

@@ -2,17 +2,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lineway.integrations.openmetadata.ownership import merge, parts_of
-from lineway.integrations.openmetadata.records import SOURCE, Details, Link, column_lineage, links_of
+from lineway.integrations.openmetadata.records import SOURCE, ColumnPair, Details, column_lineage, pairs_of
 
 LINKS = st.lists(
-    st.builds(Link, st.sampled_from("abc"), st.sampled_from("xy"), st.sampled_from([None, "SUM"])),
+    st.builds(ColumnPair, st.sampled_from("abc"), st.sampled_from("xy"), st.sampled_from([None, "SUM"])),
     unique_by=lambda link: link[:2],
     max_size=4,
 )
 
 
 def pairs(record):
-    return {link[:2] for link in links_of(record.columns_lineage)}
+    return {link[:2] for link in pairs_of(record.columns_lineage)}
 
 
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
@@ -28,4 +28,4 @@ def test_whatever_is_published_in_between_exactly_other_peoples_pairs_remain(rou
         record.columns_lineage += column_lineage(new)
         theirs.update(new)
     left, _ = merge(record, owned, None)
-    assert set(links_of(left.columns_lineage)) == theirs if theirs else left is None
+    assert set(pairs_of(left.columns_lineage)) == theirs if theirs else left is None

@@ -1,9 +1,11 @@
 import re
+import runpy
 
 import pytest
 
 from lineway.base.errors import LinewayError
 from lineway.integrations.spark.settings import REDACTION_PATTERN, SparkSetup, spark_settings
+from tests.support.airflow import PROVIDER
 
 TRANSPORT = "spark.openlineage.transport"
 
@@ -91,3 +93,10 @@ def test_unworkable_choices_are_refused_without_repeating_a_secret(choices, mess
     with pytest.raises(LinewayError, match=message) as refusal:
         settings(**choices)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("version", ["", "2.4.8", "3.0.3", "3.5.6", "4.0.0", "4.1"])
+def test_the_airflow_provider_chooses_the_same_listener(version):
+    provider = runpy.run_path(str(PROVIDER / "lineway_airflow" / "lineage" / "listener.py"))
+    setup = SparkSetup(url="http://lineway.example.com", spark=version or SparkSetup.spark)
+    assert provider["default_listener"](version) == setup.coordinate

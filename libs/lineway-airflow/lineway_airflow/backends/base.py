@@ -14,8 +14,8 @@ class Phase(Enum):
     STOPPING = auto()
     SUCCEEDED = auto()
     FAILED = auto()
-    MISSING = auto()  # not there yet, or not any more
-    UNCLEAR = auto()  # a state that this client does not know
+    MISSING = auto()  # The service does not list the run yet, or no longer does.
+    UNCLEAR = auto()  # The service gave a state that this client does not know.
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Status:
 
 @dataclass(frozen=True)
 class JobDefinition:
-    """What a job brings along before any override."""
+    """The settings and libraries that a job has before any override."""
 
     config: RunConfig = field(default_factory=RunConfig)
     libraries: tuple[str, ...] = ()
@@ -42,13 +42,13 @@ class Backend(Protocol):
     """Each method makes its calls once and raises ServiceError; the caller decides what to repeat."""
 
     def definition(self) -> JobDefinition | None:
-        """None when the job can be run but its settings cannot be read."""
+        """Return the job's definition, or None if the job can be run but its settings cannot be read."""
 
     def submit(self, config: RunConfig, marker: str) -> str:
         """Start a run that `find` can recognise by `marker`, and return its id."""
 
     def find(self, marker: str) -> str | None:
-        """The run submitted with `marker`, or None if there is none. May raise CannotTell."""
+        """Return the run that was submitted with `marker`, or None if there is none. This may raise CannotTell."""
 
     def status(self, run_id: str) -> Status: ...
 

@@ -1,4 +1,4 @@
-"""From a target, which is plain JSON and names its credentials without holding them, to a back end."""
+"""Makes a back end from a target: plain JSON that says where a job runs, and names credentials without holding them."""
 
 from typing import Any
 

@@ -108,7 +108,7 @@ class IometeJob:
 
     @cached_property
     def _job(self) -> dict[str, Any]:
-        """Empty when the job is not found or the token may not read it; a submission then gives the verdict."""
+        """This is empty if the job is not found or the token may not read it. A submission then shows which."""
         path = (self._id_or_name,) if UUID.fullmatch(self._id_or_name) else ("name", self._id_or_name)
         try:
             job: dict[str, Any] = self._jobs.json("GET", *path)

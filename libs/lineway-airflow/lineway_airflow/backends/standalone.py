@@ -23,7 +23,7 @@ PHASES = {
 USUAL_MASTER_PORT = 7077
 LOG_BYTES = 32_768
 NOT_IN_CHARGE = re.compile(r"Current state is not alive: (\w+)")
-# By a setting's own name, or inside its value, as in a JDBC URL.
+# A setting gives a secret by its own name, or inside its value, as in a JDBC URL.
 GIVES_A_SECRET = re.compile(rf"(?:{SPARK_DEFAULT_REDACTION.removeprefix('(?i)')})[^=\s,]{{0,256}}=", re.IGNORECASE)
 # Spark cannot start on Java 17 without these. spark-submit adds them; a master's REST API does not.
 OPENED_PACKAGES = (
@@ -59,7 +59,7 @@ class StandaloneApplication:
         self._name = name
 
     def definition(self) -> JobDefinition:
-        # Looked up now, because an error during `submit` would pass for a submission whose answer was lost.
+        # The URL is looked up now, because an error in `submit` would pass for a submission whose answer was lost.
         _ = self._cluster_url
         return JobDefinition(spark_version=self._spark_version)
 

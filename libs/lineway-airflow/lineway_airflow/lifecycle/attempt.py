@@ -10,7 +10,7 @@ from typing import Any
 from lineway_airflow.backends.base import Backend, CannotTell, Phase
 from lineway_airflow.compat import AirflowException, AirflowFailException
 from lineway_airflow.lifecycle.receipt import Receipt, ReceiptStore
-from lineway_airflow.lifecycle.watch import Outcome, Timing, Watcher, cancel, persist
+from lineway_airflow.lifecycle.watch import Outcome, Timing, Watcher, cancel, with_retries
 from lineway_airflow.override import InvalidOverride, RunConfig
 from lineway_airflow.web import ServiceError, without_tokens
 
@@ -37,13 +37,13 @@ class Attempt:
         self._cancelled: str | None = None
 
     def take_over(self) -> str | None:
-        """The previous try's run, if it can stand for this try. Otherwise returns once that run is over."""
+        """Return the previous try's run if it can stand for this try. Otherwise return None once that run is over."""
         if self.receipt is None:
             return None
         run_id = self.receipt.run_id or self._recover(self.receipt)
         if run_id is None:
             return None
-        phase = persist(lambda: self.backend.status(run_id), self.timing).phase
+        phase = with_retries(lambda: self.backend.status(run_id), self.timing).phase
         long_gone = phase is Phase.MISSING and time.time() - self.receipt.submitted_at > self.timing.patience
         if phase is Phase.FAILED or long_gone:
             return None
@@ -66,7 +66,7 @@ class Attempt:
         self.receipt = receipt
         self._receipts.write(receipt)
         try:
-            run_id = persist(
+            run_id = with_retries(
                 lambda: self.backend.submit(config, receipt.marker),
                 self.timing,
                 lambda error: error.transient and not error.may_have_acted,
@@ -111,7 +111,7 @@ class Attempt:
         self.receipt = None
         try:
             self._receipts.discard()
-        except Exception as error:  # no reason to fail a finished job
+        except Exception as error:  # This is no reason to fail a finished job.
             log.warning("The Variable that names this run could not be removed: %s", error)
 
     def log_diagnosis(self, run_id: str) -> None:
@@ -120,14 +120,14 @@ class Attempt:
                 log.error("The driver's error: %s", _printable(error))
             if lines := self.backend.log_tail(run_id, LOG_LINES):
                 log.info("The driver's last log lines:\n%s", _printable("\n".join(lines)))
-        except Exception as error:  # the run's own failure is the one to raise
+        except Exception as error:  # The run's own failure is the one to raise.
             log.warning("The driver's log could not be read: %s", error)
 
     def _recover(self, receipt: Receipt) -> str | None:
         """Find the run of a submission whose answer was lost. A new run can take a while to be listed."""
         for _ in range(LOOKS_FOR_A_LOST_RUN):
             try:
-                run_id = persist(lambda: self.backend.find(receipt.marker), self.timing)
+                run_id = with_retries(lambda: self.backend.find(receipt.marker), self.timing)
             except CannotTell as reason:
                 self.forget()
                 raise AirflowFailException(
@@ -157,11 +157,11 @@ class Attempt:
         self.receipt = replace(receipt, run_id=run_id)
         try:
             self._receipts.write(self.receipt)
-        except Exception as error:  # the receipt from before the submission already prevents a second run
+        except Exception as error:  # The receipt from before the submission already prevents a second run.
             log.warning("The run's id could not be saved for a retry: %s", error)
 
     def _sleep(self, seconds: float) -> None:
-        # Not threading.Event: setting one from a signal handler can deadlock the thread that waits on it.
+        # A threading.Event would not do: setting one from a signal handler can deadlock the thread that waits on it.
         end = time.monotonic() + seconds
         while not self.killed and (left := end - time.monotonic()) > 0:
             time.sleep(min(left, KILL_CHECK_SECONDS))
@@ -173,6 +173,6 @@ class Attempt:
 
 
 def _printable(text: str) -> str:
-    """Indented and without control characters, so that a driver's output cannot pass for Airflow's own."""
+    """Indent the text and drop control characters, so that a driver's output cannot pass for Airflow's own."""
     lines = without_tokens(text).splitlines()
     return "\n".join("  | " + "".join(c if c.isprintable() or c == "\t" else "?" for c in line) for line in lines)

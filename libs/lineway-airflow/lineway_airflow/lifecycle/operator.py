@@ -11,7 +11,7 @@ from lineway_airflow.backends.connect import Target, connect
 from lineway_airflow.compat import AirflowException, AirflowFailException, BaseOperator, Context, TaskDeferred
 from lineway_airflow.lifecycle.attempt import Attempt
 from lineway_airflow.lifecycle.trigger import SparkRunTrigger
-from lineway_airflow.lifecycle.watch import Outcome, Timing, persist
+from lineway_airflow.lifecycle.watch import Outcome, Timing, with_retries
 from lineway_airflow.lineage.link import LinewayLink
 from lineway_airflow.lineage.task import TaskLineage
 from lineway_airflow.override import parse_override
@@ -54,7 +54,7 @@ class SparkRunOperator(BaseOperator):
         self._attempt: Attempt | None = None
 
     def _job(self) -> str:
-        """The job as the DAG names it."""
+        """Return the job as the DAG names it."""
         raise NotImplementedError
 
     def _target(self) -> Target:
@@ -68,7 +68,7 @@ class SparkRunOperator(BaseOperator):
         lineage.start()
         with self._trying(context, lineage) as attempt:
             config = parse_override(self.config_override)
-            definition = persist(attempt.backend.definition, attempt.timing)
+            definition = with_retries(attempt.backend.definition, attempt.timing)
             if attempt.receipt:
                 lineage.close_earlier_try(attempt.receipt.try_number)
             run_id = attempt.take_over() or attempt.submit(lineage.configure(config, definition))
@@ -76,7 +76,7 @@ class SparkRunOperator(BaseOperator):
                 context["ti"].xcom_push(key="job_id", value=self._job())
                 context["ti"].xcom_push(key="job_run_id", value=run_id)
             if self.deferrable:
-                trigger = SparkRunTrigger(self._target(), run_id, asdict(attempt.timing), lineage.report_arguments())
+                trigger = SparkRunTrigger(self._target(), run_id, asdict(attempt.timing), lineage.event_arguments())
                 self.defer(trigger=trigger, method_name="execute_complete")
             self._conclude(attempt, run_id, attempt.wait(run_id, attempt.timing))
 
@@ -105,9 +105,9 @@ class SparkRunOperator(BaseOperator):
             yield self._attempt
         except TaskDeferred:
             raise
-        except BaseException as error:  # Airflow's timeouts and terminations are no Exceptions
+        except BaseException as error:  # Airflow's timeouts and terminations do not derive from Exception.
             killed = bool(self._attempt and self._attempt.killed)
-            # Before the wait for the run to stop, which a killed process may not live through.
+            # This comes before the wait for the run to stop, which a killed process may not live through.
             lineage.end("ABORT" if killed else "FAIL", may_retry=not isinstance(error, AirflowFailException))
             if self._attempt:
                 self._attempt.abandon()

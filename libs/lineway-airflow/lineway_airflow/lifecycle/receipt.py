@@ -1,4 +1,4 @@
-"""What one try of a task leaves for the next, so that the job never runs twice at once.
+"""A receipt is the note of its submission that one try leaves for the next, so that the job never runs twice at once.
 
 Airflow clears XComs between tries. A Variable is the one store that outlives a try in every supported version.
 """
@@ -18,7 +18,7 @@ class Receipt:
     try_number: int
     # Airflow raises this when a person clears the task, and leaves it alone when it retries by itself.
     max_tries: int
-    # None from just before the submission until its answer arrives.
+    # This is None from just before the submission until its answer arrives.
     run_id: str | None = None
 
 

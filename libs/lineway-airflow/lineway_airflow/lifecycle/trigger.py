@@ -12,7 +12,7 @@ from lineway_airflow.backends.base import Backend
 from lineway_airflow.backends.connect import Target, connect
 from lineway_airflow.compat import AIRFLOW, state_of
 from lineway_airflow.lifecycle.watch import Timing, Watcher, cancel
-from lineway_airflow.lineage.report import Report, never_failing
+from lineway_airflow.lineage.events import TaskEvents, never_failing
 
 STATE_CHECK_SECONDS = 20
 
@@ -44,7 +44,7 @@ class SparkRunTrigger(BaseTrigger):
                 await self.on_kill()
             raise
         if not outcome.ended:
-            # Not left to the worker: Airflow 2 fails a task that is past its execution_timeout without resuming it.
+            # The worker cannot do this: Airflow 2 fails a task past its execution_timeout without resuming it.
             await asyncio.to_thread(cancel, backend, self.run_id, timing)
         yield TriggerEvent({"run_id": self.run_id, "outcome": asdict(outcome)})  # type: ignore[no-untyped-call]
 
@@ -55,7 +55,7 @@ class SparkRunTrigger(BaseTrigger):
             with never_failing("The DAG run is not reported as ended"):
                 # After a clear or a timeout the DAG run goes on.
                 final = await self._task_state() == "failed"
-            await sync_to_async(Report(**self.report).end)("ABORT", final)
+            await sync_to_async(TaskEvents(**self.report).end)("ABORT", final)
 
     async def _task_state(self) -> str | None:
         return await asyncio.wait_for(sync_to_async(state_of)(self.task_instance), STATE_CHECK_SECONDS)

@@ -20,16 +20,16 @@ ATTEMPTS = 5
 @dataclass(frozen=True)
 class Timing:
     period: float
-    # How long a run may stay unreachable, missing or in an unknown state.
+    # A run may stay unreachable, missing or in an unknown state for this many seconds.
     patience: float
-    # Seconds since the epoch, so that it holds across triggerer restarts.
+    # This is in seconds since the epoch, so that it holds across triggerer restarts.
     deadline: float | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
     succeeded: bool
-    # False when the run may still be going.
+    # This is false when the run may still be going.
     ended: bool
     summary: str
 
@@ -45,7 +45,7 @@ class Watcher:
 
     @property
     def pause(self) -> float:
-        """Seconds to sleep before the next check."""
+        """Return the seconds to sleep before the next check."""
         pause = max(self._timing.period, self._retry_after)
         return pause if self._timing.deadline is None else max(0, min(pause, self._timing.deadline - time.time()))
 
@@ -64,18 +64,18 @@ class Watcher:
             if not error.transient:
                 return Outcome(False, False, f"cannot be followed: {error}")
             self._retry_after = error.retry_after
-            return self._bear_with(f"cannot be reached ({error})")
+            return self._tolerate(f"cannot be reached ({error})")
         if status.phase is Phase.MISSING:
-            return self._bear_with("is not found", ended=True)
+            return self._tolerate("is not found", ended=True)
         if status.phase is Phase.UNCLEAR:
-            return self._bear_with(f"is in the unknown state {status.state!r}")
+            return self._tolerate(f"is in the unknown state {status.state!r}")
         self._last_clear_answer = time.monotonic()
         self._tell(logging.INFO, f"is {status.state}")
         if status.phase in (Phase.SUCCEEDED, Phase.FAILED):
             return Outcome(status.phase is Phase.SUCCEEDED, True, f"ended in state {status.state}")
         return None
 
-    def _bear_with(self, trouble: str, ended: bool = False) -> Outcome | None:
+    def _tolerate(self, trouble: str, ended: bool = False) -> Outcome | None:
         if time.monotonic() - self._last_clear_answer > self._timing.patience:
             return Outcome(False, ended, f"{trouble}, after {self._timing.patience:g} s without a known state")
         self._tell(logging.WARNING, f"{trouble}; still polling")
@@ -87,7 +87,7 @@ class Watcher:
         self._last_news = news
 
 
-def persist(
+def with_retries(
     call: Callable[[], T], timing: Timing, when: Callable[[ServiceError], bool] = lambda error: error.transient
 ) -> T:
     """Repeat a call a few times, with growing pauses or the one that the service asks for."""
@@ -105,7 +105,7 @@ def cancel(backend: Backend, run_id: str, timing: Timing) -> None:
     """Logs a failure instead of raising it, because the task is already ending for another reason."""
     try:
         # A run that was just submitted may not be found yet.
-        persist(lambda: backend.cancel(run_id), timing, lambda error: error.transient or error.status == 404)
+        with_retries(lambda: backend.cancel(run_id), timing, lambda error: error.transient or error.status == 404)
     except ServiceError as error:
         log.error("Run %s could not be cancelled and may still be going: %s", run_id, error)
     else:

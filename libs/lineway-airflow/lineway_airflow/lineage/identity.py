@@ -16,7 +16,7 @@ class Run(TypedDict):
 
 
 def provider_runs(context: Context) -> tuple[Run, Run] | None:
-    """The task's run and its root as Airflow's OpenLineage provider reports them; None when that is off."""
+    """Return the task's run and its root as Airflow's OpenLineage provider reports them, or None if it is off."""
     try:
         from airflow.providers.openlineage import conf
     except ImportError:
@@ -43,7 +43,7 @@ def provider_runs(context: Context) -> tuple[Run, Run] | None:
 
 
 def own_runs(context: Context, namespace: str, try_number: int) -> tuple[Run, Run]:
-    """The same pair with ids that every process computes alike: one for each try, and each clearing of the DAG run."""
+    """Return the task's run and the DAG's, with ids that are the same in every process, and new for each try."""
     instance = context["ti"]
     dag_run = [namespace, instance.dag_id, instance.run_id]
     task_id = _stable_id(*dag_run, instance.task_id, instance.map_index, try_number)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from lineway_airflow.backends.base import SPARK_DEFAULT_REDACTION, JobDefinition
 from lineway_airflow.hooks import Lineway
 from lineway_airflow.lineage.identity import Run
+from lineway_airflow.lineage.listener import default_listener
 from lineway_airflow.override import RunConfig
 
 log = logging.getLogger(__name__)
 
 LISTENER_CLASS = "io.openlineage.spark.agent.OpenLineageSparkListener"
-LISTENER_VERSION = "1.53.0"
 PREFIX = "spark.openlineage."
 MAVEN_COORDINATE = re.compile(r"[\w.-]+:[\w.-]+:[\w.-]+")
 
@@ -36,10 +36,7 @@ def _add_listener(conf: dict[str, str], job: JobDefinition, lineway: Lineway) ->
     # A job that already names the listener gets it from somewhere, and a second version would clash with that.
     has_jar = LISTENER_CLASS in conf.get("spark.extraListeners", "") or "openlineage-spark" in ",".join(libraries)
     _add_to_list(conf, "spark.extraListeners", LISTENER_CLASS)
-    source = lineway.listener
-    if source is None:
-        scala = "2.12" if job.spark_version[:1] in ("", "3") else "2.13"
-        source = f"io.openlineage:openlineage-spark_{scala}:{LISTENER_VERSION}"
+    source = default_listener(job.spark_version) if lineway.listener is None else lineway.listener
     if source and not has_jar:
         _add_to_list(conf, "spark.jars.packages" if MAVEN_COORDINATE.fullmatch(source) else "spark.jars", source)
 

@@ -1,4 +1,4 @@
-"""What a row's cells say: the table's name, and the columns that one cell lists."""
+"""Reads the cells of a catalog file's row: the table's name, and the columns that one cell may list."""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +10,12 @@ from lineway.rules.naming import fqn
 
 _BRACKET_OR_SEPARATOR = re.compile(r"[(<]|[)>]|[,;|\n]")
 _NAME_AND_TYPE = re.compile(r'(?s)(?:"([^"]+)"|`([^`]+)`|([^\s:]+))[\s:]*(.*)')
-# Their platforms have databases, which events will name: `default` in that place would match nothing.
+# The platforms of these schemas have databases, which events name, so `default` in that place would match nothing.
 _SCHEMAS_OF_DATABASES = ("public", "dbo")
 
 
 class Defaults(NamedTuple):
-    """For rows that do not say."""
+    """The parts of a table's name that apply where a row gives none."""
 
     service: str = ""
     database: str = ""
@@ -44,13 +44,13 @@ def name_parts(row: Row, defaults: Defaults) -> list[str]:
         raise ValueError(f"no service for the table {table!r}; name one with --service")
     if not database and schema.lower() in _SCHEMAS_OF_DATABASES:
         raise ValueError(f"no database for the schema {schema!r}; name one with --database")
-    if not schema:  # two parts, as events name a MySQL or Hive table
+    if not schema:  # Events name a MySQL or Hive table by two parts.
         database, schema = "", database
     return [service, database or DEFAULT_PART, schema or DEFAULT_PART, table]
 
 
 def listed_columns(cell: str) -> Iterator[Column]:
-    """`id, total` or `id:int; total decimal(10,2)`."""
+    """Read a cell such as `id, total` or `id:int; total decimal(10,2)`."""
     depth, start = 0, 0
     for mark in _BRACKET_OR_SEPARATOR.finditer(cell + "\n"):
         depth += (mark[0] in "(<") - (mark[0] in ")>")

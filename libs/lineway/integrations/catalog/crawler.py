@@ -16,6 +16,7 @@ from lineway.integrations.catalog.tables import DEFAULT_PART, SYSTEM_SCHEMAS, Ta
 from lineway.rules.naming.namespaces import parse_namespace
 
 CONNECT_SECONDS = 10
+_EXAMPLE_URL = "postgresql://user@host:5432/database"
 _DRIVERS = {
     "postgres": "postgresql+asyncpg",
     "postgresql": "postgresql+asyncpg",
@@ -32,34 +33,24 @@ class Database:
         try:
             parsed = make_url(_escape_at_signs(url.removeprefix("jdbc:")))
         except (ArgumentError, ValueError):
-            raise LinewayError(
-                "That is not a database URL; write it like postgresql://user@host:5432/database"
-            ) from None
+            raise LinewayError(f"That is not a database URL; write it like {_EXAMPLE_URL}") from None
         if not parsed.host:
-            raise LinewayError(
-                "The URL needs the database's host, as jobs name it: postgresql://user@host:5432/database"
-            )
+            raise LinewayError(f"The URL needs the database's host, as jobs name it: {_EXAMPLE_URL}")
         self._url = _for_driver(parsed, password)
         address = URL.create(parsed.get_backend_name(), host=parsed.host, port=parsed.port)
-        self._place = parse_namespace(address.render_as_string())
-
-    @property
-    def namespace(self) -> str:
-        return self._place.text
+        namespace = parse_namespace(address.render_as_string())
+        self.namespace, self._platform = namespace.text, namespace.platform
 
     def tables(self, service: str, schemas: Sequence[str], on_schema: Callable[[str], None]) -> list[Table]:
-        """Tables and views of `schemas`, or of all the schemas that are not the database's own."""
+        """Return the tables and views of `schemas`, or of all but the system schemas."""
 
         def read(connection: Connection) -> list[Table]:
-            with warnings.catch_warnings(action="ignore", category=SAWarning):  # about types that it does not know
+            with warnings.catch_warnings(action="ignore", category=SAWarning):  # SQLAlchemy warns of unknown types.
                 return self._read(connection, service, schemas, on_schema)
 
         try:
             timeout = _TIMEOUT_OPTIONS.get(self._url.get_driver_name())
-            options: dict[str, Any] = {
-                "poolclass": NullPool,
-                "connect_args": {timeout: CONNECT_SECONDS} if timeout else {},
-            }
+            options = {"poolclass": NullPool, "connect_args": {timeout: CONNECT_SECONDS} if timeout else {}}
             if self._url.get_dialect().is_async:
                 return asyncio.run(_read_async(self._url, options, read))
             with create_engine(self._url, **options).connect() as connection:
@@ -70,7 +61,7 @@ class Database:
             raise LinewayError(
                 f"Install a SQLAlchemy driver for {self._url.drivername} beside Lineway: {error}"
             ) from None
-        except Exception as error:  # each driver has errors of its own
+        except Exception as error:  # Each driver has errors of its own.
             cause = str(getattr(error, "orig", error)) or type(error).__name__
             cause = cause.replace(self._url.password, "***") if self._url.password else cause
             raise LinewayError(f"Cannot read {self.namespace}: {cause}") from None
@@ -82,7 +73,7 @@ class Database:
         database = (self._url.database or DEFAULT_PART).partition("/")[0]
         if connection.dialect.name == "postgresql":
             database = connection.exec_driver_sql("SELECT current_database()").scalar_one()
-        elif not self._place.platform.has_schemas:
+        elif not self._platform.has_schemas:
             database, schemas = DEFAULT_PART, schemas or ([self._url.database] if self._url.database else [])
         if missing := [schema for schema in schemas if schema not in existing]:
             raise LinewayError(f"{self.namespace} has no schema {missing[0]!r}; it has {', '.join(existing)}")

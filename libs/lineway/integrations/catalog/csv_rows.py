@@ -1,4 +1,4 @@
-"""Rows of a CSV export, whatever its separator and whatever a tool printed around it."""
+"""Reads the rows of a CSV export, whatever its separator and whatever a tool printed around it."""
 
 import csv
 import io
@@ -14,13 +14,13 @@ from lineway.integrations.files.opening import TextFile
 SEPARATORS = ",;\t|"
 LINES_BEFORE_THE_HEADER = 50
 LONGEST_CELL = 16 << 20
-# Rules and row counts, as psql, mysql and sqlcmd print them, and the fences of pasted Markdown.
+# psql, mysql and sqlcmd print ruled lines and row counts, and pasted Markdown has fences.
 _DECORATION = re.compile(r"[-+=: ]*|```\w*|\(\d+ rows?(?: affected)?\)|\d+ rows? (?:in set|selected).*")
 _NULLS = {"NULL", "\\N"}
 
 
 def csv_rows(file: TextFile) -> Iterator[tuple[int, Row]]:
-    """Each row with its line number."""
+    """Yield each row with its line number."""
     name = file.name
     csv.field_size_limit(LONGEST_CELL)
     separator, header_line, header = _find_header(file.head, name)
@@ -59,7 +59,7 @@ def _cells(file: TextFile, separator: str, header_line: int) -> Iterator[tuple[i
 
 
 def _find_header(head: str, name: str) -> tuple[str, int, list[str]]:
-    """The separator, line number and cells of the line with the most known headings."""
+    """Return the separator, line number and cells of the line with the most known headings."""
     candidates = [
         (len(fields), -number, separator, cells)
         for number, line in enumerate(islice(io.StringIO(head), LINES_BEFORE_THE_HEADER), 1)

@@ -1,4 +1,4 @@
-"""Rows of a JSON or YAML catalog file."""
+"""Reads the rows of a JSON or YAML catalog file."""
 
 import pickle
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _SPOOL_BYTES = 8 << 20
 
 
 def document_rows(file: TextFile) -> Iterator[tuple[int, Row]]:
-    """Each row with the number of its entry."""
+    """Yield each row with the number of its entry."""
     for number, (record, shared) in enumerate(_entries(file), 1):
         try:
             for row in _record_rows({"table": record} if isinstance(record, str) else record, shared):
@@ -31,7 +31,7 @@ def document_rows(file: TextFile) -> Iterator[tuple[int, Row]]:
 def _entries(file: TextFile) -> Iterator[tuple[Any, dict[str, Any]]]:
     """A document is a list of tables or of rows, or holds one under `tables` beside what they have in common.
 
-    That may stand after the list, so the list waits in a temporary file.
+    The common fields may come after the list, so the list waits in a temporary file.
     """
     with SpooledTemporaryFile(_SPOOL_BYTES) as waiting:
         count = 0
@@ -52,7 +52,7 @@ def _record_rows(record: Any, shared: dict[str, Any]) -> Iterator[Row]:
     if not isinstance(record, dict):
         raise ValueError("expected a table, such as {fqn: service.database.schema.table}")
     fields = shared | _fields_of(record)
-    if "fqn" in fields:  # OpenMetadata's exports give the parts beside it as objects
+    if "fqn" in fields:  # OpenMetadata's exports give the parts beside it as objects.
         fields = {key: value for key, value in fields.items() if key not in _PARENTS or isinstance(value, str)}
     listed = fields.pop("columns") if isinstance(fields.get("columns"), list | dict) else []
     table = Row._make(_texts(fields, Row._fields))
@@ -65,7 +65,7 @@ def _record_rows(record: Any, shared: dict[str, Any]) -> Iterator[Row]:
 
 
 def _column_fields(entry: Any, keyed: bool) -> dict[str, Any]:
-    """`id`, `{name: id, type: int}`, `{id: int}` or `{id: {type: int}}`."""
+    """Read a column that is given as `id`, `{name: id, type: int}`, `{id: int}` or `{id: {type: int}}`."""
     if not isinstance(entry, dict):
         return {"column": entry}
     fields = {} if keyed else _fields_of(entry)

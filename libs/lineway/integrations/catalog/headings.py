@@ -1,4 +1,4 @@
-"""What the headings of catalog exports mean."""
+"""Recognises the headings of catalog exports."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class Row(NamedTuple):
     column: str
     type: str
     position: str
-    description: str  # the column's if the row has one, else the table's
+    description: str  # This describes the column if the row has one, else the table.
 
 
 # For each field of a Row, the most telling heading comes first.
@@ -44,7 +44,7 @@ _ORACLE_HEADINGS = {"datalength", "columnid", "tablespacename"}
 
 
 def find_fields(headings: Sequence[object]) -> dict[str, int]:
-    """The position of each Row field that has a heading, without regard to case, spaces and punctuation."""
+    """Return the position of each Row field that has a heading, ignoring case, spaces and punctuation."""
     words = [_NOT_A_LETTER.sub("", str(heading).lower()) for heading in headings]
     found = {}
     for field, synonyms in _HEADINGS.items():

@@ -21,21 +21,21 @@ from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import location_of
 
 _DOCUMENT_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[\[{]|---|- |tables:|\w++:(?s:.*?)\ntables:)")
-_NAME_FIELDS = Row._fields.index("location")
-_LAST = 1e9  # the position of a column that has none
+_name_cells = attrgetter("fqn", "service", "database", "schema", "table")
+_LAST = 1e9  # A column that has no position sorts last.
 
 
 class Imported(NamedTuple):
     tables: PackedTables
-    system_tables: int  # left out
-    lacking_database: set[str]  # services
-    look_alikes: list[tuple[str, str]]  # two tables, or one that was typed in two ways
+    system_tables: int  # These were left out.
+    lacking_database: set[str]  # These services have tables for which the file gives no database.
+    look_alikes: list[tuple[str, str]]  # Each pair is two tables, or one that was typed in two ways.
 
 
-class _Mention(msgspec.Struct, array_like=True, gc=False):
+class _ColumnRow(msgspec.Struct, array_like=True, gc=False):
     """A column as one row gives it."""
 
-    place: int
+    place: int  # This is the number of its line or entry in the file.
     position: float
     name: str
     type: str
@@ -43,15 +43,15 @@ class _Mention(msgspec.Struct, array_like=True, gc=False):
 
 
 _encode_into = msgspec.json.Encoder().encode_into
-_decode_mentions = msgspec.json.Decoder(_Mention).decode_lines
+_decode_columns = msgspec.json.Decoder(_ColumnRow).decode_lines
 
 
-class _Draft(msgspec.Struct, gc=False):
+class _TableDraft(msgspec.Struct, gc=False):
     """Any later row may add to a table, so its columns wait as JSON Lines, which take far less memory than objects."""
 
     location: str = ""
     description: str = ""
-    mentions: bytearray = msgspec.field(default_factory=bytearray)
+    column_rows: bytearray = msgspec.field(default_factory=bytearray)
 
     def add(self, place: int, row: Row) -> None:
         if row.location and row.location != self.location:
@@ -60,14 +60,14 @@ class _Draft(msgspec.Struct, gc=False):
             self.description = row.table_description or ("" if row.column else row.description)
         if row.column:
             position = _position(row.position) if row.position else _LAST
-            self._mention(_Mention(place, position, row.column, row.type, row.description))
+            self._add_column(_ColumnRow(place, position, row.column, row.type, row.description))
         if row.columns:
             for column in listed_columns(row.columns):
-                self._mention(_Mention(place, _LAST, column.name, column.type or "", ""))
+                self._add_column(_ColumnRow(place, _LAST, column.name, column.type or "", ""))
 
-    def _mention(self, mention: _Mention) -> None:
-        _encode_into(mention, self.mentions, -1)
-        self.mentions += b"\n"
+    def _add_column(self, column: _ColumnRow) -> None:
+        _encode_into(column, self.column_rows, -1)
+        self.column_rows += b"\n"
 
     def _locate(self, location: str) -> None:
         if self.location:
@@ -91,7 +91,7 @@ def read_tables(path: Path, defaults: Defaults) -> Imported:
             if database == DEFAULT_PART and not defaults.database:
                 lacking_database.add(service)
     if not tables:
-        raise LinewayError(f"{file.name} holds no tables" + (" but the database's own" if found else ""))
+        raise LinewayError(f"{file.name} holds no tables" + (" outside system schemas" if found else ""))
     return Imported(tables, found - len(tables), lacking_database, look_alikes)
 
 
@@ -101,14 +101,14 @@ def _is_document(file: TextFile) -> bool:
     return file.suffix not in (".csv", ".tsv") and bool(_DOCUMENT_START.match(file.head))
 
 
-def _collect(rows: Iterable[tuple[int, Row]], defaults: Defaults, where: str) -> dict[str, _Draft]:
+def _collect(rows: Iterable[tuple[int, Row]], defaults: Defaults, where: str) -> dict[str, _TableDraft]:
     """Rows of one table need not be adjacent, nor in the order of their columns."""
-    drafts: dict[str, _Draft] = {}
+    drafts: dict[str, _TableDraft] = {}
     named: tuple[str, ...] = ()
     for place, row in rows:
         try:
-            if row[:_NAME_FIELDS] != named:
-                named, draft = row[:_NAME_FIELDS], drafts.setdefault(fqn.join(name_parts(row, defaults)), _Draft())
+            if (cells := _name_cells(row)) != named:
+                named, draft = cells, drafts.setdefault(fqn.join(name_parts(row, defaults)), _TableDraft())
             draft.add(place, row)
         except ValueError as error:
             raise LinewayError(f"{where}{place}: {error}") from None
@@ -123,13 +123,13 @@ def _look_alikes(names: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield earlier, name
 
 
-def _finish(name: str, draft: _Draft, where: str) -> Table:
-    known: dict[str, _Mention] = {}
-    for mention in _decode_mentions(draft.mentions):
-        if (earlier := known.setdefault(mention.name, mention)).type != mention.type:
+def _finish(name: str, draft: _TableDraft, where: str) -> Table:
+    known: dict[str, _ColumnRow] = {}
+    for column in _decode_columns(draft.column_rows):
+        if (earlier := known.setdefault(column.name, column)).type != column.type:
             raise LinewayError(
-                f"{where}{mention.place}: {name} has the column {mention.name!r} twice, as {earlier.type!r} and "
-                f"{mention.type!r}; if these are two tables, add their schema or database to the file"
+                f"{where}{column.place}: {name} has the column {column.name!r} twice, as {earlier.type!r} and "
+                f"{column.type!r}; if these are two tables, add their schema or database to the file"
             )
     in_order = sorted(known.values(), key=attrgetter("position"))
     columns = [Column(each.name, each.type or None, each.description or None) for each in in_order]

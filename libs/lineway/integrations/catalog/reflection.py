@@ -12,12 +12,12 @@ from lineway.integrations.catalog.tables import Column, Table
 from lineway.rules.naming import fqn
 
 _MYSQL_TABLES = text("""
-    SELECT table_name, IF(table_type = 'VIEW', '', table_comment) FROM information_schema.tables
+    SELECT table_name AS name, IF(table_type = 'VIEW', '', table_comment) AS comment FROM information_schema.tables
     WHERE table_schema = :schema AND table_type <> 'SEQUENCE'
 """)
 _MYSQL_COLUMNS = text("""
-    SELECT table_name, column_name, column_type, column_comment FROM information_schema.columns
-    WHERE table_schema = :schema ORDER BY ordinal_position
+    SELECT table_name AS parent, column_name AS name, column_type AS type, column_comment AS comment
+    FROM information_schema.columns WHERE table_schema = :schema ORDER BY ordinal_position
 """)
 
 
@@ -40,10 +40,10 @@ def _reflected(connection: Connection, schema: str) -> Iterator[tuple[str, str |
 def _from_information_schema(connection: Connection, schema: str) -> Iterator[tuple[str, str | None, list[Column]]]:
     """SQLAlchemy would run SHOW CREATE on each table, which a user with only SELECT may not do to a view."""
     columns: dict[str, list[Column]] = {}
-    for table, name, column_type, comment in connection.execute(_MYSQL_COLUMNS, {"schema": schema}):
-        columns.setdefault(table, []).append(Column(name, column_type, comment or None))
-    for table, comment in connection.execute(_MYSQL_TABLES, {"schema": schema}):
-        yield table, comment, columns.get(table, [])
+    for row in connection.execute(_MYSQL_COLUMNS, {"schema": schema}):
+        columns.setdefault(row.parent, []).append(Column(row.name, row.type, row.comment or None))
+    for row in connection.execute(_MYSQL_TABLES, {"schema": schema}):
+        yield row.name, row.comment, columns.get(row.name, [])
 
 
 def _type_name(column_type: TypeEngine[Any], dialect: Dialect) -> str | None:

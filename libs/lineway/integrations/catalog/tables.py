@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct, json
 
 SYSTEM_SCHEMAS = frozenset({"information_schema", "pg_catalog", "pg_toast", "performance_schema", "mysql", "sys"})
-# What an FQN holds in place of a database or schema that the platform does not have.
+# An FQN holds this in place of a database or schema that the platform does not have.
 DEFAULT_PART = "default"
 ENTRY_PARTS = ("columns", "description", "owners", "location")
 
@@ -28,7 +28,7 @@ class PackedTables:
 
     def __init__(self, tables: Iterable[Table] = ()) -> None:
         self.columns = 0
-        self.unsaid = list(ENTRY_PARTS)  # what none of them has
+        self.absent_parts = list(ENTRY_PARTS)  # No table has these parts, so the catalog keeps its own.
         self._encoded: list[bytes] = []
         for table in tables:
             self.add(table)
@@ -41,7 +41,7 @@ class PackedTables:
 
     def add(self, table: Table) -> None:
         self.columns += len(table.columns)
-        self.unsaid = [part for part in self.unsaid if not getattr(table, part, None)]
+        self.absent_parts = [part for part in self.absent_parts if not getattr(table, part, None)]
         self._encoded.append(json.encode(table))
 
     def batches(self, most_tables: int, most_bytes: int) -> Iterator[list[bytes]]:

@@ -23,8 +23,8 @@ _YAML_HINTS = _PASTING_HINTS | {r"\n\t": "indent with spaces, not tabs"}
 
 
 def read_records(file: TextFile, list_keys: Container[str] = ()) -> Iterator[Record | Wrapper]:
-    """Of every document: there are several in JSON Lines, and in YAML with `---` between them."""
-    is_named_json = file.suffix == ".json" and file.head.strip()  # an empty file is valid only as YAML
+    """Yield the records of every document. JSON Lines holds several, and so does YAML with `---` between them."""
+    is_named_json = file.suffix == ".json" and file.head.strip()  # An empty file is valid only as YAML.
     is_json = is_named_json or (file.suffix not in YAML_SUFFIXES and _OPENS_JSON.match(file.head))
     try:
         if is_json:

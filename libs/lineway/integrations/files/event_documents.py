@@ -1,4 +1,4 @@
-"""The events in JSON that is more than one event on one line: lists, wrappers and pretty-printed events."""
+"""Finds the events in JSON that is not one event a line: in lists, under `events`, or pretty-printed."""
 
 import codecs
 import json
@@ -15,13 +15,13 @@ MOST_FAULTS_IN_A_DOCUMENT = 100
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1e]*")
 _OPENS_A_LIST = re.compile(r'\[|\{\s*"events"\s*:\s*\[')
-_TOLERANT = json.JSONDecoder(parse_int=float)  # takes NaN, which the server repairs, and integers of any length
+_TOLERANT = json.JSONDecoder(parse_int=float)  # It takes NaN, which the server repairs, and integers of any length.
 _NOT_AN_OBJECT = "an event must be a JSON object"
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class Event(NamedTuple):
-    place: str
+    place: str  # The file and line, such as `events.jsonl:7`.
     body: bytes
 
 
@@ -31,7 +31,7 @@ class Fault(NamedTuple):
 
 
 def stream_document(pieces: Iterable[bytes], name: str, first_line: int) -> Iterator[Event | Fault]:
-    """For one of any size. It cannot go on after a fault in the JSON, as `walk_document` does."""
+    """Read a document of any size. Unlike `walk_document`, this cannot go on after a fault in the JSON."""
     records = JsonRecords(codecs.iterdecode(pieces, "utf-8-sig", "replace"), ["events"], handwritten=False)
     try:
         for number, value in enumerate((each.value for each in records if isinstance(each, Record)), 1):
@@ -53,7 +53,7 @@ def walk_document(data: bytes, name: str, first_line: int) -> Iterator[Event | F
         if closers and text[start] == closers[-1]:
             closers.pop()
             position = start + 1
-            if closers:  # what else the wrapper holds is of no use
+            if closers:  # The members beside `events` are of no use.
                 closers, position = [], _end_of_wrapper(text, position)
             continue
         new_lines = text.count("\n", counted, start)
@@ -109,6 +109,5 @@ def _next_at_same_indent(text: str, start: int) -> int | None:
 def _describe(error: Exception, first_line: int) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return "nested too deeply"
-    return (
-        f"not valid JSON: {error.msg.removesuffix(' at')} at line {first_line + error.lineno - 1}, column {error.colno}"
-    )
+    line = first_line + error.lineno - 1
+    return f"not valid JSON: {error.msg.removesuffix(' at')} at line {line}, column {error.colno}"

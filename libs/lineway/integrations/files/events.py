@@ -1,4 +1,4 @@
-"""Finds the events in a file, and where each stands."""
+"""Finds the events in a file, each with its line number."""
 
 import io
 import re
@@ -17,8 +17,8 @@ from lineway.integrations.files.opening import encoding_of, label, open_unpacked
 __all__ = ["SUFFIXES", "Event", "Fault", "event_files", "read_events"]
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
-LINES_TO_TELL_THE_FORM = 50
-MOST_BYTES_HELD = 8 << 20  # a longer line or document is streamed
+LINES_TO_DETECT_FORMAT = 50
+MOST_BYTES_HELD = 8 << 20  # A longer line or document is streamed.
 
 _BYTE_ORDER_MARK = "\ufeff".encode()
 _OPENS_A_DOCUMENT = re.compile(rb'\s*(?:\[\s*(?:\{|$)|\{\s*(?:"events"|$))')
@@ -32,7 +32,7 @@ _outline = msgspec.json.Decoder(_Outline).decode
 
 
 def event_files(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The files under a folder that are named like JSON, and the others. Hidden ones are in neither list."""
+    """Return the files under a folder that are named like JSON, and the others. Hidden ones are in neither list."""
     visible = sorted(
         path
         for path in folder.rglob("*")
@@ -42,12 +42,12 @@ def event_files(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def read_events(path: Path, on_read: Callable[[int], None] = lambda size: None) -> Iterator[Event | Fault]:
-    """Memory does not grow with the file. A bad event costs no other."""
+    """Yield each event, or a fault in its place. Memory does not grow with the file."""
     name = label(path)
     try:
         with open_unpacked(path, on_read) as stream:
             lines = _utf8_lines(stream)
-            head, is_json_lines = _tell_the_form(lines)
+            head, is_json_lines = _detect_format(lines)
             yield from (_from_lines if is_json_lines else _from_document)(chain(head, lines), name)
     except LinewayError as error:
         yield Fault(name, str(error).removeprefix(f"{name}: "))
@@ -61,16 +61,16 @@ def _utf8_lines(stream: io.BufferedReader) -> Iterator[bytes]:
     return map(str.encode, iter(partial(text.readline, MOST_BYTES_HELD), ""))
 
 
-def _goes_on(line: bytes) -> bool:
+def _is_partial(line: bytes) -> bool:
     return len(line) >= MOST_BYTES_HELD and not line.endswith(b"\n")
 
 
-def _tell_the_form(lines: Iterator[bytes]) -> tuple[list[bytes], bool]:
-    """The lines read, and whether the file is JSON Lines, of which the first few may be broken."""
+def _detect_format(lines: Iterator[bytes]) -> tuple[list[bytes], bool]:
+    """Return the lines read, and whether the file is JSON Lines, of which the first few may be broken."""
     head: list[bytes] = []
-    for line in islice(lines, LINES_TO_TELL_THE_FORM):
+    for line in islice(lines, LINES_TO_DETECT_FORMAT):
         head.append(line)
-        if _goes_on(line):
+        if _is_partial(line):
             break
         line = line.removeprefix(_BYTE_ORDER_MARK)
         is_first = not any(map(bytes.strip, head[:-1]))
@@ -86,10 +86,10 @@ def _tell_the_form(lines: Iterator[bytes]) -> tuple[list[bytes], bool]:
 
 def _from_lines(lines: Iterator[bytes], name: str) -> Iterator[Event | Fault]:
     for number, line in enumerate(lines, 1):
-        if _goes_on(line):
+        if _is_partial(line):
             parts = _whole_line(line, lines)
             yield from stream_document(parts, name, first_line=number)
-            deque(parts, maxlen=0)  # what is left after a fault
+            deque(parts, maxlen=0)  # This skips what is left of the line after a fault.
         elif _is_one_event(line):
             yield Event(f"{name}:{number}", line)
         else:
@@ -97,7 +97,7 @@ def _from_lines(lines: Iterator[bytes], name: str) -> Iterator[Event | Fault]:
 
 
 def _whole_line(part: bytes, lines: Iterator[bytes]) -> Iterator[bytes]:
-    while _goes_on(part):
+    while _is_partial(part):
         yield part
         part = next(lines, b"")
     yield part.rstrip()

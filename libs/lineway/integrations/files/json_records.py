@@ -8,7 +8,7 @@ import ijson
 
 from lineway.integrations.files.records import MalformedError, Record, Wrapper, refuse_repeats
 
-_STEP = 1 << 14  # characters parsed at once: few enough that their tokens stay in the cache
+_STEP = 1 << 14  # So few characters are parsed at once that their tokens stay in the CPU's cache.
 
 
 class JsonRecords:
@@ -16,7 +16,7 @@ class JsonRecords:
 
     def __init__(self, pieces: Iterable[str], list_keys: Container[str], handwritten: bool) -> None:
         self._list_keys, self._handwritten = list_keys, handwritten
-        self.line = 1  # that reading has reached
+        self.line = 1  # Reading has reached this line.
         self._tokens = chain.from_iterable(self._parse(pieces))
 
     def __iter__(self) -> Iterator[Record | Wrapper]:
@@ -52,7 +52,7 @@ class JsonRecords:
                 self.line += piece.endswith("\n")
             parser.close()
         except (ijson.JSONError, ValueError):
-            yield tokens  # those before the fault
+            yield tokens  # The tokens before the fault are good.
             raise
         yield tokens
 

@@ -1,4 +1,4 @@
-"""Opens users' files, packed or not, and says in their terms why one cannot be read."""
+"""Opens users' files, gzipped or not, and explains why one cannot be read."""
 
 import codecs
 import gzip
@@ -22,7 +22,7 @@ BUFFER_BYTES = 1 << 18
 HEAD_CHARACTERS = 1 << 18
 
 _AS_EXCEL_SAVES = "lineway.cp1252"
-_unpadded = methodcaller("replace", "\0", "")  # fixed-width exports pad with NUL
+_unpadded = methodcaller("replace", "\0", "")  # Fixed-width exports pad with NUL.
 
 
 def label(path: Path) -> str:
@@ -30,13 +30,13 @@ def label(path: Path) -> str:
 
 
 def plain_suffix(path: Path) -> str:
-    """`.json` for both `a.JSON` and `a.json.gz`."""
+    """Return `.json` for both `a.JSON` and `a.json.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
 def open_unpacked(path: Path, on_read: Callable[[int], None] = lambda size: None) -> Iterator[io.BufferedReader]:
-    """`on_read` hears how many bytes were taken from the file itself, before unpacking."""
+    """`on_read` is called with the number of bytes taken from the file itself, before unpacking."""
     try:
         with ExitStack() as stack:
             source = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
@@ -64,7 +64,7 @@ class TextFile:
         return chain(io.StringIO(self.head + _unpadded(self._text.readline())), map(_unpadded, self._text))
 
     def pieces(self) -> Iterator[str]:
-        """Lines, of which a long one comes in several parts."""
+        """Return the lines, with a long one cut into several parts."""
         rest = iter(partial(self._text.readline, HEAD_CHARACTERS), "")
         return chain(io.StringIO(self.head), filter(None, map(_unpadded, rest)))
 

@@ -1,4 +1,4 @@
-"""What a JSON or YAML file is read as: a record at a time, so that a long list is never held whole."""
+"""A JSON or YAML file is read one record at a time, so that a long list is never held whole."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,11 +9,11 @@ class Record(NamedTuple):
     """An item of a list, or a document that holds no such list."""
 
     value: Any
-    wrapped: bool = False  # the list stands under a key, as in {"tables": [...]}
+    wrapped: bool = False  # It is true if the list is under a key, as in {"tables": [...]}.
 
 
 class Wrapper(NamedTuple):
-    """What stood beside such a list. It comes after the list's records."""
+    """The other members of the object that held a list of records. It is yielded after those records."""
 
     members: dict[Any, Any]
 

@@ -27,7 +27,7 @@ def setting_name(typed: object) -> str:
 
 
 def read_changes(path: Path) -> dict[str, Any]:
-    """The settings that a YAML or JSON file names, bare or under `config_value` as the settings route has them."""
+    """Return the settings in a YAML or JSON file: at its top, or under `config_value` as the API gives them."""
     with open_text(path) as file:
         documents = [each.value for each in read_records(file) if isinstance(each, Record)]
     given = documents[0] if len(documents) == 1 else None
@@ -42,7 +42,7 @@ def read_changes(path: Path) -> dict[str, Any]:
 
 
 def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The same settings as they would be stored."""
+    """Validate the settings, and return them as they would be stored."""
     values = {name: tidy(name, value) for name, value in changes.items()}
     return checked_settings(values).model_dump(exclude_unset=True)
 

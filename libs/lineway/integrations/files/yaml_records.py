@@ -41,7 +41,7 @@ class _TextLoader(Composer, yaml.CSafeLoader):
                 yield from map(Record, self._items())
             elif isinstance(event, yaml.MappingStartEvent):
                 yield from self._top_mapping(list_keys)
-            elif not isinstance(event, yaml.NodeEvent):  # the start or end of a document
+            elif not isinstance(event, yaml.NodeEvent):  # A document starts or ends here.
                 self.get_event()
                 self.anchors = {}
             elif (value := self.construct_document(self._node())) is not None:

@@ -1,34 +1,25 @@
 """Calls to an OpenMetadata server, and which failures are worth waiting out."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Generic, Self, TypeVar
-from urllib.request import getproxies, proxy_bypass
+from typing import Generic, TypeVar
 
-import aiohttp
+import httpx2
 import msgspec
-from tenacity import (
-    AsyncRetrying,
-    RetryCallState,
-    retry_if_exception_type,
-    stop_after_delay,
-    stop_never,
-    wait_exponential,
-    wait_random,
-)
-from yarl import URL
+import tenacity
 
 from lineway.base.errors import LinewayError, UnavailableError
+from lineway.base.urls import parse_server_url
 from lineway.rules.openlineage.secret_text import scrub_text
 
 T = TypeVar("T")
 PAGE_SIZE = 500
 TOKEN_VARIABLE = "LINEWAY_OPENMETADATA_TOKEN"
 _LONGEST_RETRY_AFTER = 900
-_backoff = wait_exponential(0.25, max=30) + wait_random(0, 0.25)
+_backoff = tenacity.wait_exponential(0.25, max=30) + tenacity.wait_random(0, 0.25)
 
 
 class OutageError(UnavailableError):
-    """Nothing is wrong with the request."""
+    """OpenMetadata cannot be used now, though nothing is wrong with the request."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -63,26 +54,20 @@ class _Version(msgspec.Struct):
 
 class OpenMetadata:
     def __init__(self, url: str, token: str) -> None:
-        self.url = _server_url(url)
+        # OpenMetadata's own tools take the URL with /api at its end.
+        url = parse_server_url(url.strip(), "OpenMetadata's URL").geturl()
+        self.url = url.rstrip("/").removesuffix("/api/v1").removesuffix("/api")
         token = token.strip().removeprefix("Bearer ")
         if not token or not (token.isascii() and token.isprintable()):
             raise LinewayError(f"Set {TOKEN_VARIABLE} to the token of an OpenMetadata bot")
-        # Not httpx: publishing makes three requests for each edge, and it takes nine times the CPU for each.
-        place = URL(self.url)
-        self._http = aiohttp.ClientSession(
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            timeout=aiohttp.ClientTimeout(120, sock_connect=5),
-            proxy=None if proxy_bypass(place.host or "") else getproxies().get(place.scheme),
-        )
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self._http = httpx2.AsyncClient(headers=headers, timeout=httpx2.Timeout(120, connect=5))
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._http.close()
+    async def aclose(self) -> None:
+        await self._http.aclose()
 
     async def check(self) -> None:
-        """Under a wrong URL everything would look absent."""
+        """Check that the URL is OpenMetadata's, because under a wrong one every entity would look absent."""
         try:
             await self.get("/system/version", _Version)
         except RefusedError as error:
@@ -106,10 +91,10 @@ class OpenMetadata:
         except msgspec.DecodeError:
             raise OutageError(f"{self.url} answered with something other than JSON; check the URL") from None
 
-    async def pages(self, path: str, shape: type[T], patience: "Patience", **params: str) -> AsyncIterator[Page[T]]:
+    async def pages(self, path: str, shape: type[T], retrier: "OutageRetrier", **params: str) -> AsyncIterator[Page[T]]:
         params["limit"] = str(PAGE_SIZE)
         while True:
-            page = await patience.run(lambda: self.get(path, Page[shape], **params))  # type: ignore[valid-type]
+            page = await retrier.run(lambda: self.get(path, Page[shape], **params))  # type: ignore[valid-type]
             yield page
             if not page.paging.after:
                 return
@@ -117,48 +102,47 @@ class OpenMetadata:
 
     async def send(self, method: str, path: str, body: object = None, /, **params: str) -> bytes:
         """`path` is already percent-encoded."""
-        url = URL(f"{self.url}/api/v1{path}", encoded=True).with_query(params)
         data = None if body is None else msgspec.json.encode(body)
         try:
-            async with self._http.request(method, url, data=data, allow_redirects=False) as reply:
-                content = await reply.read()
-        except (aiohttp.ClientError, TimeoutError) as error:
+            reply = await self._http.request(method, f"{self.url}/api/v1{path}", content=data, params=params)
+        except (httpx2.RequestError, httpx2.InvalidURL) as error:
             raise OutageError(f"Cannot reach OpenMetadata at {self.url} ({type(error).__name__}: {error})") from None
-        if reply.status < 300:
-            return content
-        answer = f"OpenMetadata answered {reply.status}"
-        if reply.status == 401:
+        if reply.is_success:
+            return reply.content
+        answer = f"OpenMetadata answered {reply.status_code}"
+        if reply.status_code == 401:
             raise OutageError(f"{answer}; check {TOKEN_VARIABLE}")
-        message = _message(content)
+        message = _message(reply.content)
         # A 404 without OpenMetadata's JSON is a proxy's, and does not say that anything is absent.
-        from_proxy = reply.status < 400 or (reply.status == 404 and message is None)
-        if from_proxy or reply.status in (408, 429, 502, 503, 504):
+        from_proxy = reply.status_code < 400 or (reply.status_code == 404 and message is None)
+        if from_proxy or reply.status_code in (408, 429, 502, 503, 504):
             wait = reply.headers.get("retry-after", "")
             seconds = min(float(wait), _LONGEST_RETRY_AFTER) if wait.isdecimal() else 0
             raise OutageError(f"{answer} at {self.url}", seconds)
-        raise RefusedError(f"{answer} to {method} {path}" + (f": {message}" if message else ""), reply.status)
+        raise RefusedError(f"{answer} to {method} {path}" + (f": {message}" if message else ""), reply.status_code)
 
 
-class Patience:
-    """Waits out outages, for `seconds` or else for ever. `report` hears of each, and gets None when it is over."""
+class OutageRetrier:
+    """Retries through outages, for `seconds` or else for ever. `report` gets each outage, and None when it is over."""
 
     def __init__(self, seconds: float | None, report: Callable[[str | None], Awaitable[None]]) -> None:
-        self._stop = stop_never if seconds is None else stop_after_delay(seconds)
+        self._stop = tenacity.stop_never if seconds is None else tenacity.stop_after_delay(seconds)
         self._report = report
         self._outage: str | None = None
 
     async def run(self, action: Callable[[], Awaitable[T]]) -> T:
-        async def attempt() -> T:
-            try:
-                result = await action()
-            except OutageError as error:
-                await self._note(str(error))
-                raise
-            await self._note(None)
-            return result
+        retry = tenacity.retry_if_exception_type(OutageError)
+        retrying = tenacity.AsyncRetrying(retry=retry, wait=_pause, stop=self._stop, reraise=True)
+        return await retrying(self._attempt, action)
 
-        retry = retry_if_exception_type(OutageError)
-        return await AsyncRetrying(retry=retry, wait=_as_asked, stop=self._stop, reraise=True)(attempt)
+    async def _attempt(self, action: Callable[[], Awaitable[T]]) -> T:
+        try:
+            result = await action()
+        except OutageError as error:
+            await self._note(str(error))
+            raise
+        await self._note(None)
+        return result
 
     async def _note(self, outage: str | None) -> None:
         if outage != self._outage:
@@ -166,7 +150,7 @@ class Patience:
             await self._report(outage)
 
 
-def _as_asked(state: RetryCallState) -> float:
+def _pause(state: tenacity.RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
     return max(_backoff(state), error.retry_after if isinstance(error, OutageError) else 0)
 
@@ -177,14 +161,3 @@ def _message(content: bytes) -> str | None:
     except msgspec.DecodeError:
         return None
     return message and scrub_text(message.encode()).decode(errors="replace")[:500].replace("\0", "")
-
-
-def _server_url(text: str) -> str:
-    """OpenMetadata's own tools take the URL with /api at its end."""
-    try:
-        url = URL(text.strip())
-    except ValueError:
-        url = URL()
-    if url.scheme not in ("http", "https") or not url.host or url.user or url.password or url.query or url.fragment:
-        raise LinewayError("OpenMetadata's URL is like https://catalog.example.com, with no password or parameters")
-    return str(url).rstrip("/").removesuffix("/api/v1").removesuffix("/api")

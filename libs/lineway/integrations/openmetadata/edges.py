@@ -1,20 +1,20 @@
-"""Brings OpenMetadata's record for one pair of assets into step."""
+"""Adds, updates or removes OpenMetadata's lineage record for one pair of assets."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 
 from lineway.integrations.openmetadata.client import OpenMetadata, RefusedError
-from lineway.integrations.openmetadata.directory import Dataset, Directory
-from lineway.integrations.openmetadata.entities import Reference, Shape
+from lineway.integrations.openmetadata.entities import Payload, Reference
+from lineway.integrations.openmetadata.finder import Dataset, EntityFinder
 from lineway.integrations.openmetadata.ledger import Change, Ledger, Lineage, Problem
 from lineway.integrations.openmetadata.ownership import OwnedRecord, adopted_parts, is_ours, merge, parts_of
-from lineway.integrations.openmetadata.records import SOURCE, Details, Link, column_lineage, describe
+from lineway.integrations.openmetadata.records import SOURCE, ColumnPair, Details, column_lineage, describe
 
 _SOON, _HOURLY, _DAILY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 _NAMED_COLUMNS = 5
 
 
-class _EdgeReply(Shape):
+class _EdgeReply(Payload):
     edge: Details | None = None
 
 
@@ -22,7 +22,7 @@ class _EdgeReply(Shape):
 class EdgePublisher:
     server: OpenMetadata
     ledger: Ledger
-    directory: Directory
+    finder: EntityFinder
     adopt: bool
     dry_run: bool
 
@@ -35,74 +35,71 @@ class EdgePublisher:
             change.problem = Problem("refused", str(error), _SOON if error.code >= 500 else _HOURLY)
 
     async def _update(self, change: Change, lineage: Lineage) -> None:
-        ends = (lineage.source, lineage.target)
-        if outside := [end.fqn for end in ends if not end.in_catalog]:
+        if outside := [end.fqn for end in (lineage.source, lineage.target) if not end.in_catalog]:
             change.problem = Problem("notInCatalog", f"The catalog does not hold {' or '.join(outside)}", None)
             return
-        source, target = [await self.directory.dataset(end) for end in ends]
+        source, target = await self.finder.dataset(lineage.source), await self.finder.dataset(lineage.target)
         if source is None or target is None:
             missing = lineage.target if source else lineage.source
             change.problem = Problem("notFound", f"OpenMetadata does not have {missing.fqn}", _HOURLY)
             return
-        claim = change.claim
-        if claim and (claim.source, claim.target) != (source.reference, target.reference):
-            claim = None  # a table was deleted and made again, or this is another server
-        found = await self._find(source.reference, target.reference)
-        foreign = found is not None and not is_ours(found, claim)
+        owned, ends = change.owned, (source.reference, target.reference)
+        if owned and (owned.source, owned.target) != ends:
+            owned = None  # A table was deleted and made again, or this is another server.
+        found = await self._find(*ends)
+        foreign = found is not None and not is_ours(found, owned)
         if found and foreign and not (self.adopt and found.source == SOURCE):
             hint = "; --adopt takes it over" if found.source == SOURCE else ""
             message = f"OpenMetadata already has this edge, with the source {found.source or 'Manual'}{hint}"
-            change.claim, change.problem = None, Problem("foreignEdge", message, _DAILY)
+            change.owned, change.problem = None, Problem("foreignEdge", message, _DAILY)
             return
         wanted = await self._record(change, lineage, source, target)
-        owned = adopted_parts(found, wanted) if found and foreign else claim.parts if found and claim else set()
-        record, parts = merge(found, owned, wanted)
+        old_parts = adopted_parts(found, wanted) if found and foreign else owned.parts if found and owned else set()
+        record, parts = merge(found, old_parts, wanted)
         if record and (found is None or parts_of(record) != parts_of(found)):
             if not self.dry_run:
-                await self.ledger.intend(
-                    change, OwnedRecord(source.reference, target.reference, owned | parts, bool(found))
-                )
-                await self._put(source.reference, target.reference, record)
+                await self.ledger.record_intent(change, OwnedRecord(*ends, old_parts | parts, confirmed=bool(found)))
+                await self._put(*ends, record)
             change.action = "update" if found else "add"
-        change.claim = OwnedRecord(source.reference, target.reference, parts)
+        change.owned = OwnedRecord(*ends, parts)
 
     async def _withdraw(self, change: Change) -> None:
-        """By the ids that it was published with: the names may be gone."""
-        claim = change.claim
-        if claim and (found := await self._find(claim.source, claim.target)) and is_ours(found, claim):
-            record, _ = merge(found, claim.parts, None)
+        """Remove Lineway's parts of the record. It is found by the ids it was published with, as names may be gone."""
+        owned = change.owned
+        if owned and (found := await self._find(owned.source, owned.target)) and is_ours(found, owned):
+            record, _ = merge(found, owned.parts, None)
             if self.dry_run:
                 pass
             elif record:
-                await self._put(claim.source, claim.target, record)
+                await self._put(owned.source, owned.target, record)
             else:
-                source, target = claim.source, claim.target
+                source, target = owned.source, owned.target
                 await self.server.send("DELETE", f"/lineage/{source.type}/{source.id}/{target.type}/{target.id}")
             change.action = "update" if record else "remove"
-        change.claim = None
+        change.owned = None
 
     async def _record(self, change: Change, lineage: Lineage, source: Dataset, target: Dataset) -> Details:
-        """All of `lineage` that OpenMetadata can hold. What it cannot is the change's problem."""
-        links, unknown = [], set()
-        for link in lineage.links:
-            source_column, target_column = source.column(link.source), target.column(link.target)
+        """Return as much of `lineage` as OpenMetadata can hold, and note the rest in `change.problem`."""
+        pairs, unknown = [], set()
+        for pair in lineage.column_pairs:
+            source_column, target_column = source.column(pair.source), target.column(pair.target)
             if source_column and target_column:
-                links.append(Link(source_column, target_column, link.function))
+                pairs.append(ColumnPair(source_column, target_column, pair.function))
             else:
-                unknown.add(f"{change.target}.{link.target}" if source_column else f"{change.source}.{link.source}")
+                unknown.add(f"{change.target}.{pair.target}" if source_column else f"{change.source}.{pair.source}")
         if unknown:
             names = ", ".join(sorted(unknown)[:_NAMED_COLUMNS]) + (" and more" if len(unknown) > _NAMED_COLUMNS else "")
             change.problem = Problem("unknownColumns", f"Published without {names}, which OpenMetadata lacks", _DAILY)
         linked = None
         for namespace, job in lineage.pipelines:
-            pipeline = await self.directory.pipeline(namespace, job)
+            pipeline = await self.finder.pipeline(namespace, job)
             if isinstance(pipeline, RefusedError):
                 message = f"Published without the pipeline {namespace}-{job}. {pipeline}"
                 change.problem = Problem("noPipeline", message, _SOON if pipeline.code >= 500 else _HOURLY)
             else:
                 linked = linked or pipeline
         description = describe([f"{namespace}-{job}" for namespace, job in lineage.pipelines])
-        return Details(SOURCE, description, linked, lineage.query, column_lineage(links))
+        return Details(SOURCE, description, linked, lineage.query, column_lineage(pairs))
 
     async def _find(self, source: Reference, target: Reference) -> Details | None:
         reply = await self.server.find(f"/lineage/getLineageEdge/{source.id}/{target.id}", _EdgeReply)

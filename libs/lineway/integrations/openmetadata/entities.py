@@ -11,14 +11,14 @@ from lineway.rules.naming import fqn
 from lineway.rules.naming.namespaces import parse_namespace
 
 
-class Shape(Struct, rename="camel", omit_defaults=True):
-    pass
+class Payload(Struct, rename="camel", omit_defaults=True):
+    """Part of a request to OpenMetadata or of its reply, with camelCase keys."""
 
 
 class EntityType(NamedTuple):
     name: str
     route: str
-    fields: str  # that hold its columns, and come only when asked for
+    fields: str  # These fields hold its columns, and come only when they are asked for.
 
 
 ENTITY_TYPES = {
@@ -28,14 +28,14 @@ ENTITY_TYPES = {
 }
 
 
-class Reference(Shape):
+class Reference(Payload):
     id: str
     type: str
     name: str | None = None
     fully_qualified_name: str | None = None
 
 
-class Field(Shape):
+class Field(Payload):
     name: str
     fully_qualified_name: str | None = None
     data_type: str | None = None
@@ -44,15 +44,15 @@ class Field(Shape):
     children: "list[Field] | None" = None
 
 
-class _MessageSchema(Shape):
+class _MessageSchema(Payload):
     schema_fields: list[Field] | None = None
 
 
-class _DataModel(Shape):
+class _DataModel(Payload):
     columns: list[Field] | None = None
 
 
-class Entity(Shape):
+class Entity(Payload):
     """A table, topic, container, database or pipeline."""
 
     id: str
@@ -67,7 +67,7 @@ class Entity(Shape):
     full_path: str | None = None
 
     def flat_columns(self) -> Iterator[tuple[str, str, Field]]:
-        """Each column's name in Lineway, its FQN in OpenMetadata, and the column."""
+        """Yield each column's name in Lineway, its FQN in OpenMetadata, and the column."""
         fields = self.columns or (self.data_model.columns if self.data_model else None) or []
         parent = self.fully_qualified_name
         if self.message_schema and self.message_schema.schema_fields:
@@ -78,7 +78,7 @@ class Entity(Shape):
         return _flatten(fields, "", parent, MAX_FIELD_DEPTH)
 
     def container_uri(self) -> str | None:
-        """None for a container without a path, or a partition or part file of one that Lineway counts as the asset."""
+        """Return the asset's URI, or None if the container has no path or is only a partition or part file."""
         if not self.full_path:
             return None
         try:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
-from lineway.integrations.openmetadata.client import OpenMetadata, Patience, RefusedError
+from lineway.integrations.openmetadata.client import OpenMetadata, OutageRetrier, RefusedError
 from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Entity
 from lineway.integrations.openmetadata.services import SERVICE_ROUTES, Service, namespaces_of
 from lineway.integrations.openmetadata.settings import SETTINGS_ROUTE, SettingsDocument, merge_settings
@@ -20,16 +20,16 @@ from lineway.rules.naming.settings_edit import MAPPING
 @dataclass
 class CatalogImport:
     source: OpenMetadata
-    patience: Patience
-    # Calls Lineway's API: method, path below /api/v1, body.
+    retrier: OutageRetrier
+    # This calls Lineway's API with a method, a path below /api/v1 and a body.
     lineway: Callable[[str, str, Any], Awaitable[Any]]
     remark: Callable[[str], None]
-    # The type of entity, how many have been read, and how many there are.
+    # This is called with the type of entity, how many have been read, and how many there are.
     progress: Callable[[str, int, int], None]
 
     async def run(self, with_settings: bool) -> Counter[str]:
-        """How many of each type were registered."""
-        await self.patience.run(self.source.check)
+        """Return how many entities of each type were registered."""
+        await self.retrier.run(self.source.check)
         counts = Counter(service=await self._services())
         if with_settings:
             await self._settings()
@@ -42,14 +42,14 @@ class CatalogImport:
         """Addresses are added to those recorded: a crawl or an admin may know others."""
         found: dict[str, list[str]] = {}
         for route in SERVICE_ROUTES:
-            async for page in self.source.pages(route, Service, self.patience):
+            async for page in self.source.pages(route, Service, self.retrier):
                 for service in page.data:
                     if namespaces := namespaces_of(service, await self._glue_databases(service)):
                         found.setdefault(service.name, []).extend(namespaces)
                     else:
                         self.remark(f"{service.name} shows no address; give it one with `lineway settings map`")
-        for namespace, claims in Counter(each for namespaces in found.values() for each in namespaces).items():
-            if claims > 1:
+        for namespace, count in Counter(each for namespaces in found.values() for each in namespaces).items():
+            if count > 1:
                 names = " and ".join(name for name in found if namespace in found[name])
                 self.remark(f"{names} share {namespace}; unless it is mapped, its datasets go to none of them")
         reply = await self.lineway("GET", "/catalog/services", None)
@@ -65,12 +65,12 @@ class CatalogImport:
     async def _glue_databases(self, service: Service) -> list[str]:
         if service.service_type != "Glue":
             return []
-        pages = self.source.pages("/databases", Entity, self.patience, service=service.fully_qualified_name)
+        pages = self.source.pages("/databases", Entity, self.retrier, service=service.fully_qualified_name)
         return [database.name async for page in pages for database in page.data]
 
     async def _settings(self) -> None:
         try:
-            theirs = await self.patience.run(lambda: self.source.get(SETTINGS_ROUTE, SettingsDocument))
+            theirs = await self.retrier.run(lambda: self.source.get(SETTINGS_ROUTE, SettingsDocument))
         except RefusedError as error:
             self.remark(f"Left out the settings. {error}")
             return
@@ -85,14 +85,14 @@ class CatalogImport:
             self.remark(remark)
 
     async def _remove_deleted(self, kind: str) -> None:
-        async for page in self.source.pages(ENTITY_TYPES[kind].route, Entity, self.patience, include="deleted"):
+        async for page in self.source.pages(ENTITY_TYPES[kind].route, Entity, self.retrier, include="deleted"):
             if entries := self._entries(kind, page.data):
                 await self.lineway("POST", "/catalog/remove", {f"{kind}s": entries})
 
     async def _register(self, kind: str) -> int:
         name, route, fields = ENTITY_TYPES[kind]
         read = registered = 0
-        async for page in self.source.pages(route, Entity, self.patience, fields=f"{fields},owners"):
+        async for page in self.source.pages(route, Entity, self.retrier, fields=f"{fields},owners"):
             if entries := self._entries(kind, page.data):
                 await self.lineway("PUT", f"/catalog/{kind}s", {f"{kind}s": entries})
             read, registered = read + len(page.data), registered + len(entries)

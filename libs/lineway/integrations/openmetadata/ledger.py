@@ -1,4 +1,4 @@
-"""What has been published, and how the graph differs from it. Differences are found in SQL and read in batches."""
+"""The ledger records what has been published. SQL finds how the graph differs from it, a batch at a time."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -10,7 +10,7 @@ from uuid import UUID
 from asyncpg import Record
 
 from lineway.integrations.openmetadata.ownership import OwnedRecord
-from lineway.integrations.openmetadata.records import Link, merge_links
+from lineway.integrations.openmetadata.records import ColumnPair, merge_pairs
 from lineway.integrations.openmetadata.status import PUBLISHER_LOCK, Reason
 from lineway.query.edges import View
 from lineway.rules.lineage.columns import decode_columns
@@ -19,20 +19,20 @@ from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
 _BATCH = 200
-_GONE = UUID(int=0)  # the fingerprint of a pair that the graph no longer has
+_GONE = UUID(int=0)  # This is the fingerprint of a pair of assets that the graph no longer has.
 
 
-class End(NamedTuple):
+class EdgeEnd(NamedTuple):
     kind: str
     fqn: str
     in_catalog: bool
 
 
 class Lineage(NamedTuple):
-    source: End
-    target: End
-    pipelines: list[tuple[str, str]]  # namespace and name; the first is the one to link
-    links: list[Link]
+    source: EdgeEnd
+    target: EdgeEnd
+    pipelines: list[tuple[str, str]]  # Each is a namespace and a name. The record links to the first.
+    column_pairs: list[ColumnPair]
     query: str | None
 
 
@@ -44,19 +44,19 @@ class Problem(NamedTuple):
 
 @dataclass
 class Change:
-    """One pair of assets. Whoever deals with it sets `claim`, `action` and `problem`."""
+    """A pair of assets whose lineage differs from the ledger. Publishing it sets `owned`, `action` and `problem`."""
 
     pair: UUID
     source: str
     target: str
     fingerprint: UUID
-    lineage: Lineage | None  # None: the graph no longer has it
-    claim: OwnedRecord | None
+    lineage: Lineage | None  # It is None if the graph no longer has an edge between the two.
+    owned: OwnedRecord | None
     action: str | None = field(default=None, init=False)
     problem: Problem | None = field(default=None, init=False)
 
 
-class Position(NamedTuple):
+class GraphVersion(NamedTuple):
     passes: int
     retries_due: bool
 
@@ -73,17 +73,20 @@ class Ledger:
         await self._connection.execute(_SQL["prepare"])
 
     async def try_to_be_publisher(self, url: str) -> bool:
-        """The role lasts as long as the connection."""
-        ((granted,),) = await self.fetch("SELECT pg_try_advisory_lock($1)", PUBLISHER_LOCK)
-        if granted:
-            await self.fetch(_SQL["claim_state"], url)
-        return bool(granted)
+        """Take the lock that only one publisher holds. It lasts as long as the connection."""
+        (row,) = await self.fetch("SELECT pg_try_advisory_lock($1) AS granted", PUBLISHER_LOCK)
+        if row["granted"]:
+            await self.fetch(_SQL["register_publisher"], url)
+        return bool(row["granted"])
 
-    async def position(self) -> Position:
-        return Position(*(await self.fetch(_SQL["position"]))[0])
+    async def graph_version(self) -> GraphVersion:
+        return GraphVersion(**(await self.fetch(_SQL["graph_version"]))[0])
 
     async def find_changes(self, context: str, everything: bool, problems: bool) -> int:
-        """`context` is all else that the records depend on. The flags add pairs that look unchanged."""
+        """Collect and count the changes. `context` holds the settings that records depend on.
+
+        `everything` adds the pairs that look unchanged, and `problems` adds those of them that wait for a retry.
+        """
         await self._connection.execute("TRUNCATE change RESTART IDENTITY")
         status = await self._connection.execute(_SQL["find_changes"], context, everything, problems, _GONE)
         return int(status.split()[-1])
@@ -93,26 +96,27 @@ class Ledger:
         while rows := await self.fetch(_SQL["next_changes"], last, _BATCH):
             last = rows[-1]["number"]
             query_ids = [unstamp(row["query"], int) if row["query"] else 0 for row in rows]
-            texts = dict(map(tuple, await self.fetch("SELECT id, text FROM query WHERE id = ANY ($1)", query_ids)))
+            queries = await self.fetch("SELECT id, text FROM query WHERE id = ANY ($1)", query_ids)
+            texts = {query["id"]: query["text"] for query in queries}
             yield [_change(row, texts.get(query), view) for row, query in zip(rows, query_ids, strict=True)]
 
-    async def intend(self, change: Change, claim: OwnedRecord) -> None:
-        """Stored before each write, so that Lineway knows its own work whether or not it hears the answer."""
-        change.claim = claim
-        self._intents.append((change.pair, change.source, change.target, encode(claim)))
+    async def record_intent(self, change: Change, owned: OwnedRecord) -> None:
+        """Store what is about to be written, so that Lineway knows its own work even if the reply is lost."""
+        change.owned = owned
+        self._intents.append((change.pair, change.source, change.target, encode(owned)))
         async with self._turn:
             # One commit serves every task that is waiting its turn.
             if count := len(self._intents):
-                await self._connection.execute(_SQL["intend"], *zip(*self._intents, strict=True))
+                await self._connection.execute(_SQL["record_intent"], *zip(*self._intents, strict=True))
                 del self._intents[:count]
 
-    async def settle(self, changes: Sequence[Change], pending: int) -> None:
-        forgotten = {change.pair for change in changes if change.lineage is None and change.claim is None}
+    async def record_results(self, changes: Sequence[Change], pending: int) -> None:
+        forgotten = {change.pair for change in changes if change.lineage is None and change.owned is None}
         rows = [_row(change) for change in changes if change.pair not in forgotten]
-        await self.fetch(_SQL["settle"], rows, forgotten, pending)
+        await self.fetch(_SQL["record_results"], rows, forgotten, pending)
 
-    async def finish(self, position: Position) -> None:
-        await self.fetch(_SQL["finish"], position.passes)
+    async def finish(self, version: GraphVersion) -> None:
+        await self.fetch(_SQL["finish"], version.passes)
 
     async def note_outage(self, outage: str | None) -> None:
         await self.fetch("UPDATE publisher_state SET outage = $1", outage)
@@ -125,16 +129,17 @@ class Ledger:
 def _change(row: Record, query: str | None, view: View) -> Change:
     lineage = None
     if row["fingerprint"]:
-        source, target = map(End, row["kinds"], (row["source"], row["target"]), row["in_catalog"])
+        source, target = map(EdgeEnd, row["kinds"], (row["source"], row["target"]), row["in_catalog"])
         columns = filter(view.is_current, (column for body in row["columns"] for column in decode_columns(body)))
         pipelines = list(zip(row["pipeline_namespaces"], row["pipeline_names"], strict=True))
-        lineage = Lineage(source, target, pipelines, merge_links(columns), query)
-    claim = decode(row["claim"], OwnedRecord) if row["claim"] else None
-    return Change(row["pair"], row["source"], row["target"], row["fingerprint"] or _GONE, lineage, claim)
+        lineage = Lineage(source, target, pipelines, merge_pairs(columns), query)
+    owned = decode(row["claim"], OwnedRecord) if row["claim"] else None
+    return Change(row["pair"], row["source"], row["target"], row["fingerprint"] or _GONE, lineage, owned)
 
 
-def _row(change: Change) -> tuple[object, ...]:
+def _row(change: Change) -> dict[str, object]:
     reason, message, retry_after = change.problem or (None, None, None)
     retry_at = datetime.now(UTC) + retry_after if retry_after else None
-    claim = encode(change.claim) if change.claim else None
-    return change.pair, change.source, change.target, change.fingerprint, claim, reason, message, retry_at
+    owned = encode(change.owned) if change.owned else None
+    identity = {name: getattr(change, name) for name in ("pair", "source", "target", "fingerprint")}
+    return identity | {"claim": owned, "reason": reason, "message": message, "retry_at": retry_at}

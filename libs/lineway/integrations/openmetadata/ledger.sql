@@ -1,4 +1,5 @@
 -- name: prepare
+-- Compiling `find_changes` would take longer than running it. The column `claim` holds an encoded OwnedRecord.
 SET jit = off;
 CREATE TEMPORARY TABLE container (uri text, fqn text NOT NULL);
 CREATE INDEX ON container USING hash (uri);
@@ -8,11 +9,11 @@ CREATE TEMPORARY TABLE change (
     pipeline_namespaces text[], pipeline_names text[], columns bytea[], query bytea
 )
 
--- name: claim_state
+-- name: register_publisher
 INSERT INTO publisher_state (url) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET url = $1, outage = NULL
 
--- name: position
-SELECT passes, EXISTS (SELECT FROM publication WHERE retry_at <= now()) FROM binder_state
+-- name: graph_version
+SELECT passes, EXISTS (SELECT FROM publication WHERE retry_at <= now()) AS retries_due FROM binder_state
 
 -- name: find_changes
 -- The pipeline that began to write the pair last comes first: unlike the last to run, it does not change every hour.
@@ -36,7 +37,7 @@ WITH pairs AS (
         ) AS query
     FROM pairs JOIN asset s ON s.id = pairs.source JOIN asset t ON t.id = pairs.target
 ), marked AS MATERIALIZED (
-    -- A query's first eight bytes are the time of its run.
+    -- MATERIALIZED computes each hash only once. A query's first eight bytes are the time of its run.
     SELECT *, md5(ROW($1::text, profiles, namespaces, names, columns, ahead, substr(query, 9))::text)::uuid AS fingerprint
     FROM wanted
 )
@@ -55,11 +56,11 @@ WITH batch AS (SELECT * FROM change WHERE number > $1 ORDER BY number LIMIT $2)
 SELECT * FROM batch
 WHERE (fingerprint IS NULL) = (SELECT fingerprint IS NULL FROM batch ORDER BY number LIMIT 1) ORDER BY number
 
--- name: intend
+-- name: record_intent
 INSERT INTO publication (pair, source, target, claim) SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::bytea[])
 ON CONFLICT (pair) DO UPDATE SET claim = excluded.claim, fingerprint = NULL
 
--- name: settle
+-- name: record_results
 WITH forgotten AS (
     DELETE FROM publication WHERE pair = ANY ($2)
 ), counted AS (

@@ -6,8 +6,8 @@ from typing import Literal
 from uuid import UUID
 
 from lineway.base.errors import NotFoundError, TooLargeError
-from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Reference, Shape
-from lineway.integrations.openmetadata.records import SOURCE, Details, Link, column_lineage, describe, merge_links
+from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Payload, Reference
+from lineway.integrations.openmetadata.records import SOURCE, ColumnPair, Details, column_lineage, describe, merge_pairs
 from lineway.query.edges import Edge, View, edges_of_pipeline
 from lineway.query.lookup import Asset, find_asset, find_pipeline, label_key, load_assets
 from lineway.query.runs import sql_of_variants
@@ -21,13 +21,13 @@ MAX_EDGES = 20_000
 _LOW_BITS = (1 << 64) - 1
 
 
-class LineageEdge(Shape):
+class LineageEdge(Payload):
     from_entity: str
     to_entity: str
     lineage_details: Details
 
 
-class EntityLineage(Shape):
+class EntityLineage(Payload):
     entity: Reference
     nodes: list[Reference]
     upstream_edges: list[LineageEdge]
@@ -44,11 +44,10 @@ def reference(entity_type: str, name: str) -> Reference:
 
 async def name_of(connection: Connection, entity_type: TypeName, entity_id: UUID) -> str:
     source = "named_pipeline WHERE label_key" if entity_type == "pipeline" else "asset WHERE fqn_key"
-    for (name,) in await connection.fetch(
-        f"SELECT fqn FROM {source} = $1", int.from_bytes(entity_id.bytes[:8], signed=True)
-    ):
-        if reference(entity_type, name).id == str(entity_id):
-            return str(name)
+    key = int.from_bytes(entity_id.bytes[:8], signed=True)
+    for row in await connection.fetch(f"SELECT fqn FROM {source} = $1", key):
+        if reference(entity_type, row["fqn"]).id == str(entity_id):
+            return str(row["fqn"])
     raise NotFoundError(f"No {entity_type} has the id {entity_id}. Ids are Lineway's own; ask by name to get them.")
 
 
@@ -76,7 +75,7 @@ async def entity_lineage(
     for step in await walk(connection, view, starts, depths, MAX_EDGES + 1):
         edges[step.direction].append(step.edge)
     every = edges[UP] + edges[DOWN]
-    if len(every) > MAX_EDGES:  # the reply has no field that could say it was cut short
+    if len(every) > MAX_EDGES:  # The reply has no field that could say it was cut short.
         raise TooLargeError(f"That is over {MAX_EDGES:,} edges; lower the depth, or use /api/v1/graph")
     assets = await load_assets(connection, {end for edge in every for end in (edge.source, edge.target)})
     nodes = {asset.id: _reference_to(asset) for asset in sorted(assets.values(), key=lambda asset: asset.fqn)}
@@ -98,22 +97,19 @@ def _merged(
     merged = []
     for ends, by_pipeline in pairs.items():
         source, target = (nodes[end] for end in ends)
-        # In the order that the publisher uses.
+        # The publisher puts pipelines in the same order.
         writers = sorted(by_pipeline.values(), key=lambda edge: (edge.first_seen, -edge.pipeline_id), reverse=True)
-        links = [
-            Link(
-                f"{source.fully_qualified_name}.{link.source}",
-                f"{target.fully_qualified_name}.{link.target}",
-                link.function,
-            )
-            for link in merge_links(column for edge in writers for column in view.columns_of(edge))
+        source_name, target_name = source.fully_qualified_name, target.fully_qualified_name
+        column_pairs = [
+            ColumnPair(f"{source_name}.{pair.source}", f"{target_name}.{pair.target}", pair.function)
+            for pair in merge_pairs(column for edge in writers for column in view.columns_of(edge))
         ]
         details = Details(
             SOURCE,
             describe([fqn.split(edge.pipeline)[-1] for edge in writers]),
             reference("pipeline", writers[0].pipeline),
             queries.get(writers[0].variant),
-            column_lineage(links),
+            column_lineage(column_pairs),
         )
         merged.append(LineageEdge(source.id, target.id, details))
     return merged

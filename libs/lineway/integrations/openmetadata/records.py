@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lineway.integrations.openmetadata.entities import Reference, Shape
+from lineway.integrations.openmetadata.entities import Payload, Reference
 from lineway.rules.lineage.columns import ColumnEdge
 
 SOURCE = "OpenLineage"
@@ -13,13 +13,13 @@ _NAMED_PIPELINES = 20
 _MARKDOWN = re.compile(r"[\\`*\[\]<>&!|~$]|\b_|_\b|:(?=//)")
 
 
-class ColumnLineage(Shape):
+class ColumnLineage(Payload):
     from_columns: list[str] | None = None
     to_column: str | None = None
     function: str | None = None
 
 
-class Details(Shape):
+class Details(Payload):
     source: str | None = None
     description: str | None = None
     pipeline: Reference | None = None
@@ -28,38 +28,38 @@ class Details(Shape):
     temp_lineage_tables: list[dict[str, str]] | None = None
 
 
-class Link(NamedTuple):
+class ColumnPair(NamedTuple):
     source: str
     target: str
     function: str | None
 
 
-def merge_links(columns: Iterable[ColumnEdge]) -> list[Link]:
-    """Each pair once. OpenMetadata has no place for a column that affects the whole table, nor a field for INDIRECT."""
+def merge_pairs(columns: Iterable[ColumnEdge]) -> list[ColumnPair]:
+    """Return each pair of columns once. OpenMetadata has no place for a column that affects the whole table."""
     ways: dict[tuple[str, str], list[ColumnEdge]] = defaultdict(list)
     for column in columns:
         if column.target is not None:
             ways[column.source, column.target].append(column)
-    return [Link(*pair, _function(edges)) for pair, edges in sorted(ways.items())]
+    return [ColumnPair(*pair, _function(edges)) for pair, edges in sorted(ways.items())]
 
 
-def column_lineage(links: Iterable[Link]) -> list[ColumnLineage]:
+def column_lineage(pairs: Iterable[ColumnPair]) -> list[ColumnLineage]:
     sources: dict[tuple[str, str | None], dict[str, None]] = defaultdict(dict)
-    for link in links:
-        sources[link.target, link.function][link.source] = None
+    for pair in pairs:
+        sources[pair.target, pair.function][pair.source] = None
     return [ColumnLineage(list(names), target, function) for (target, function), names in sources.items()]
 
 
-def links_of(entries: Iterable[ColumnLineage] | None) -> list[Link]:
+def pairs_of(entries: Iterable[ColumnLineage] | None) -> list[ColumnPair]:
     return [
-        Link(source, entry.to_column or "", entry.function or None)
+        ColumnPair(source, entry.to_column or "", entry.function or None)
         for entry in entries or ()
         for source in entry.from_columns or ()
     ]
 
 
 def describe(pipelines: Sequence[str]) -> str:
-    """Markdown that names every pipeline, since the record can link only one."""
+    """Return Markdown that names every pipeline, since the record can link only one."""
     names = [_MARKDOWN.sub(r"\\\g<0>", " ".join(name.split())) for name in pipelines[:_NAMED_PIPELINES]]
     more = f" and {len(pipelines) - len(names)} more" if len(pipelines) > len(names) else ""
     return f"From Lineway. Written by {', '.join(names)}{more}."

@@ -2,12 +2,12 @@
 
 import re
 
-from lineway.integrations.openmetadata.entities import Shape
+from lineway.integrations.openmetadata.entities import Payload
 from lineway.rules.naming.namespaces import parse_namespace
 
 SERVICE_ROUTES = ("/services/databaseServices", "/services/messagingServices")
 
-# Service type -> the schemes under which its `hostPort` appears. Any other type is taken in lower case.
+# Producers use these schemes for a service type's `hostPort`. Any other type is its own scheme, in lower case.
 _SCHEMES = {
     "AzureSQL": ["mssql"],
     "Synapse": ["mssql"],
@@ -24,12 +24,12 @@ _REDSHIFT_CLUSTER = re.compile(r"([\w-]+)\.\w+\.([\w-]+)\.redshift\.amazonaws\.c
 _AWS_ACCOUNT = re.compile(r"\d{12}")
 
 
-class _Aws(Shape):
+class _Aws(Payload):
     aws_region: str | None = None
 
 
-class _Address(Shape):
-    """All that is read of a connection. Its other fields hold passwords, keys and tokens."""
+class _Address(Payload):
+    """Only these fields of a connection are read. The others hold passwords, keys and tokens."""
 
     host_port: str | None = None
     bootstrap_servers: str | None = None
@@ -37,11 +37,11 @@ class _Address(Shape):
     aws_config: _Aws | None = None
 
 
-class _Connection(Shape):
+class _Connection(Payload):
     config: _Address | None = None
 
 
-class Service(Shape):
+class Service(Payload):
     name: str
     fully_qualified_name: str
     service_type: str
@@ -80,5 +80,5 @@ def _hosts(text: str | None) -> list[str]:
     if re.search(r"[?;]\w+=", before):
         return []
     text = re.split(r"[?;]", text)[0]
-    text = re.sub(r",\s*(\d+)(?=,|\Z)", r":\1", text)  # SQL Server writes host,port
+    text = re.sub(r",\s*(\d+)(?=,|\Z)", r":\1", text)  # SQL Server writes host,port.
     return [host[0] for part in text.split(",") if (host := _HOST.match(part.strip()))]

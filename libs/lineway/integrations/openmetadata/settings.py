@@ -2,15 +2,15 @@
 
 from pydantic import ValidationError
 
-from lineway.integrations.openmetadata.entities import Shape
+from lineway.integrations.openmetadata.entities import Payload
 from lineway.rules.naming.settings import LineageSettings, mapping_key
 
 SETTINGS_ROUTE = "/system/settings/openLineageSettings"
 _DEFAULTS = LineageSettings()
 
 
-class TheirSettings(Shape):
-    """Without `enabled`: a team turns OpenMetadata's endpoint off because Lineway has replaced it."""
+class TheirSettings(Payload):
+    """`enabled` is left out, since a team turns OpenMetadata's endpoint off when Lineway has replaced it."""
 
     auto_create_entities: bool | None = None
     default_pipeline_service: str | None = None
@@ -18,12 +18,12 @@ class TheirSettings(Shape):
     event_type_filter: list[str] | None = None
 
 
-class SettingsDocument(Shape, rename=None):
+class SettingsDocument(Payload, rename=None):
     config_value: TheirSettings
 
 
 def merge_settings(ours: LineageSettings, theirs: TheirSettings) -> tuple[dict[str, object], list[str]]:
-    """The merged settings as JSON, and a remark on each difference."""
+    """Return the merged settings as JSON, and a remark on each difference."""
     remarks = []
     mapping = dict(ours.namespace_to_service_mapping)
     for namespace, service in (theirs.namespace_to_service_mapping or {}).items():

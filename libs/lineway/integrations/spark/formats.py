@@ -18,7 +18,7 @@ from lineway.integrations.spark.settings import (
     transport_settings,
 )
 
-# Databricks feeds its Spark UI through this listener, which setting spark.extraListeners would otherwise drop.
+# Databricks fills its Spark UI through this listener, which setting spark.extraListeners would otherwise drop.
 DATABRICKS_LISTENER = "com.databricks.backend.daemon.driver.DBCEventLoggingListener"
 DATABRICKS_JARS = "/mnt/driver-daemon/jars"
 VARIABLES_NOTE = (

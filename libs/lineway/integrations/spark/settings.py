@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import urlsplit
 
 from lineway.base.errors import LinewayError
+from lineway.base.urls import parse_server_url
 
 Scala = Literal["2.12", "2.13"]
 
@@ -18,7 +18,7 @@ OPENMETADATA_TOKEN_PLACEHOLDER = "<openmetadata-bot-token>"
 # also hides `sun.java.command`, where every `--conf` is repeated.
 REDACTION_PATTERN = "(?i)secret|password|token|access[.]?key|api[._]?key"
 
-LAST_LISTENER_FOR_SPARK_2 = "1.36.0"
+SPARK_2_LISTENER = "1.36.0"  # No later listener runs on Spark 2.4.
 NEWEST_LISTENER = "1.53.0"
 
 
@@ -45,15 +45,15 @@ class SparkSetup:
             raise LinewayError(f"The listener works with Spark 2.4, 3.x and 4.x, not {self.spark}")
         if self.listener and not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,4}){2}", self.listener):
             raise LinewayError(f"The listener version must look like {NEWEST_LISTENER}, not {self.listener}")
-        if self.is_spark_2 and _numbers(self.listener_version) > _numbers(LAST_LISTENER_FOR_SPARK_2):
-            raise LinewayError(f"Spark 2.4 needs listener {LAST_LISTENER_FOR_SPARK_2} or older")
+        if self.is_spark_2 and _numbers(self.listener_version) > _numbers(SPARK_2_LISTENER):
+            raise LinewayError(f"Spark 2.4 needs listener {SPARK_2_LISTENER} or older")
         if self.spark.startswith("4") and self.scala == "2.12":
             raise LinewayError("Spark 4 is built with Scala 2.13 only")
         if self.is_spark_2 and self.scala == "2.13":
             raise LinewayError("Spark 2.4 has no Scala 2.13 build")
         if self.jar and "," in self.jar:
             raise LinewayError("The JAR's path cannot hold a comma: Spark would read it as two paths")
-        transport_settings(self)  # Checks the URLs, which some formats leave out.
+        transport_settings(self)  # This checks the URLs, which some formats leave out.
 
     @property
     def is_spark_2(self) -> bool:
@@ -61,7 +61,7 @@ class SparkSetup:
 
     @property
     def listener_version(self) -> str:
-        return self.listener or (LAST_LISTENER_FOR_SPARK_2 if self.is_spark_2 else NEWEST_LISTENER)
+        return self.listener or (SPARK_2_LISTENER if self.is_spark_2 else NEWEST_LISTENER)
 
     @property
     def artifact(self) -> str:
@@ -77,30 +77,30 @@ class SparkSetup:
 
 
 def spark_settings(setup: SparkSetup) -> dict[str, str]:
-    """Every setting for a Spark that fetches or loads the listener itself."""
+    """Return every setting for a Spark that fetches or loads the listener itself."""
     library = {"spark.jars": setup.jar} if setup.jar else {"spark.jars.packages": setup.coordinate}
     return library | {"spark.extraListeners": LISTENER_CLASS} | listener_settings(setup)
 
 
 def listener_settings(setup: SparkSetup) -> dict[str, str]:
-    """The settings that are the same however the listener is installed.
+    """Return the settings that are the same however the listener is installed.
 
     Spark 2.4's REST API redacts nothing, so there the transport goes in variables or a file, which it never shows.
     """
     transport = {} if setup.is_spark_2 else transport_settings(setup)
-    # No parentRunId: one written into a file would make every run look like the same run.
+    # parentRunId is left out, because one written into a file would make every run look like the same run.
     job = {"namespace": setup.namespace} | ({"parentJobName": setup.pipeline} if setup.pipeline else {})
     return _under("spark.openlineage", transport | job) | {"spark.redaction.regex": REDACTION_PATTERN}
 
 
 def driver_variables(setup: SparkSetup) -> dict[str, str]:
-    """The environment that a command or program must give the driver's JVM when it starts it."""
+    """Return the environment that a command or program must give the driver's JVM when it starts it."""
     transport = transport_settings(setup) if setup.is_spark_2 else {}
     return {_variable_name(key): value for key, value in transport.items()}
 
 
 def transport_settings(setup: SparkSetup) -> dict[str, str]:
-    """Where events go, and with which tokens, by the dotted keys of OpenLineage's own configuration."""
+    """Return where events go and with which tokens, under the dotted keys of OpenLineage's own configuration."""
     transport = _http_transport("URL", setup.url, setup.token)
     if setup.openmetadata_url:
         openmetadata = _http_transport("OpenMetadata URL", setup.openmetadata_url, setup.openmetadata_token)
@@ -113,30 +113,17 @@ def transport_settings(setup: SparkSetup) -> dict[str, str]:
 
 
 def _http_transport(label: str, url: str, token: str) -> dict[str, str]:
-    origin, path = _split_url(label, url)
+    parts = parse_server_url(url, f"The {label}")
     # The listener refuses a URL with any path, even "/", beside an endpoint.
-    prefix = re.sub(r"/api(/v1(/openlineage)?(/lineage)?)?$", "", path.rstrip("/"))
+    prefix = re.sub(r"/api(/v1(/openlineage)?(/lineage)?)?$", "", parts.path.rstrip("/"))
     key = re.sub(r"(?i)^(bearer +)+", "", token)
     return {
         "type": "http",
-        "url": origin,
+        "url": f"{parts.scheme}://{parts.netloc}",
         "endpoint": prefix + INGEST_ROUTE,
         "auth.type": "api_key",
         "auth.apiKey": key,
     }
-
-
-def _split_url(label: str, url: str) -> tuple[str, str]:
-    # The URL is left out of the message, since it may hold a password.
-    refusal = LinewayError(f"The {label} must look like https://HOST[:PORT][/PREFIX], with no user, query or space")
-    try:
-        parts = urlsplit(url)
-        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        raise refusal from None
-    if not is_address or re.search(r"[@?#\s]", url):
-        raise refusal
-    return f"{parts.scheme}://{parts.netloc}", parts.path
 
 
 def _check_text(name: str, value: str) -> None:

@@ -1,4 +1,4 @@
-"""Which property, variable and parameter names announce a secret."""
+"""Decides which names of properties, variables and parameters announce a secret."""
 
 import re
 from functools import lru_cache
@@ -27,7 +27,7 @@ _KEY_OF_DATA = re.compile(
     rb"_(?:bucket|business|cache|cluster|dest|dist|foreign|group|hash|input|join|merge|message|object|output|partition"
     rb"|primary|public|range|record|routing|row|s|shard|sort|source|surrogate|unique)_key_$"
 )
-# Flags, column types, placeholders and what is masked already.
+# Flags, column types, placeholders and what is masked already are no secrets.
 _NO_SECRET = re.compile(
     rb"(?i)\**|true|false|null|none|\?|%s|\$\{[\w.]+\}|\{\{[\w. ]+\}\}"
     rb"|string|text|binary|boolean|(?:big)?int|integer|long|double|(?:var)?char(?:\(\d+\)?)?"
@@ -35,7 +35,7 @@ _NO_SECRET = re.compile(
 
 
 def is_secret_name(name: bytes) -> bool:
-    """True for `PGPASSWORD`, `fs.s3a.secret.key` or `apiKey`; false for `partition_key` or `token_count`."""
+    """Return true for `PGPASSWORD`, `fs.s3a.secret.key` or `apiKey`; false for `partition_key` or `token_count`."""
     return len(name) <= LONGEST_NAME and _is_secret_name(name)
 
 

@@ -75,7 +75,7 @@ _COLUMN = re.compile(rb"[A-Za-z_]\w*+[.(][\w.(]*+\)*+(?![^\s,;)])")
 
 
 def _unquoted(stops: bytes, unless: bytes = rb"(?!)") -> re.Pattern[bytes]:
-    """Text up to one of `stops`, or up to the quote that closes the string around it."""
+    """Match text up to one of `stops`, or up to the quote that closes the string around it."""
     closing_quote = rb"""["'](?![^\s,;)\]}])"""
     return re.compile(rb"""(?:[^%s"'\\]++|(?!%s)["']|\\++(?!%s)|%s)*+""" % (stops, *[closing_quote] * 2, unless))
 
@@ -95,7 +95,7 @@ _BARE_VALUE = {
 
 
 def scrub_text(text: bytes) -> bytes:
-    """Masking can change how the rest reads, so repeat until nothing changes; text that never settles goes whole."""
+    """Masking can change how the rest reads, so repeat until nothing changes; text that never settles is all masked."""
     for _ in range(4):
         before = text
         lower = text.lower()
@@ -140,12 +140,12 @@ def _url_passwords(text: bytes) -> Iterator[Span]:
 
 
 def _oracle_passwords(text: bytes) -> Iterator[Span]:
-    if _SLASH_THEN_AT.search(text):  # far quicker, and seldom true
+    if _SLASH_THEN_AT.search(text):  # This test is far quicker, and seldom true.
         yield from map(_inner, _ORACLE_LOGIN.finditer(text))
 
 
 def _sql_passwords(text: bytes) -> Iterator[Span]:
-    # Prose says "identified by" too, so an unquoted word counts only in a statement about accounts.
+    # Prose says "identified by" too, so an unquoted word counts only in SQL about accounts.
     about_accounts = _ACCOUNT_STATEMENT.search(text)
     position = 0
     while keyword := (position and _OLD_PASSWORD.match(text, position)) or _SQL_KEYWORD.search(text, position):
@@ -175,7 +175,7 @@ def _named_values(text: bytes) -> Iterator[Span]:
 
 
 def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes], *, in_query: bool) -> Span | None:
-    """Where the value given to a secret name is, or None if the name is a column's or a directory's."""
+    """Return where a secret name's value is, or None if the name is a column's or a directory's."""
     kind, start = separator.lastgroup, separator.end()
     before = text[max(name.start() - 32, 0) : name.start()]
     opener = before.rstrip(b" ")[-1:] if before.rstrip(b" ").endswith(b";") else before[-1:]
@@ -186,12 +186,12 @@ def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes],
     if kind == "comma" and not (is_flag or is_property or _SETTER.search(before)):
         return None
     if kind == "space" and separator[0].strip() and opener not in (b"'", b'"'):
-        return None  # the quote closes a longer string
+        return None  # The quote closes a longer string.
 
     if kind == "element":
         element = opener in (b"<", b">") and _ELEMENT_TEXT.match(text, start)
         return _inner(element) if element else None
-    if kind == "tuple":  # as Scala prints a setting
+    if kind == "tuple":  # Scala prints a setting as (name,value).
         return _bare_value(text, start, opener) if is_property and opener == b"(" else None
 
     prefix = _STRING_PREFIX.match(text, start)
@@ -211,7 +211,7 @@ def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes],
     if kind == "space" and (not (is_flag or is_property) or text.startswith(b"--", start)):
         return None
     if kind == "colon" and separator[0] == b":":
-        return None  # struct<token:string>, or an ARN
+        return None  # This is struct<token:string>, or an ARN.
     if not (is_flag or is_property or opener in (b";", b"?", b"&")):
         if in_query and _BEFORE_A_COLUMN.search(before):
             return None

@@ -1,7 +1,7 @@
 """Removes secrets from an event before it is stored or logged.
 
-One multi-pattern pass finds the few JSON strings that could hold or name a secret. Only those are decoded, and the
-event is edited in place, so every other byte stays as the producer wrote it.
+One pass looks for hints: short words, such as `token`, that any text which holds or names a secret must have. Only the
+JSON strings with a hint are decoded. The event is edited in place, so every other byte stays as the producer wrote it.
 """
 
 import json
@@ -20,9 +20,9 @@ from lineway.rules.openlineage.secret_text import HINTS, MASK, replace_spans, sc
 # An escaped ASCII character can hide any hint. The library's SIMD search is ten times faster than its automaton,
 # but needs leftmost matching and patterns of three bytes or more, so `@` is looked for apart.
 _HINTS = BytesAhoCorasick([*(hint for hint in HINTS if hint != b"@"), rb"\u00"], matchkind=MatchKind.LeftmostFirst)
-_WINDOW = 1 << 16  # bounds the list of hits
+_WINDOW = 1 << 16  # This bounds the list of hits.
 _OVERLAP = max(map(len, HINTS))
-_LONGEST_CACHED = 16_384  # a run repeats its SQL in every event
+_LONGEST_CACHED = 16_384  # Strings are cached because a run repeats its SQL in every event.
 
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _SCALAR = rb"(?:%s|-?\d[\d.eE+-]*+)" % _STRING
@@ -43,7 +43,7 @@ _VALUE_AFTER_NAME = re.compile(rb'%s"[vV]alue"\s*+:\s*+(%s)' % (_SIBLINGS, _SCAL
 _VALUE_BEFORE_NAME = re.compile(rb'alue"(?<="[vV]alue")\s*+:\s*+(%s)%s%s' % (_SCALAR, _SIBLINGS, _NAME_KEY))
 _AFTER_NAME_KEY = re.compile(_NAME_KEY + rb"\Z")
 _AFTER_FIELD_KEY = re.compile(rb'"field"\s*+:\s*+\Z')
-# From a hint to the end of a column's name, as a member's value or as the key of an object.
+# This matches from a hint to the end of a column's name, as a member's value or as the key of an object.
 _REST_OF_A_COLUMN = re.compile(rb'\w{0,64}+"(?:, ?"\w++":|: ?\{"input|\})')
 # As a name, `token=7/part-0` is a partition and `Reset password: daily` is a job.
 _PATH_OR_TITLE = re.compile(rb'"(?:[\w.=\\-]*+/[\w.=/\\-]*+|(?:[\w .:,/()\x80-\xff]|-(?!-))*+)"')
@@ -65,7 +65,7 @@ def scrub(event: bytes) -> bytes:
     last_name = 0
     for start, end in _hinted_strings(event, offsets):
         literal = event[start:end]
-        scrubbed, secret_name = (_judge_cached if end - start <= _LONGEST_CACHED else _judge)(literal)
+        scrubbed, secret_name = (_inspect_cached if end - start <= _LONGEST_CACHED else _inspect)(literal)
         if scrubbed and not (_PATH_OR_TITLE.fullmatch(literal) and _names_something(event, start, end)):
             edits.append((start, end, scrubbed))
         if not secret_name:
@@ -87,7 +87,7 @@ def scrub(event: bytes) -> bytes:
 
 
 def scrub_anything(body: bytes) -> bytes:
-    """For what may be JSON, JSON cut short, or any other bytes."""
+    """Scrub a body that may be JSON, JSON cut short, or any other bytes."""
     with suppress(ValueError, RecursionError):
         body = scrub(body)
         msgspec.json.decode(body, type=msgspec.Raw)
@@ -106,7 +106,7 @@ def _hint_offsets(event: bytes) -> Iterator[int]:
 
 
 def _hinted_strings(event: bytes, offsets: Iterable[int]) -> Iterator[tuple[int, int]]:
-    """The span of each JSON string that holds one of the offsets, quotes included."""
+    """Yield the span of each JSON string that holds one of the offsets, quotes included."""
     done = 0
     for offset in offsets:
         if offset < done:
@@ -125,8 +125,8 @@ def _masks(scalars: Iterable[re.Match[bytes]], group: int) -> list[Edit]:
     return [(*each.span(group), b'"%s"' % MASK) for each in scalars if may_be_secret(each[group].strip(b'"'))]
 
 
-def _judge(literal: bytes) -> tuple[bytes | None, bytes | None]:
-    """For a JSON string: its replacement if it holds a secret, and its text if it names one."""
+def _inspect(literal: bytes) -> tuple[bytes | None, bytes | None]:
+    """Return a JSON string's replacement if it holds a secret, and its text if it names one."""
     text = json.loads(literal).encode(errors="surrogatepass") if b"\\" in literal else literal[1:-1]
     scrubbed = scrub_text(text)
     if scrubbed == text:
@@ -134,7 +134,7 @@ def _judge(literal: bytes) -> tuple[bytes | None, bytes | None]:
     return json.dumps(scrubbed.decode(errors="replace"), ensure_ascii=False).encode(), None
 
 
-_judge_cached = lru_cache(maxsize=2048)(_judge)
+_inspect_cached = lru_cache(maxsize=2048)(_inspect)
 
 
 def _is_a_name(event: bytes, start: int) -> bool:

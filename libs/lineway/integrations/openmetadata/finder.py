@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from cachetools import TTLCache
 
-from lineway.integrations.openmetadata.client import OpenMetadata, Patience, RefusedError
-from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Entity, Reference, Shape
-from lineway.integrations.openmetadata.ledger import End, Ledger
+from lineway.integrations.openmetadata.client import OpenMetadata, OutageRetrier, RefusedError
+from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Entity, Payload, Reference
+from lineway.integrations.openmetadata.ledger import EdgeEnd, Ledger
 from lineway.rules.lineage.columns import spellings
 from lineway.rules.naming import fqn
 from lineway.rules.naming.ids import name_id
@@ -24,28 +24,28 @@ _PIPELINE_SERVICES = "/services/pipelineServices"
 _NEW_SERVICE = {"serviceType": "CustomPipeline", "connection": {"config": {"type": "CustomPipeline"}}}
 
 
-class _Identified(Shape):
+class _Identified(Payload):
     id: str
 
 
 class Dataset(NamedTuple):
     reference: Reference
-    columns: dict[str, str]  # name -> FQN
+    columns: dict[str, str]  # This maps each column's name to its FQN in OpenMetadata.
     spellings: dict[str, str]
 
     def column(self, name: str) -> str | None:
         return self.columns.get(name) or self.columns.get(self.spellings.get(name.lower(), ""))
 
 
-class Directory:
-    """For one round of publishing. With `dry_run` it creates nothing."""
+class EntityFinder:
+    """This caches lookups for one round of publishing. It creates missing pipelines, except with `dry_run`."""
 
     def __init__(
-        self, server: OpenMetadata, ledger: Ledger, patience: Patience, pipeline_service: str, dry_run: bool
+        self, server: OpenMetadata, ledger: Ledger, retrier: OutageRetrier, pipeline_service: str, dry_run: bool
     ) -> None:
-        self._server, self._ledger, self._patience = server, ledger, patience
+        self._server, self._ledger, self._retrier = server, ledger, retrier
         self._service, self._dry_run = pipeline_service, dry_run
-        self._datasets: TTLCache[End, Dataset | None] = TTLCache(
+        self._datasets: TTLCache[EdgeEnd, Dataset | None] = TTLCache(
             _CACHED_COLUMNS, _CACHE_SECONDS, getsizeof=lambda d: min(len(d.columns) + 20, _CACHED_COLUMNS) if d else 20
         )
         self._pipelines: TTLCache[tuple[str, str], Reference | RefusedError] = TTLCache(
@@ -54,7 +54,7 @@ class Directory:
         self._creating, self._listing = asyncio.Lock(), asyncio.Lock()
         self._containers_listed = self._service_exists = False
 
-    async def dataset(self, end: End) -> Dataset | None:
+    async def dataset(self, end: EdgeEnd) -> Dataset | None:
         with suppress(KeyError):
             return self._datasets[end]
         entity_type, dataset = ENTITY_TYPES[end.kind], None
@@ -98,7 +98,7 @@ class Directory:
         return (await self._server.get(own, _Identified)).id
 
     async def _create(self, route: str, request: object) -> None:
-        """POST, since PUT would overwrite one that has just been made."""
+        """Create an entity by POST, since PUT would overwrite one that someone has just made."""
         try:
             await self._server.send("POST", route, request)
         except RefusedError as error:
@@ -110,7 +110,7 @@ class Directory:
         async with self._listing:
             if not self._containers_listed:
                 await self._ledger.fetch("TRUNCATE container")
-                async for page in self._server.pages("/containers", Entity, self._patience):
+                async for page in self._server.pages("/containers", Entity, self._retrier):
                     await self._ledger.fetch(
                         "INSERT INTO container SELECT * FROM unnest($1::text[], $2::text[])",
                         [container.container_uri() for container in page.data],
@@ -119,12 +119,12 @@ class Directory:
                 self._containers_listed = True
         names = await self._ledger.fetch("SELECT fqn FROM container WHERE uri = $1 LIMIT 2", uri)
         if len(names) > 1:
-            raise RefusedError(f"{names[0][0]} and {names[1][0]} both have the path {uri}", 409)
-        return names[0][0] if names else None
+            raise RefusedError(f"{names[0]['fqn']} and {names[1]['fqn']} both have the path {uri}", 409)
+        return names[0]["fqn"] if names else None
 
 
 def pipeline_name(namespace: str, job: str) -> str:
-    """As OpenMetadata's endpoint names it. A name that OpenMetadata would refuse is mended, and kept unique."""
+    """Name the pipeline as OpenMetadata's endpoint does. A name that it would refuse is mended, and kept unique."""
     name = f"{re.sub(r'[^A-Za-z0-9_-]', '_', namespace)}-{job}" if namespace else job
     if is_entity_name(name):
         return name

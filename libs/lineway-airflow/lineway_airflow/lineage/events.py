@@ -27,7 +27,7 @@ def never_failing(consequence: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Report:
+class TaskEvents:
     conn_id: str
     task: Run
     dag: Run
