@@ -1,4 +1,4 @@
-"""The catalog: assets known to exist. An entry is stored as an observation of a registered address."""
+"""Changes the catalog of assets that are known to exist. An entry is an observation of a registered address."""
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
@@ -18,7 +18,7 @@ from lineway.store.work import Work
 
 
 async def register(connection: Connection, entries: Sequence[CatalogEntry], keep: Collection[Part] = ()) -> None:
-    """Add or replace; a part in `keep` stays if the entry leaves it out. Of two with one name, the later counts."""
+    """Adds or replaces entries; of two with one name, the later counts. A part in `keep` stays if it is left out."""
     latest = {entry.address: entry for entry in entries}
     now, facts, changed = datetime.now(UTC), FactSet(), []
     async with _changing_catalog(connection):
@@ -37,7 +37,7 @@ async def register(connection: Connection, entries: Sequence[CatalogEntry], keep
             location_id = location.id if location else old_location if "location" in keep else NOTHING
             profile_id = content.id if content else NOTHING
             if (location_id, profile_id) == (old_location, old_profile):
-                continue  # so the binder has nothing to do either
+                continue  # The entry is unchanged, so the binder has nothing to do either.
             changed.append(address)
             facts.addresses.update({each.id: each for each in (address, location) if each})
             if content:
@@ -48,7 +48,7 @@ async def register(connection: Connection, entries: Sequence[CatalogEntry], keep
 
 
 async def unregister(connection: Connection, entries: Sequence[CatalogEntry]) -> int:
-    """Return how many of them were in the catalog. Lineage that events gave them stays."""
+    """Returns how many of the entries were in the catalog. Lineage that events gave them stays."""
     async with _changing_catalog(connection):
         return await _replace(connection, [entry.address for entry in entries], FactSet())
 

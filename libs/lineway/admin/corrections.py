@@ -1,4 +1,4 @@
-"""Corrections: what an admin says that no later event can undo."""
+"""Makes and undoes corrections: what an admin says about the graph, which no later event overrides."""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -110,7 +110,7 @@ async def undo_correction(connection: Connection, correction_id: int, actor: str
 
 
 async def _add_edge(connection: Connection, source: int, target: int, columns: list[ColumnPair]) -> int:
-    """Stored as evidence of a pipeline of its own, which no run can supersede. Returns its variant."""
+    """Stores the edge as evidence of a pipeline of its own, which no run can supersede. Returns its variant."""
     links = encode([ColumnLink(source, pair.source, pair.target, True, (), False) for pair in columns])
     column_map = Content(content_id(links), links)
     output = Output(target, target, column_map=column_map.id)
@@ -122,7 +122,7 @@ async def _add_edge(connection: Connection, source: int, target: int, columns: l
 
 
 async def _address(connection: Connection, fqn: str) -> int:
-    """One address that stands for the asset, through any later change of its name."""
+    """Returns one address that stands for the asset, through any later change of its name."""
     address: int | None = await connection.fetchval(_SQL["address"], fqn_key(fqn), fqn)
     if address is None:
         raise NotFoundError(f"No asset is named {fqn!r}; give its whole name, or add it to the catalog first")

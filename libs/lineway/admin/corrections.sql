@@ -6,7 +6,7 @@ VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *
 DELETE FROM run WHERE variant = $1 AND run_id IS NULL AND NOT EXISTS (SELECT FROM correction WHERE subject = $1)
 
 -- name: address
--- A table's own name, not a path that a newer symlink could take away from it.
+-- This prefers a table's own name to a path, which a newer symlink could take away from the table.
 SELECT a.id
 FROM asset s JOIN binding b ON b.asset = s.id JOIN address a ON a.id = b.address
 WHERE s.fqn_key = $1

@@ -1,4 +1,4 @@
-"""The trail of admin changes."""
+"""Records what admins change, in the audit trail."""
 
 import msgspec
 

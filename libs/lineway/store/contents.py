@@ -1,4 +1,4 @@
-"""Reading stored content."""
+"""Loads and decodes stored content."""
 
 from collections.abc import Collection
 from typing import TypeVar

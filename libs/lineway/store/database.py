@@ -1,4 +1,4 @@
-"""Connections, named SQL, and which errors are whose fault."""
+"""Opens connections, loads named SQL, and tells errors in the data from outages."""
 
 import re
 from collections.abc import AsyncIterator
@@ -34,7 +34,7 @@ _WORKER_SETTINGS = """
 
 
 def load_queries(module_file: str) -> dict[str, str]:
-    """The statements, each under a `-- name:` line, in the .sql file beside a module."""
+    """Returns the statements, each under a `-- name:` line, in the .sql file beside a module."""
     _, *parts = _QUERY_NAME.split(Path(module_file).with_suffix(".sql").read_text())
     return dict(zip(parts[::2], parts[1::2], strict=True))
 
@@ -45,7 +45,7 @@ async def connect(dsn: str, command_timeout: float | None = None) -> AsyncIterat
         connection = await asyncpg.connect(dsn, timeout=CONNECT_TIMEOUT, command_timeout=command_timeout)
     except DATABASE_ERRORS:
         raise
-    except ValueError:  # its message may quote part of the password
+    except ValueError:  # Its message may quote part of the password.
         raise LinewayError(
             "The database URL cannot be read. It is like postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
             "with any / ? # or @ in the password written as %2F %3F %23 or %40"
@@ -66,7 +66,7 @@ async def connect_worker(dsn: str) -> AsyncIterator[Connection]:
 
 
 def is_data_fault(error: BaseException) -> bool:
-    """True if Postgres or its driver refused the values, and would again."""
+    """Returns true if Postgres or its driver refused the values, and would again."""
     return (
         isinstance(error, asyncpg.PostgresError) and (getattr(error, "sqlstate", None) or "")[:2] in _DATA_FAULT_CLASSES
     )

@@ -1,4 +1,4 @@
-"""Events that could not be processed, each with the reason."""
+"""Stores dead letters: events that could not be processed, each with the reason."""
 
 import re
 from collections.abc import Sequence
@@ -19,11 +19,11 @@ _DEAD_LETTERS = Counter("lineway_dead_letters", "Events that became dead letters
 
 
 class DeadLetter(NamedTuple):
-    id: int  # of the body, so an event that fails again is still one letter
+    id: int  # This is the hash of the body, so an event that fails again is still one letter.
     failed_at: datetime
     stage: str
     reason: str
-    origin: str  # topic, partition and offset, where there are any
+    origin: str  # This gives the topic, partition and offset, where there are any.
     body: bytes
 
 
@@ -37,7 +37,7 @@ def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str 
 
 
 def shown_id(id: int) -> str:
-    """Hexadecimal: JavaScript would round the number, and a shell command would take its minus for an option."""
+    """Gives the id in hexadecimal: JavaScript would round the number, and a shell would take a minus for an option."""
     return id.to_bytes(8, signed=True).hex()
 
 

@@ -1,4 +1,4 @@
-"""Writing facts: one set-based statement, with keys sorted so that writers cannot deadlock."""
+"""Writes facts in one statement, with their keys sorted so that writers cannot deadlock."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -37,7 +37,7 @@ class EvidenceWriter:
         positions: Sequence[Position] = (),
         accepted_at: datetime | None = None,
     ) -> None:
-        """All of it or none."""
+        """Stores all of the facts, dead letters and positions, or none of them."""
         facts = Facts(
             [row for row in facts.addresses if row.id not in self._known],
             [row for row in facts.contents if row.id not in self._known],
@@ -67,11 +67,11 @@ class EvidenceWriter:
 
 
 async def stored_positions(connection: Connection) -> list[Position]:
-    return [Position(*row) for row in await connection.fetch("SELECT * FROM consumer_offset")]
+    return [Position(**row) for row in await connection.fetch("SELECT * FROM consumer_offset")]
 
 
 async def write_facts(connection: Connection, facts: Facts, work: Work) -> None:
-    """Queues for the binder what they changed, with `work`, as one piece."""
+    """Stores the facts, and queues for the binder both what they changed and `work`."""
     contents = sorted(facts.contents)
     await connection.execute(
         _SQL["write"],

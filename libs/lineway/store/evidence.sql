@@ -1,5 +1,5 @@
 -- name: write
--- One statement, because for a small batch the round trips cost more than the rows.
+-- This is one statement, because for a small batch the round trips cost more than the rows.
 WITH addresses AS (
     INSERT INTO address SELECT * FROM unnest($1::address[]) ON CONFLICT DO NOTHING RETURNING id
 ), contents AS (

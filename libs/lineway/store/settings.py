@@ -1,4 +1,4 @@
-"""The stored settings."""
+"""Loads and saves the settings that decide names."""
 
 from collections import defaultdict
 
@@ -12,12 +12,12 @@ async def load_settings(connection: Connection) -> LineageSettings:
 
 
 async def lock_settings(connection: Connection) -> LineageSettings:
-    """Nobody else changes them until the caller's transaction ends."""
+    """Loads the settings, and keeps others from changing them until the caller's transaction ends."""
     return LineageSettings.model_validate_json(await connection.fetchval("SELECT value FROM settings FOR UPDATE"))
 
 
 async def load_event_types(connection: Connection) -> list[str]:
-    """Read for each batch, so that a changed filter holds for the very next event."""
+    """Callers load the filter for each batch, so that a changed filter holds for the very next event."""
     types: list[str] = await connection.fetchval(
         "SELECT ARRAY(SELECT jsonb_array_elements_text(value -> 'eventTypeFilter')) FROM settings"
     )

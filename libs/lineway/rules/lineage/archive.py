@@ -1,4 +1,4 @@
-"""Raw events, packed into chunks."""
+"""Packs raw events into the archive's chunks, and unpacks them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,8 +9,8 @@ from lineway.rules.naming.ids import content_id
 from lineway.rules.openlineage.events import Event
 
 # Events repeat whole facets at long distances, which the quickest search finds as well as the default one.
-_QUICK_AND_FAR_SIGHTED = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, write_content_size=True)
-_compress = zstandard.ZstdCompressor(compression_params=_QUICK_AND_FAR_SIGHTED).compress
+_LONG_WINDOW = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, write_content_size=True)
+_compress = zstandard.ZstdCompressor(compression_params=_LONG_WINDOW).compress
 
 
 def pack(events: Sequence[Event], run_keys: Iterable[bytes]) -> Chunk:
@@ -25,5 +25,5 @@ def unpack(body: bytes) -> list[bytes]:
 
 
 def run_marker(run_key: bytes) -> int:
-    """Finds the chunks that may hold a run's events."""
+    """Returns the short form of a run's key, which each chunk lists so that the run's events can be found."""
     return int.from_bytes(run_key[:8], signed=True)

@@ -1,4 +1,4 @@
-"""From the `columnLineage` and `lineage` facets to column maps."""
+"""Reads the `columnLineage` and `lineage` facets into a column map: the list of links into one table's columns."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -7,14 +7,14 @@ from lineway.rules.openlineage.facets import ColumnSources, Named, Source, Trans
 
 Locate = Callable[[Named], int | None]
 _UNSTATED = (Transformation(),)
-# source address, source column, direct, subtype
+# An influence is a source address, a source column, whether the link is direct, and its subtype.
 _Influence = tuple[int, str, bool, str]
 
 
 def column_map(
     fields: Mapping[str, ColumnSources | None], whole_table: Iterable[Source | None], locate: Locate
 ) -> list[ColumnLink]:
-    """One link for each source column, target column and kind."""
+    """Returns one link for each source column, target column and kind (direct or indirect)."""
     located = _Located(locate)
     influences: dict[str | None, dict[_Influence, bool]] = {
         column: _influences(sources.input_fields or sources.inputs or (), located, sources.transformation_type)
@@ -45,7 +45,7 @@ def column_map(
 
 
 class _Located(dict[tuple[str | None, str | None, str | None], int | None]):
-    """Hundreds of columns cite the same few tables."""
+    """Remembers the address of each table name, because hundreds of columns cite the same few tables."""
 
     def __init__(self, locate: Locate) -> None:
         self._locate = locate

@@ -1,4 +1,4 @@
-"""Column edges, and when two spellings are one column."""
+"""Defines column edges, and decides when two spellings name the same column."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -13,15 +13,15 @@ ColumnKey = tuple[str, str | None, bool]
 
 class ColumnEdge(Value, frozen=True):
     source: str
-    target: str | None  # None: the whole table
+    target: str | None  # None means that the source column affects the whole table, as a filter does.
     direct: bool
     subtypes: tuple[str, ...]
     masking: bool
-    # True where the catalog holds another column that differs from this one only in case.
+    # These are true where the catalog holds another column that differs from this one only in case.
     source_exact: bool = False
     target_exact: bool = False
-    first_seen: datetime | None = None  # None: with its table edge
-    superseded_at: datetime | None = None  # None: not before its table edge
+    first_seen: datetime | None = None  # None means that it appeared with its table edge.
+    superseded_at: datetime | None = None  # None means that it lasts as long as its table edge.
 
     @property
     def key(self) -> ColumnKey:
@@ -33,7 +33,7 @@ decode_columns = msgspec.msgpack.Decoder(list[ColumnEdge]).decode
 
 
 def spellings(catalog_columns: Iterable[str]) -> dict[str, str]:
-    """Lower-case name -> the catalog's spelling, or the empty string where it has several."""
+    """Maps each lower-case name to the catalog's spelling, or to the empty string where the catalog has several."""
     names = set(catalog_columns)
     counts = Counter(name.lower() for name in names)
     return {name.lower(): name if counts[name.lower()] == 1 else "" for name in names}
@@ -42,10 +42,10 @@ def spellings(catalog_columns: Iterable[str]) -> dict[str, str]:
 def encode_columns(
     edges: list[ColumnEdge], source_spellings: Mapping[str, str], target_spellings: Mapping[str, str]
 ) -> bytes:
-    """One run's column edges between two assets: spelled as the catalog does, each once, in a fixed order."""
+    """Encodes one run's column edges between two assets: spelled as the catalog does, each once, in a fixed order."""
     if source_spellings or target_spellings:
         edges = [_respelled(edge, source_spellings, target_spellings) for edge in edges]
-    # Most have one edge into each column, and then no two can be the same.
+    # Most tables have one edge into each column, and then no two can be the same.
     by_target = {edge.target: edge for edge in edges if edge.target}
     if len(set(map(str.lower, by_target))) == len(edges):
         return encode([by_target[target] for target in sorted(by_target)])

@@ -1,4 +1,4 @@
-"""What an event says of one dataset. START, RUNNING, COMPLETE and later runs repeat it, so it is read once."""
+"""Reads what an event says of one dataset. Later events and runs tend to repeat it, so the result is remembered."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -20,16 +20,16 @@ from lineway.rules.openlineage.facets import by_name, read
 
 @dataclass(slots=True, eq=False)
 class Mentions:
-    """The addresses and contents that some facets name."""
+    """Collects the addresses and contents that some facets name, so that they are stored with the event."""
 
     job_namespace: str
     addresses: dict[int, Address] = field(default_factory=dict)
     contents: list[Content] = field(default_factory=list)
-    query_of: Address | None = None  # names are as typed in the query that makes this table
+    query_of: Address | None = None  # If set, names are spelled as in the query that makes this table.
 
     @property
     def size(self) -> int:
-        """About the memory that this takes with the object that holds it."""
+        """Estimates the bytes of memory that this takes, with the object that holds it."""
         contents = sum(200 + len(content.body) + len(content.column_names or "") for content in self.contents)
         return 900 + contents + sum(150 + len(address.name) for address in self.addresses.values())
 
@@ -64,7 +64,7 @@ class Mentions:
 
 
 @dataclass(slots=True, eq=False)
-class Described:
+class ParsedDataset:
     mentions: Mentions
     as_input: Input
     as_output: Output
@@ -73,23 +73,23 @@ class Described:
     declaration: Declaration | None
 
 
-def describe(dataset: Dataset, job_namespace: str, cites_sql: bool = False) -> Described | None:
-    """None for a dataset with no name. With `cites_sql`, its column lineage spells tables as its query does."""
+def parse_dataset(dataset: Dataset, job_namespace: str, cites_sql: bool = False) -> ParsedDataset | None:
+    """Returns None for a dataset with no name. With `cites_sql`, its column lineage spells tables as its query does."""
     address = address_of(dataset.namespace, dataset.name, job_namespace)
     if address is None:
         return None
     key = key_of(address.id, job_namespace, cites_sql, dataset.facets)
-    described: Described | None = memo.get(key)
-    if described is None:
-        described = _describe(address, dataset.facets, job_namespace, cites_sql)
-        memo.put(key, described, described.mentions.size + 200 * len(described.assertions))
-    return described
+    parsed_dataset: ParsedDataset | None = memo.get(key)
+    if parsed_dataset is None:
+        parsed_dataset = _read_dataset(address, dataset.facets, job_namespace, cites_sql)
+        memo.put(key, parsed_dataset, parsed_dataset.mentions.size + 200 * len(parsed_dataset.assertions))
+    return parsed_dataset
 
 
-def _describe(address: Address, raw: Raw, job_namespace: str, cites_sql: bool) -> Described:
+def _read_dataset(address: Address, raw: Raw, job_namespace: str, cites_sql: bool) -> ParsedDataset:
     facets = by_name(raw)
     mentions = Mentions(job_namespace, {address.id: address})
-    table, claims = _symlinks(address, read(facets, "symlinks", shapes.Symlinks), mentions)
+    table, symlinks = _symlinks(address, read(facets, "symlinks", shapes.Symlinks), mentions)
 
     change = read(facets, "lifecycleStateChange", shapes.Lifecycle)
     lifecycle = (change.lifecycle_state_change or "").upper() if change and not change.deleted else ""
@@ -105,14 +105,14 @@ def _describe(address: Address, raw: Raw, job_namespace: str, cites_sql: bool) -
     profile = profile_content(read_profile(facets, lifecycle == "DROP" if lifecycle else None, mapped))
     if profile:
         mentions.contents.append(profile)
-    # The profile rides on the first claim, which is of `table`: one row to keep current instead of two.
-    location, _ = claims.pop(0) if claims else (NOTHING, table)
+    # The profile shares a row with the first symlink, which points at `table`, so there is one row less to update.
+    location, _ = symlinks.pop(0) if symlinks else (NOTHING, table)
     observations = [(table, location, profile.id if profile else NOTHING)]
-    observations += [(claimed, location, NOTHING) for location, claimed in claims]
+    observations += [(linked_table, location, NOTHING) for location, linked_table in symlinks]
 
     lineage = read(facets, "lineage", shapes.Lineage, salvage=True)
     declared = lineage and not lineage.deleted and (lineage.inputs is not None or lineage.fields)
-    return Described(
+    return ParsedDataset(
         mentions,
         Input(address.id, table),
         Output(address.id, table, lifecycle, previous, map_id),
@@ -123,7 +123,7 @@ def _describe(address: Address, raw: Raw, job_namespace: str, cites_sql: bool) -
 
 
 def _symlinks(address: Address, facet: shapes.Symlinks | None, mentions: Mentions) -> tuple[int, list[tuple[int, int]]]:
-    """The table that the dataset is, and each (location, table) that the facet claims."""
+    """Returns the table that the dataset is, and each pair of location and table that the facet links."""
     if facet is None or address.kind == "topic":
         return address.id, []
     if facet.deleted:
@@ -137,8 +137,8 @@ def _symlinks(address: Address, facet: shapes.Symlinks | None, mentions: Mention
     table = tables[0] if tables else address
     if table.kind != "table":
         return address.id, []
-    claims = [(address.id, each.id) for each in tables]
-    return table.id, claims + [(link.id, table.id) for link in links if link.kind == "path" and link != address]
+    symlinks = [(address.id, each.id) for each in tables]
+    return table.id, symlinks + [(link.id, table.id) for link in links if link.kind == "path" and link != address]
 
 
 def _preference(table: Address) -> tuple[bool, str, str]:

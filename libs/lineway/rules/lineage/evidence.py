@@ -1,6 +1,6 @@
-"""What events said, as it is stored. Each value here is content: encoded once and named by the hash of its bytes.
+"""Defines the stored form of what events said. Each value is content: it is stored once, under the hash of its bytes.
 
-Stored bytes must stay readable: add fields at the end, with defaults.
+Stored bytes must stay readable, so add fields at the end, with defaults.
 """
 
 from collections.abc import Callable
@@ -27,11 +27,11 @@ class Value(Struct, array_like=True, frozen=True, gc=False):
 
 
 class ColumnLink(Value, frozen=True):
-    """An item of a column map, which is a list of these."""
+    """Says that one source column affects a table. A column map is the list of these for that table."""
 
-    source: int  # address
+    source: int  # This is an address.
     source_column: str
-    target_column: str | None  # None: the whole table
+    target_column: str | None  # None means the whole table.
     direct: bool
     subtypes: tuple[str, ...]
     masking: bool
@@ -39,19 +39,19 @@ class ColumnLink(Value, frozen=True):
 
 class Input(NamedTuple):
     address: int
-    table: int  # what its own symlink says it is; else `address`
+    table: int  # This is the table that the dataset's own symlink names, or else `address`.
 
 
 class Output(NamedTuple):
     address: int
     table: int
     lifecycle: str = ""
-    previous: int | None = None  # its address before a rename
+    previous: int | None = None  # A rename gives the address that the dataset had before.
     column_map: int | None = None
 
 
 class Declaration(NamedTuple):
-    """An entry of the `lineage` facet."""
+    """Holds one entry of the `lineage` facet, in which a producer lists the sources of a target outright."""
 
     target: int
     sources: list[int]
@@ -59,21 +59,21 @@ class Declaration(NamedTuple):
 
 
 class Report(Value, frozen=True):
-    """What one event says of its job, without run id or time, so that later runs repeat it."""
+    """Holds what one event says of its job and datasets. It has no run id or time, so later runs share it."""
 
     namespace: str
     job_name: str
     job_type: str
     engine: str
     spark: bool
-    pipeline: PipelineCandidate | None  # None: a Spark application, which joins its children's
+    pipeline: PipelineCandidate | None  # A Spark application has none, and joins that of its actions.
     inputs: list[Input]
     outputs: list[Output]
     declarations: list[Declaration] | None
 
 
 class Column(Value, frozen=True):
-    name: str  # a nested field is `parent.child`
+    name: str  # A nested field is named `parent.child`.
     type: str | None = None
     description: str | None = None
 
@@ -85,14 +85,14 @@ class Label(Value, frozen=True):
 
 
 class Profile(Value, frozen=True):
-    """What one event says of a dataset or job. None is unsaid; an empty value removes what was said before."""
+    """Describes a dataset or job. None means that the event did not say; an empty value removes what was said."""
 
     columns: list[Column] | None = None
     description: str | None = None
     owners: list[str] | None = None
     tags: list[Label] | None = None
     dropped: bool | None = None
-    mapped_columns: list[str] | None = None  # with no schema, the columns that its column lineage has
+    mapped_columns: list[str] | None = None  # Without a typed schema, these are the columns in its column lineage.
 
 
 class Assertion(Value, frozen=True):
@@ -119,7 +119,7 @@ def decode(body: bytes, shape: type[T]) -> T:
 
 
 def stamp(time: datetime, value: object) -> bytes:
-    """Stamped values compare as bytes: the newest is the greatest, and content breaks ties."""
+    """Puts a time in front of a value, so that as bytes the newest is the greatest, and content breaks ties."""
     return ((time - _EARLIEST) // _MICROSECOND).to_bytes(_STAMP_BYTES) + encode(value)
 
 
@@ -128,7 +128,7 @@ def unstamp(stamped: bytes, shape: type[T]) -> T:
 
 
 def newest_profile(profiles: list[Profile]) -> Profile:
-    """Field by field, the last value said in `profiles`, which run from oldest to newest."""
+    """Takes for each field the last value given in `profiles`, which run from oldest to newest."""
     said = {
         name: value
         for profile in profiles

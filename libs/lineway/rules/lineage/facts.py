@@ -1,20 +1,20 @@
-"""Facts: rows that merge by union, min and max, so that order, repetition and batching cannot matter."""
+"""Defines facts: rows that merge by union, min and max, so that order, repetition and batching cannot matter."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from enum import IntEnum
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from lineway.rules.naming.addresses import Address
 
-NOTHING = 0  # in place of an id, where that is part of a key
+NOTHING = 0  # This stands for a missing id where the id is part of a key.
 
 
 class State(IntEnum):
-    """The greatest that a run has reported is its state."""
+    """A run's state is the greatest of those that its events have reported."""
 
     RUNNING = 0
     COMPLETE = 1
@@ -25,7 +25,7 @@ class State(IntEnum):
 class Content(NamedTuple):
     id: int
     body: bytes
-    column_names: str | None = None  # a profile's, for search, a line each
+    column_names: str | None = None  # A profile lists its column names here, one on each line, for search.
 
 
 class Query(NamedTuple):
@@ -34,8 +34,8 @@ class Query(NamedTuple):
 
 
 class Observation(NamedTuple):
-    subject: int  # an address or a job
-    location: int  # an address said to be `subject`
+    subject: int  # This is an address or a job.
+    location: int  # A symlink says that this address is `subject`.
     profile: int
     first_seen: datetime
     last_seen: datetime
@@ -50,7 +50,7 @@ class RunFact(Struct, array_like=True, gc=False):
     reports: list[int]
     listed_at: datetime
     first_time: datetime | None
-    # From here on, the greatest value wins.
+    # In each of the remaining fields, the greatest value wins.
     last_time: datetime | None = None
     job: int | None = None
     parent: bytes | None = None
@@ -59,41 +59,42 @@ class RunFact(Struct, array_like=True, gc=False):
     application: bool | None = None
     child_failed: bool | None = None
     mentioned_as: str | None = None
-    # Stamped: see `evidence.stamp`.
+    # These are stamped with their time; see `evidence.stamp`.
     query: bytes | None = None
     failure: bytes | None = None
     read: bytes | None = None
     written: bytes | None = None
 
     def absorb(self, other: "RunFact") -> None:
-        """The upsert in store/evidence.sql does the same between batches."""
+        """Merges two facts of one run within a batch. The upsert in store/evidence.sql merges batches likewise."""
         if self.reports != other.reports:
             self.reports = sorted({*self.reports, *other.reports})
         if other.listed_at < self.listed_at:
             self.listed_at = other.listed_at
         if other.first_time and (self.first_time is None or other.first_time < self.first_time):
             self.first_time = other.first_time
-        for name, mine, theirs in zip(_GREATEST, astuple(self)[6:], astuple(other)[6:]):  # noqa: B905
+        for name, mine, theirs in zip(_GREATEST, _greatest_fields(self), _greatest_fields(other), strict=True):
             if theirs is not mine and theirs is not None and (mine is None or theirs > mine):
                 setattr(self, name, theirs)
 
 
-_GREATEST = RunFact.__struct_fields__[6:]
+_GREATEST = RunFact.__struct_fields__[RunFact.__struct_fields__.index("last_time") :]
+_greatest_fields = attrgetter(*_GREATEST)
 
 
 class Chunk(NamedTuple):
-    """Scrubbed events as zstd-compressed JSON Lines."""
+    """Holds some scrubbed events as zstd-compressed JSON Lines."""
 
     id: int
     events: int
     first_time: datetime
     last_time: datetime
-    runs: list[int]  # see `archive.run_marker`
+    runs: list[int]  # See `archive.run_marker`.
     body: bytes
 
 
 class Facts(Struct, array_like=True):
-    """Complete in itself: it holds every address and content that its rows name."""
+    """Holds the facts of some events, with every address and content that those facts name."""
 
     addresses: list[Address] = []
     contents: list[Content] = []
@@ -125,7 +126,7 @@ class FactSet:
             span[1] = last
 
     def add_run(self, run: RunFact) -> None:
-        """Takes `run` over: it may change."""
+        """The set may change `run` later, so the caller must not use it again."""
         known = self._runs.setdefault(run.key, run)
         if known is not run:
             known.absorb(run)

@@ -1,4 +1,4 @@
-"""Remembering what some bytes meant. The memo only saves work: emptying it changes no result."""
+"""Caches the results of reading facets. The cache only saves work: emptying it changes no result."""
 
 import secrets
 from typing import Any
@@ -9,16 +9,16 @@ from xxhash import xxh3_128_digest
 _CAPACITY = 56 << 20
 _TRIMS_BEFORE_STARTING_AFRESH = 200
 _encode = msgspec.msgpack.Encoder().encode
-_SEED = secrets.randbits(64)  # so that no sender can craft two facets with one fingerprint
+_SEED = secrets.randbits(64)  # A secret seed keeps senders from crafting two facets with one fingerprint.
 
 
 def key_of(*parts: object) -> bytes:
-    """Undecoded JSON among the parts goes in as it is."""
+    """Returns a fingerprint of the parts. Undecoded JSON among them is hashed as it is."""
     return xxh3_128_digest(_encode(parts), _SEED)
 
 
 class _Memo:
-    """When full it forgets its newest entries, and now and then all of them.
+    """When the cache is full it forgets its newest entries, and now and then all of them.
 
     Scheduled jobs come round in a cycle, in which an LRU that is a little too small never hits. And an entry refers
     only to older ones, so nothing that is forgotten stays in memory.

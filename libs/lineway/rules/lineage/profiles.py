@@ -1,4 +1,4 @@
-"""From descriptive facets to profiles and measures."""
+"""Reads the facets that describe a dataset or job (its profile), and those that count or test its rows."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.facets import Facets, read
 
 MAX_FIELD_DEPTH = 32
-_INDEXED_NAME_LENGTH = 200  # keeps an index entry within Postgres's limit
+_INDEXED_NAME_LENGTH = 200  # This keeps an index entry within Postgres's limit.
 _BIGINT = 1 << 63
 _EMPTY = Profile()
 
@@ -28,7 +28,7 @@ def read_profile(facets: Facets, dropped: bool | None = None, mapped_columns: li
             for tag in tagged.tags or ()
             if tag and tag.key and not tagged.deleted
         ]
-    typed = any(column.type for column in columns or ())  # else it may be dbt's list of documented columns
+    typed = any(column.type for column in columns or ())  # Without types it may be only dbt's documented columns.
     return Profile(columns, description, owners, tags, dropped, None if typed else mapped_columns)
 
 

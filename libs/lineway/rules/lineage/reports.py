@@ -1,4 +1,4 @@
-"""What an event says apart from its run and its time. Every event of a run and every later run tends to repeat it."""
+"""Reads what an event says apart from its run id and time. Later events tend to repeat it, so it is remembered."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from lineway.rules.lineage.datasets import Described, Mentions, describe
+from lineway.rules.lineage.datasets import Mentions, ParsedDataset, parse_dataset
 from lineway.rules.lineage.evidence import Declaration, Report, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Query
 from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
@@ -22,10 +22,10 @@ _JOB_PROFILE_FACETS = frozenset({"documentation", "ownership", "tags"})
 
 
 class RunContext(NamedTuple):
-    """What a run's facets add to a parsed. It holds no run id, so that later runs share it."""
+    """Holds what a run's facets add to a report. It has no run id, so later runs share it."""
 
     parent: RunRef | None = None
-    root: RunRef | None = None  # its run id says only whether it is the parent's
+    root: RunRef | None = None  # Its run id says only whether the root is the parent's run.
     databricks_name: str | None = None
     engine_name: str | None = None
     engine_version: str | None = None
@@ -34,15 +34,17 @@ class RunContext(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class ParsedReport:
+    """Holds a report's id with all else that is stored for an event that gives this report."""
+
     namespace: str
     job: int
     report: int
     pipeline: int | None
     pipeline_claim: int | None
     application: bool
-    query: Query | None  # its id is NOTHING if the facet was deleted
-    inputs: list[Described | None]  # in the event's order
-    outputs: list[Described | None]
+    query: Query | None  # Its id is NOTHING if the facet was deleted.
+    inputs: list[ParsedDataset | None]  # The datasets keep the event's order.
+    outputs: list[ParsedDataset | None]
     mentions: list[Mentions]
     observations: list[tuple[int, int, int]]
 
@@ -60,24 +62,26 @@ def parse_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
     return parsed
 
 
-def parse_dataset_event(dataset: Dataset) -> tuple[Described | None, ParsedReport | None]:
+def parse_dataset_event(dataset: Dataset) -> tuple[ParsedDataset | None, ParsedReport | None]:
     """A dataset event states lineage only if it has the `lineage` facet."""
     memo.trim()
-    described = describe(dataset, "")
-    if not described or not described.declaration:
-        return described, None
-    # Every edge has a pipeline: this one is named after the dataset that declares it.
-    address = described.mentions.addresses[described.as_output.address]
+    parsed_dataset = parse_dataset(dataset, "")
+    if not parsed_dataset or not parsed_dataset.declaration:
+        return parsed_dataset, None
+    # Every edge needs a pipeline, so this one is named after the dataset that declares it.
+    address = parsed_dataset.mentions.addresses[parsed_dataset.as_output.address]
     pipeline = PipelineCandidate(Rank.OWN_JOB, address.namespace, address.name)
-    report = Report(*pipeline[1:], "", "", False, pipeline, [], [described.as_output], [described.declaration])
-    return described, wrap_report(report, Mentions(""), [], [described])
+    report = Report(
+        *pipeline[1:], "", "", False, pipeline, [], [parsed_dataset.as_output], [parsed_dataset.declaration]
+    )
+    return parsed_dataset, wrap_report(report, Mentions(""), [], [parsed_dataset])
 
 
 def wrap_report(
     report: Report,
     mentions: Mentions,
-    inputs: list[Described | None],
-    outputs: list[Described | None],
+    inputs: list[ParsedDataset | None],
+    outputs: list[ParsedDataset | None],
     query: Query | None = None,
 ) -> ParsedReport:
     body = encode(report)
@@ -100,7 +104,10 @@ def wrap_report(
 
 def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
     dbt = b"integration/dbt" in bytes(envelope.producer)
-    inputs, outputs = _describe_all(envelope.inputs, job, False), _describe_all(envelope.outputs, job, cites_sql=dbt)
+    inputs, outputs = (
+        _parse_datasets(envelope.inputs, job, False),
+        _parse_datasets(envelope.outputs, job, cites_sql=dbt),
+    )
     if len(inputs) * len(outputs) > MAX_DATASET_PAIRS:
         raise InvalidEventError(f"{len(inputs)} inputs and {len(outputs)} outputs make over {MAX_DATASET_PAIRS} pairs")
     facets, mentions = by_name(job.facets), Mentions(job.namespace)
@@ -126,12 +133,12 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
     return parsed
 
 
-def _describe_all(datasets: Iterable[Dataset | None] | None, job: Job, cites_sql: bool) -> list[Described | None]:
-    return [describe(dataset, job.namespace, cites_sql) if dataset else None for dataset in datasets or ()]
+def _parse_datasets(datasets: Iterable[Dataset | None] | None, job: Job, cites_sql: bool) -> list[ParsedDataset | None]:
+    return [parse_dataset(dataset, job.namespace, cites_sql) if dataset else None for dataset in datasets or ()]
 
 
 def _runtime(producer: Raw, context: RunContext, job_facets: Facets) -> tuple[str, str, bool]:
-    """The job's type, its engine, and whether Spark's listener sent the event."""
+    """Returns the job's type, its engine, and whether Spark's listener sent the event."""
     declared = read(job_facets, "jobType", shapes.JobType) or shapes.JobType()
     name = declared.integration or context.engine_name or ""
     spark = name.upper() == "SPARK" or (not name and b"integration/spark" in bytes(producer))

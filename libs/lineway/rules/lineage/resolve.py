@@ -1,4 +1,4 @@
-"""From a batch of events to facts. Pure: no setting but the event type filter, and no database."""
+"""Turns a batch of events into facts. This needs no database, and no setting but the event type filter."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from operator import attrgetter
 from msgspec import Raw, Struct
 
 from lineway.rules.lineage import archive
-from lineway.rules.lineage.datasets import Described, Mentions
+from lineway.rules.lineage.datasets import Mentions, ParsedDataset
 from lineway.rules.lineage.evidence import Failure, Measure, stamp
 from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, RunFact, State
 from lineway.rules.lineage.memo import key_of
@@ -24,7 +24,7 @@ from lineway.rules.openlineage.facets import by_name, read
 _MAX_FAILURE_LENGTH = 16_384
 _STATES = {"COMPLETE": State.COMPLETE.value, "ABORT": State.ABORT.value, "FAIL": State.FAIL.value}
 _RUNNING, _FAIL = State.RUNNING.value, State.FAIL.value
-_EMPTY_FACETS = len(NO_FACETS)  # `null`, or `{}`
+_EMPTY_FACETS = len(NO_FACETS)  # Facets this short are `null` or `{}`.
 _input_facets, _output_facets = attrgetter("input_facets"), attrgetter("output_facets")
 
 
@@ -62,7 +62,7 @@ class _RunFacets:
 
 
 class _Span(Struct, gc=False):
-    """The events of one run that differ only in time, type and statistics."""
+    """Sums up those events of one run that differ only in time, type and statistics."""
 
     first: datetime
     last: datetime
@@ -77,7 +77,7 @@ class FactBuilder:
         self._run_facets: dict[bytes, _RunFacets] = {}
         self._spans: dict[tuple[ParsedReport, str | int, _RunFacets], _Span] = {}
         self._seen: dict[ParsedReport, tuple[datetime, datetime]] = {}
-        self.run_keys: set[bytes] = set()  # of the run events, once `facts` has been called
+        self.run_keys: set[bytes] = set()  # `facts` fills this with the keys of the runs that sent events.
 
     def add(self, event: Event) -> None:
         envelope = event.envelope
@@ -86,12 +86,12 @@ class FactBuilder:
         elif envelope.job:
             self.declare(parse_report(envelope, envelope.job, RunContext()), event.time)
         elif envelope.dataset:
-            described, parsed = parse_dataset_event(envelope.dataset)
+            parsed_dataset, parsed = parse_dataset_event(envelope.dataset)
             if parsed:
                 self.declare(parsed, event.time)
-            elif described:
-                self._include(described.mentions)
-                for observation in described.observations:
+            elif parsed_dataset:
+                self._include(parsed_dataset.mentions)
+                for observation in parsed_dataset.observations:
                     self._facts.observe(observation, event.time, event.time)
 
     def declare(self, parsed: ParsedReport, time: datetime) -> None:
@@ -139,7 +139,7 @@ class FactBuilder:
             run.failure = stamp(span.last, facets.failure)
         if (parent := facets.parent) and facets.parent_key and facets.parent_key != key:
             run.parent = facets.parent_key
-            # Tells a Spark application, whose own events know neither, its pipeline and that an action failed.
+            # A Spark application's own events name neither its pipeline nor a failed action, so its actions tell it.
             mention = RunFact(run.parent, parent.namespace, parent.run_id, [], span.first, None)
             mention.pipeline_claim, mention.mentioned_as = parsed.pipeline, parent.job_name
             mention.child_failed = span.state == _FAIL or None
@@ -193,11 +193,11 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
 
 
 def _measures(
-    datasets: list[Dataset | None], descriptions: list[Described | None], facets_of: Callable[[Dataset], Raw]
+    datasets: list[Dataset | None], parsed_datasets: list[ParsedDataset | None], facets_of: Callable[[Dataset], Raw]
 ) -> list[Measure]:
     return [
         measure
-        for dataset, described in zip(datasets, descriptions)  # noqa: B905
-        if dataset and described and (len(raw := facets_of(dataset)) > _EMPTY_FACETS or described.assertions)
-        if (measure := read_measure(described.as_input.table, by_name(raw), described.assertions))
+        for dataset, parsed_dataset in zip(datasets, parsed_datasets)  # noqa: B905
+        if dataset and parsed_dataset and (len(raw := facets_of(dataset)) > _EMPTY_FACETS or parsed_dataset.assertions)
+        if (measure := read_measure(parsed_dataset.as_input.table, by_name(raw), parsed_dataset.assertions))
     ]

@@ -1,4 +1,4 @@
-"""Which pipeline an event's job belongs to."""
+"""Decides which pipeline an event's job belongs to."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lineway.rules.naming import fqn
 from lineway.rules.naming.ids import UNNAMED_JOB, name_id, storable
 
-ID_BITS = 60  # the bits above hold a claim's rank, so that the greatest claim is the strongest
+ID_BITS = 60  # The bits above an id hold a candidate's rank, so that the greatest candidate is the strongest.
 _GLUE_APPLICATION = re.compile(r"nativespark[-_].+[-_]jr_", re.IGNORECASE)
 _SEPARATORS = re.compile(r"[\W_]+")
 _DATABRICKS_NAMES = {
@@ -20,7 +20,7 @@ _DATABRICKS_NAMES = {
 
 
 class Rank(IntEnum):
-    """A run's events may disagree: the best-informed one decides."""
+    """A run's events may name different pipelines. The best-informed event has the highest rank, and decides."""
 
     CHILD = 0
     UNNAMED = 1
@@ -56,12 +56,12 @@ def pipeline_id(namespace: str, name: str) -> int:
 
 
 def pipeline_label(namespace: str, name: str) -> str:
-    """The FQN's last part. The first is `defaultPipelineService`."""
+    """Returns the last part of the pipeline's FQN. The first is `defaultPipelineService`."""
     return fqn.quote(f"{namespace}-{name}")
 
 
 def databricks_name(environment: Mapping[str, object]) -> str | None:
-    """Of the job or notebook, where a run's environment gives one."""
+    """Returns the name of the Databricks job or notebook, if the run's environment gives one."""
     names = (template.format(environment[key]) for key, template in _DATABRICKS_NAMES.items() if environment.get(key))
     return next(map(storable, names), None)
 

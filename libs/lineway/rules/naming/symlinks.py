@@ -1,4 +1,4 @@
-"""Following claims that a path, or a table, is some table."""
+"""Follows symlinks, each of which says that a path, or a table, is some table."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -12,32 +12,32 @@ from lineway.rules.naming.identities import Identity
 
 
 class Symlink(NamedTuple):
-    """`location` is `table`, both by address. A claim of an address on itself withdraws the older ones."""
+    """Says that the address `location` is the address `table`. A link of an address to itself withdraws older ones."""
 
     location: int
     table: int
     last_seen: datetime
-    registered: bool  # by the catalog, which outranks events
+    registered: bool  # The catalog gave this link, so it outranks those of events.
 
 
 class Destination(Struct, frozen=True, gc=False):
     asset: Identity
-    contested: bool  # a newer claim could move it
+    contested: bool  # Several tables are linked to this name, so a newer link could move it.
 
 
-def follow_symlinks(identities: Mapping[int, Identity], claims: Iterable[Symlink]) -> dict[int, Destination]:
-    """Where each address lands. `identities` must hold every address that shares a key or a claim with another."""
+def follow_symlinks(identities: Mapping[int, Identity], symlinks: Iterable[Symlink]) -> dict[int, Destination]:
+    """Finds each address's asset. `identities` must hold every address that shares a key or a symlink with another."""
     named = _one_per_key(identities.values())
-    claimants: dict[int, dict[int, tuple[bool, datetime]]] = defaultdict(dict)
-    for claim in claims:
-        tables, table = claimants[identities[claim.location].key], identities[claim.table].key
-        strength = (claim.registered, claim.last_seen)
+    linked_tables: dict[int, dict[int, tuple[bool, datetime]]] = defaultdict(dict)
+    for symlink in symlinks:
+        tables, table = linked_tables[identities[symlink.location].key], identities[symlink.table].key
+        strength = (symlink.registered, symlink.last_seen)
         tables[table] = max(strength, tables.get(table, strength))
 
-    contested = {location: tables for location, tables in claimants.items() if len(tables) > 1}
+    contested = {location: tables for location, tables in linked_tables.items() if len(tables) > 1}
     better = _better_names(named, contested)
     step = dict(better)
-    for location, tables in claimants.items():
+    for location, tables in linked_tables.items():
         if location not in contested:
             if location not in tables:
                 (step[location],) = tables
@@ -70,10 +70,10 @@ def _one_per_key(identities: Iterable[Identity]) -> dict[int, Identity]:
     return named
 
 
-def _better_names(named: Mapping[int, Identity], claimants: Mapping[int, Iterable[int]]) -> dict[int, int]:
+def _better_names(named: Mapping[int, Identity], linked_tables: Mapping[int, Iterable[int]]) -> dict[int, int]:
     """At one location, names that agree in their last two parts are one table."""
     better: dict[int, int] = {}
-    for tables in claimants.values():
+    for tables in linked_tables.values():
         namesakes: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for table in tables:
             namesakes[tuple(part.lower() for part in named[table].parts[1:])].append(table)
@@ -86,11 +86,11 @@ def _better_names(named: Mapping[int, Identity], claimants: Mapping[int, Iterabl
 
 
 def _end(key: int, step: Mapping[int, int], named: Mapping[int, Identity]) -> int:
-    trail: dict[int, int] = {}
+    visited: dict[int, int] = {}
     while key in step:
-        if key in trail:
-            return max(list(trail)[trail[key] :], key=lambda member: _rank(named[member]))
-        trail[key] = len(trail)
+        if key in visited:
+            return max(list(visited)[visited[key] :], key=lambda member: _rank(named[member]))
+        visited[key] = len(visited)
         key = step[key]
     return key
 

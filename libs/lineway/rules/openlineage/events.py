@@ -1,4 +1,4 @@
-"""The envelope of an OpenLineage event. Facets stay undecoded here, so no facet can cost an event its place."""
+"""Parses the envelope of an OpenLineage event. Facets stay undecoded here, so no facet can cost an event its place."""
 
 import codecs
 import json
@@ -65,7 +65,7 @@ class Envelope(Struct, rename="camel", gc=False):
 
 
 class Event(NamedTuple):
-    body: bytes  # valid JSON in UTF-8
+    body: bytes  # This is valid JSON in UTF-8.
     envelope: Envelope
     time: datetime
     type: str
@@ -90,7 +90,7 @@ def decode_json(body: bytes, decode: Callable[[bytes], T]) -> tuple[bytes, T]:
     try:
         try:
             if not body.isascii():
-                body.decode()  # msgspec does not check the text that it skips
+                body.decode()  # msgspec does not check the text that it skips.
             return body, decode(body)
         except msgspec.ValidationError:
             raise

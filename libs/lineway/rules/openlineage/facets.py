@@ -1,4 +1,4 @@
-"""The facets that Lineway reads. Any field may be null, and what has the wrong shape reads as absent."""
+"""Defines the facets that Lineway reads. Any field may be null, and what has the wrong shape reads as absent."""
 
 import json
 from collections.abc import Callable
@@ -117,7 +117,7 @@ class Source(Named):
 
 class ColumnSources(Shape):
     input_fields: list[Source | None] | None = None
-    inputs: list[Source | None] | None = None  # the `lineage` facet's spelling
+    inputs: list[Source | None] | None = None  # The `lineage` facet uses this name instead.
     transformation_type: str | None = None
 
 
@@ -132,7 +132,7 @@ class LineageEntry(Named):
 
 
 class Lineage(Facet):
-    """On a job it has `entries`; on a dataset, `inputs` and `fields`."""
+    """On a job this facet has `entries`; on a dataset, `inputs` and `fields`."""
 
     entries: list[LineageEntry | None] | None = None
     inputs: list[Source | None] | None = None
@@ -196,7 +196,7 @@ def _sound_part(value: Any, layout: inspect.Type) -> Any:
 
 
 def ancestors(run_facets: Facets) -> tuple[RunRef | None, RunRef | None]:
-    """The parent and the root."""
+    """Returns the parent run and the root run."""
     parent = read(run_facets, "parent", Parent) or read(run_facets, "parentRun", Parent)
     return (_reference(parent), _reference(parent.root)) if parent else (None, None)
 
