@@ -6,27 +6,32 @@ runs collide. The first choice of each list is the plainest, because Hypothesis 
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 from tests.binder.model import DIRECT, Correction, Event, Link, Output
 
-SCALE = float(os.environ.get("LINEWAY_TEST_SCALE", "1"))
+SCALE = int(os.environ.get("LINEWAY_TEST_SCALE", "1"))
 # Events gather in one batch until a pause. Each pause does what those before it do, too.
 PAUSES = ("send", "drain", "check", "restart")
 FAR_AHEAD = 1000
 
 
-def examples(count):
-    """The settings of a property: the same examples every time, and no limit that depends on the machine's speed."""
-    return settings(
-        max_examples=max(1, round(count * SCALE)),
+def rounds(count, examples=9):
+    """Runs a property in several rounds, each with a seed of its own and no limit that depends on the machine's speed.
+
+    After ten examples Hypothesis mostly varies those that it has tried, so short rounds cover more histories.
+    """
+    configured = settings(
+        max_examples=examples,
         derandomize=True,
         deadline=None,
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
         phases=["explicit", "generate", "shrink"],
     )
+    return lambda test: pytest.mark.parametrize("_round", range(count * SCALE))(configured(test))
 
 
 def one_of(*choices):
@@ -39,8 +44,8 @@ def rarely(one_in):
 
 
 LIVES = one_of(
-    *[("COMPLETE",)] * 4,
-    *[("START", "COMPLETE")] * 5,
+    *[("COMPLETE",)] * 3,
+    *[("START", "COMPLETE")] * 2,
     ("START", "RUNNING", "COMPLETE"),
     ("COMPLETE", "OTHER"),
     ("START",),
@@ -50,33 +55,52 @@ LIVES = one_of(
 )
 
 
+# Each history has a few of these. With all of them at once, hardly any run would supersede another.
+TWISTS = st.fixed_dictionaries(
+    dict.fromkeys(["jobs", "attempts", "spark", "lives", "outputs", "changes", "indirect", "omissions"], rarely(3))
+    | dict.fromkeys(["pipelines", "job events", "odd sources"], rarely(4))
+)
+
+
+def twisted(twist, plain, *others):
+    """The choice is `plain` half of the time, and always in a history without the twist."""
+    return one_of(*[plain] * len(others), *others) if twist else st.just(plain)
+
+
 @st.composite
-def links(draw, tables):
-    subtype = draw(one_of("IDENTITY", "IDENTITY", "TRANSFORMATION", "JOIN", "FILTER"))
+def links(draw, twists, read):
+    subtype = draw(twisted(twists["indirect"], "IDENTITY", "JOIN", "JOIN", "FILTER", "TRANSFORMATION"))
+    table = draw(one_of(*read * 3, *"c" * (twists["odd sources"] or not read)))
     target = draw(one_of("u", "v") if subtype in DIRECT else one_of("u", "v", None))
-    return Link(draw(one_of(*tables)), draw(one_of(*"ppq")), target, subtype, subtype in DIRECT and draw(st.booleans()))
+    return Link(table, draw(one_of(*"ppq")), target, subtype, subtype in DIRECT and draw(st.booleans()))
 
 
 @st.composite
-def outputs(draw, table, read):
-    change = draw(one_of(*[None] * 6, *["OVERWRITE"] * 6, "ALTER", "RENAME", "DROP"))
-    cited = draw(st.lists(links([*read * 4, "c"]), max_size=3))
+def outputs(draw, twists, table, read):
+    change = draw(twisted(twists["spark"], None, "OVERWRITE"))
+    change = draw(twisted(twists["changes"], change, "ALTER", "RENAME", "DROP"))
+    cited = [draw(links(twists, read)) for _ in range(draw(one_of(0, 1, 1, 2, 2, 3)))]
     return Output(table, change, tuple(cited), draw(one_of("a", "b")) if change == "RENAME" else None)
 
 
 @st.composite
-def runs(draw, name, tick, read, parents, jobs):
+def runs(draw, twists, number, tick, read):
     """The events of one run, or one job event. Any event may leave out what another one reports."""
-    written = [draw(outputs(table, read)) for table in draw(one_of(*["x"] * 6, "xy", "xy", "y", ""))]
-    job, parent, spark = draw(jobs), draw(parents), draw(rarely(4))
-    if draw(rarely(12)):
-        return [Event(None, tick, "OTHER", read, tuple(written), job, None, spark)]
+    read = draw(twisted(twists["odd sources"], read, read, (), (*read, "x")))
+    tables = draw(twisted(twists["outputs"], "x", "xy", "xy", "xy", "y", ""))
+    written = tuple(draw(outputs(twists, table, read)) for table in tables)
+    job = draw(twisted(twists["jobs"], "load", "clean", "clean", "clean", f"job{number // 2}"))
+    attempt = draw(twisted(twists["attempts"], f"run{number}", f"week{number // 4}", f"week{number // 4}", "monday"))
+    parent = draw(twisted(twists["pipelines"] or twists["job events"], ("dag", attempt), None))
+    spark = twists["spark"] and not draw(rarely(5))
+    if twists["job events"] and not parent and draw(st.booleans()):
+        return [Event(None, tick, "OTHER", read, written, job, None, spark)]
+    omissions = [{"inputs": read[1:]}, {"outputs": written[1:]}, {"parent": None}]
+    omissions += [{"outputs": tuple(Output(output.table) for output in written)}]
     events = []
-    for kind in draw(LIVES):
-        event = Event(name, tick, kind, read, tuple(written), job, parent, spark)
-        omissions = [{"inputs": read[1:]}, {"outputs": event.outputs[1:]}, {"parent": None}]
-        omissions += [{"outputs": tuple(Output(output.table) for output in written)}] * 2
-        events.append(event._replace(**draw(one_of(*[{}] * 10, *omissions))))
+    for kind in draw(LIVES if twists["lives"] else one_of(("COMPLETE",), ("START", "COMPLETE"))):
+        event = Event(str(number), tick, kind, read, written, job, parent, spark)
+        events.append(event._replace(**draw(twisted(twists["omissions"], {}, *omissions))))
         tick += draw(one_of(0, 0, 1, 1, 2, 9))
     return events
 
@@ -113,28 +137,26 @@ def most_of(strategies):
 
 
 @st.composite
-def short_run(draw, number, ahead):
-    tick = draw(st.integers(0, 20)) + (FAR_AHEAD if ahead and draw(rarely(10)) else 0)
-    read = tuple(draw(one_of("a", "b", "a", "b", "c", "ab", "ab", "bc", "ax", "")))
-    parents = one_of(*[("dag", f"run{number}")] * 4, ("dag", "monday"), ("dag", "monday"), ("dag", "tuesday"), None)
-    events = draw(runs(str(number), tick, read, parents, one_of("load", "load", "load", "clean")))
+def short_run(draw, twists, number, ahead):
+    tick = draw(st.integers(0, 20)) + (FAR_AHEAD if ahead and draw(rarely(5)) else 0)
+    events = draw(runs(twists, number, tick, tuple(draw(one_of("a", "b", "a", "b", "c", "d", "ab", "bc")))))
     pauses = one_of(*[()] * 6, ("send",), ("drain",), ("drain",), ("check",), ("restart",))
     return draw(arrivals(events, one_of(0, 0, 5, 10, 20, 30, -30), pauses))
 
 
 @st.composite
 def short_histories(draw, corrected=False):
-    """A dozen runs of two jobs overlap freely, in attempts that do too, and their events arrive in any order."""
-    groups = draw(most_of(short_run(number, ahead=corrected) for number in range(12)))
+    """A dozen runs overlap freely, in attempts that do too, and their events arrive in any order."""
+    twists, ahead = draw(TWISTS), corrected and draw(rarely(3))
+    groups = draw(most_of(short_run(twists, number, ahead) for number in range(12)))
     return in_order([*groups, *(draw(st.lists(corrections(50), min_size=1, max_size=3)) if corrected else ())])
 
 
 @st.composite
-def daily_run(draw, number):
-    read = (f"file{number}", *draw(one_of((), ("a",), ("a",), ("b",), (f"file{number // 3}",))))
-    parents = one_of(("dag", f"run{number}"), ("dag", f"run{number}"), ("dag", f"week{number // 4}"))
-    jobs = one_of(*["load"] * 8, "clean", f"job{number // 2}")
-    events = draw(runs(str(number), 2 * number + draw(one_of(0, 1, 3)), read[draw(rarely(5)) :], parents, jobs))
+def daily_run(draw, twists, number):
+    new, old = f"file{number}", f"file{number // 3}"
+    read = draw(one_of((new,), (new, "a"), (new, "a"), (new, "b"), (new, old), ("a",), ("b",)))
+    events = draw(runs(twists, number, 2 * number + draw(one_of(0, 1, 3)), read))
     pauses = one_of((), (), ("send",), *[("drain",)] * 4, ("check",))
     return draw(arrivals(events, one_of(*[0] * 8, 8, 70), pauses))
 
@@ -142,5 +164,6 @@ def daily_run(draw, number):
 @st.composite
 def long_histories(draw):
     """Some fifty runs follow each other, most with a source of their own. Most events arrive on time."""
-    groups = draw(most_of(daily_run(number) for number in range(56)))
+    twists = draw(TWISTS)
+    groups = draw(most_of(daily_run(twists, number) for number in range(56)))
     return in_order([*groups, *draw(st.lists(corrections(120), max_size=1))])

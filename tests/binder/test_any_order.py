@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.binder.histories import LIVES, examples, in_order, most_of, one_of, rarely
+from tests.binder.histories import LIVES, in_order, most_of, one_of, rarely, rounds
 from tests.support.events import (
     SPARK_ACTION,
     SPARK_APPLICATION,
@@ -104,9 +104,9 @@ def histories(draw):
     return in_order([*runs, detours, [(settled, [("settle", None)])]])
 
 
-@examples(15)
+@rounds(2)
 @given(histories(), one_of(*SETTINGS), st.lists(one_of(*CATALOG), max_size=5))
-async def test_order_repetition_batching_caches_and_past_settings_leave_no_trace(graph, steps, settings, tables):
+async def test_order_repetition_caches_and_past_settings_leave_no_trace(graph, _round, steps, settings, tables):
     async def settle():
         await graph.unregister(*CATALOG)
         await graph.register(*tables)
