@@ -3,7 +3,7 @@
 import contextlib
 from datetime import UTC, datetime, timedelta
 
-from hypothesis import example, given
+from hypothesis import example, given, note
 
 from lineway.admin.run_expiry import expire_runs
 from lineway.base.errors import NotFoundError
@@ -29,6 +29,7 @@ class Trial:
         self.sent, self.batch, self.corrections = [], [], {}
 
     async def play(self, steps):
+        note("\n".join([f"now={self.now}, steps:", *(f"{step!r}," for step in steps)]))
         await self.graph.clear()
         for step in [*steps, "check"]:
             if isinstance(step, Event):

@@ -1,6 +1,6 @@
 """Names, and so the graph, depend on the set of events and on today's settings and catalog, and on nothing else."""
 
-from hypothesis import given
+from hypothesis import given, note
 from hypothesis import strategies as st
 
 from tests.binder.histories import LIVES, in_order, most_of, one_of, rarely, rounds
@@ -112,6 +112,7 @@ async def test_order_repetition_caches_and_past_settings_leave_no_trace(graph, _
         await graph.register(*tables)
         await graph.configure(**settings)
 
+    note("\n".join([f"{settings=}, {tables=}, steps:", *(f"{step!r}," for step in steps)]))
     await graph.clear()
     await settle()
     events = {repr(argument): argument for action, argument in steps if action == "send"}
