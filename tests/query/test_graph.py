@@ -112,6 +112,28 @@ def test_provenance_follows_direct_edges_unless_asked(api):
     assert api.refusal("/graph", asset=fqn("p_clean"), column="totl")[0] == 404
 
 
+def test_a_trace_is_masked_only_where_every_pipeline_masks_and_copies_stay_masked(api):
+    source, both, hashed = table("m_in"), table("m_both"), table("m_hashed")
+    masked = {"pin": [column(source, "pin", "TRANSFORMATION", masking=True)]}
+    api.send(
+        event([source], [mapped(both, masked), mapped(hashed, masked)], job="m_hash"),
+        event([source], [mapped(both, {"pin": [column(source, "pin")]})], job="m_raw"),
+        *(
+            event([each], [mapped(table(f"{name}_copy"), {"pin": [column(each, "pin")]})], job=name)
+            for name, each in (("m_both", both), ("m_hashed", hashed))
+        ),
+    )
+
+    def masking(**params):
+        trace = api.graph("m_in", column="pin", **params)["trace"]
+        return sorted((short(link["target"]), link["column"]["masking"]) for link in trace)
+
+    assert masking() == [("m_both", False), ("m_both_copy", False), ("m_hashed", True), ("m_hashed_copy", True)]
+    assert [masked for _, masked in masking(limit=1)] == [False]
+    assets = api.get("/impact", asset=fqn("m_in"), column="pin")["assets"]
+    assert sorted((short(each["fqn"]), each["columns"][0]["effect"] == "masked") for each in assets) == masking()
+
+
 def test_a_column_is_found_behind_more_edges_than_the_limit(api):
     hub = table("h")
     outputs = [mapped(table(f"h{n}"), {"c": [column(hub, "rare" if n % 10 == 9 else "common")]}) for n in range(30)]

@@ -4,8 +4,11 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from lineway import query
-from lineway.api.reads.common import READ_SETTINGS
+from lineway.api.database import READ_SETTINGS
+from lineway.local.demo import demo_events
 from lineway.query.sql_parts import load_composed
 from lineway.store.database import connect
 
@@ -28,19 +31,27 @@ LEADING_COLUMNS = """
 """
 
 
+@pytest.fixture(scope="module")
+def empty_url(new_database):
+    with new_database() as url:
+        yield url
+
+
 def nodes(plan):
     yield plan
     for child in plan.get("Plans", ()):
         yield from nodes(child)
 
 
-async def whole_scans(connection):
+async def whole_scans(connection, statements):
     indexes = {name: rest for name, *rest in await connection.fetch(LEADING_COLUMNS)}
-    for name, text in STATEMENTS.items():
+    for name, text in statements.items():
         await connection.execute(f"DEALLOCATE statement; PREPARE statement AS {text}")
         count = max(map(int, re.findall(r"\$(\d+)", text)))
         plan = await connection.fetchval(f"EXPLAIN (FORMAT JSON) EXECUTE statement({', '.join(['NULL'] * count)})")
         for node in nodes(json.loads(plan)[0]["Plan"]):
+            if node["Node Type"] in ("Hash Join", "Merge Join"):
+                yield name, node["Node Type"], None  # Each reads all of one side, however few rows the other has.
             index = node.get("Index Name")
             column, table = indexes[index] if index else (None, node.get("Relation Name"))
             keyed = re.search(rf"\({re.escape(column)}[ ,]", node.get("Index Cond", "")) if index else False
@@ -49,8 +60,27 @@ async def whole_scans(connection):
                 yield name, index or table, node.get("Index Cond")
 
 
-async def test_before_any_analyze_reads_enter_each_index_by_its_first_column(migrated_url):
-    async with connect(migrated_url) as connection:
-        await connection.execute(f"{READ_SETTINGS}; SET jit = off; PREPARE statement AS SELECT")
-        assert [scan async for scan in whole_scans(connection)] == []
+async def scans(url, statements=STATEMENTS, settings=""):
+    async with connect(url) as connection:
+        await connection.execute(f"{READ_SETTINGS}; SET jit = off; {settings}; PREPARE statement AS SELECT")
+        return [scan async for scan in whole_scans(connection, statements)]
+
+
+async def test_before_any_analyze_reads_enter_each_index_by_its_first_column(empty_url):
+    assert await scans(empty_url) == []
     assert len(STATEMENTS) > 30
+
+
+async def test_without_offset_0_reads_would_scan_whole_tables(empty_url):
+    unforced = {name: text.replace("OFFSET 0", "") for name, text in STATEMENTS.items()}
+    assert await scans(empty_url, unforced)
+
+
+async def test_with_hash_joins_reads_would_scan_whole_tables(empty_url):
+    assert await scans(empty_url, settings="SET enable_hashjoin = on")
+
+
+async def test_with_sequential_scans_a_small_graph_would_get_plans_that_do_not_suit_a_large_one(api):
+    api.send(*demo_events())
+    forced = await scans(api.lineway.config.dsn, settings="ANALYZE")
+    assert set(await scans(api.lineway.config.dsn, settings="SET enable_seqscan = on")) - set(forced)

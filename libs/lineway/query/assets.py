@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import msgspec
+from msgspec.structs import asdict
 
 from lineway.query.edges import View, edges_between
 from lineway.query.lookup import Asset
@@ -19,27 +19,25 @@ _SQL = load_queries(__file__)
 _MAX_ADDRESSES = 100
 
 
-def described(profile: Profile) -> tuple[str | None, list[str], list[Tag]]:
-    """Description, owners and tags."""
+def described(profile: Profile) -> dict[str, Any]:
+    """Gives the reply fields that assets, pipelines and jobs have in common."""
     tags = [Tag(tag.key, tag.value, tag.column) for tag in profile.tags or ()]
-    return profile.description or None, profile.owners or [], tags
+    return {"description": profile.description or None, "owners": profile.owners or [], "tags": tags}
 
 
 async def asset_detail(connection: Connection, asset: Asset) -> AssetDetail:
-    profile = (await asset_profiles(connection, [asset.id])).get(asset.id, Profile())
+    profile = (await asset_profiles(connection, [asset.id]))[asset.id]
     rows = await connection.fetch(_SQL["addresses"], asset.id)
     in_events = [row for row in rows if not row["registered"]]
-    return AssetDetail(
-        asset.fqn,
-        asset.kind,
-        asset.service,
-        *described(profile),
-        nested(profile.columns or ()),
-        bool(profile.dropped),
-        any(row["registered"] and row["last_seen"] for row in rows),
-        min(filter(None, (row["first_seen"] for row in in_events)), default=None),
-        max(filter(None, (row["last_seen"] for row in in_events)), default=None),
-        [Spelling(*names) for names in dict.fromkeys((row[0], row[1]) for row in in_events)][:_MAX_ADDRESSES],
+    spellings = dict.fromkeys((row["namespace"], row["name"]) for row in in_events)
+    return AssetDetail.of(
+        asset._asdict() | described(profile),
+        columns=nested(profile.columns or ()),
+        dropped=bool(profile.dropped),
+        in_catalog=any(row["registered"] and row["last_seen"] for row in rows),
+        first_seen=min(filter(None, (row["first_seen"] for row in in_events)), default=None),
+        last_seen=max(filter(None, (row["last_seen"] for row in in_events)), default=None),
+        addresses=[Spelling(namespace, name) for namespace, name in spellings][:_MAX_ADDRESSES],
     )
 
 
@@ -53,6 +51,6 @@ async def edge_details(connection: Connection, source: Asset, target: Asset, pag
     for edge in edges:
         shown = view.show(edge, {source.id: source.fqn, target.id: target.fqn}, view.all_columns(edge))
         if variant := newest.get(edge.variant):
-            behind: tuple[Any, ...] = (variant["job_name"], queries.get(edge.variant), runs.get(variant["key"]))
-            details.append(EdgeDetail(*msgspec.structs.astuple(shown), *behind))
+            sql, run = queries.get(edge.variant), runs.get(variant["key"])
+            details.append(EdgeDetail(**asdict(shown), job=variant["job_name"], sql=sql, run=run))
     return EdgeDetails(details, cursor)

@@ -1,11 +1,11 @@
 """The difference between the graph at two times."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from lineway.base.errors import LinewayError
-from lineway.query.edges import Edge, View, edges_of_units
+from lineway.query.edges import Edge, EdgeKey, View, edges_of_units
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import services_alike
 from lineway.query.paging import MAX_OFFSET, cut, read_cursor
@@ -15,38 +15,38 @@ from lineway.store.database import Connection, load_queries
 from lineway.store.history import Unit
 
 _SQL = load_queries(__file__)
-_Key = tuple[int, int, int]  # see Edge.key
 _BEFORE_ALL = (-1, 0, 0)
 
 
 class Period(NamedTuple):
     start: datetime
     end: datetime
-    # None: the whole graph.
-    edges: set[_Key] | None = None
+    # These two confine the comparison. None stands for the whole graph.
+    edges: set[EdgeKey] | None = None
     assets: set[int] | None = None
 
 
 async def around(connection: Connection, period: Period, asset: Asset, depths: Mapping[int, int]) -> Period:
+    """Confines the period to the edges that were near the asset at its start or at its end."""
     keys = set()
     for time in (period.start, period.end):
         steps = await walk(connection, View(time), [Reach(asset.id, UP), Reach(asset.id, DOWN)], depths, MAX_OFFSET)
         if len(steps) == MAX_OFFSET:
             raise LinewayError(f"Over {MAX_OFFSET:,} edges lie around this asset; lower `upstream` or `downstream`")
         keys |= {step.edge.key for step in steps}
-    return period._replace(edges=keys, assets={asset.id, *(end for key in keys for end in (key[0], key[2]))})
+    return period._replace(edges=keys, assets={asset.id, *_ends(keys)})
 
 
 async def edge_changes(connection: Connection, period: Period, limit: int, cursor: str | None) -> Changes:
     start, end, among, _ = period
     after = read_cursor(cursor, tuple[int, int, int]) if cursor else _BEFORE_ALL
     before, now = View(start, columns=True), View(end, columns=True)
-    found: list[tuple[_Key, EdgeChange]] = []
+    found: list[tuple[EdgeKey, EdgeChange]] = []
     nearby = sorted({Unit(*key[:2]) for key in among or ()})
     last_unit, batch = Unit(after[0], after[1] - 1), limit + 1
     while len(found) <= limit:
         if among is None:
-            units = [Unit(*row) for row in await connection.fetch(_SQL["candidates"], start, end, *last_unit, batch)]
+            units = [Unit(**row) for row in await connection.fetch(_SQL["candidates"], start, end, *last_unit, batch)]
         else:
             units = [unit for unit in nearby if unit > last_unit][:batch]
         old = {edge.key: edge for edge in await edges_of_units(connection, before, units)}
@@ -60,29 +60,25 @@ async def edge_changes(connection: Connection, period: Period, limit: int, curso
         last_unit, batch = units[-1], min(batch * 4, 10_000)
 
     shown, next_cursor = cut(found, limit, lambda each: each[0])
-    assets = await load_assets(connection, {asset for (target, _, source), _ in shown for asset in (source, target)})
-    named = []
+    assets = await load_assets(connection, _ends(key for key, _ in shown))
     for (target, _, source), change in shown:
-        if source in assets and target in assets:
-            change.source, change.target = assets[source].fqn, assets[target].fqn
-            named.append(change)
-    return Changes(named, next_cursor)
+        change.source, change.target = assets[source].fqn, assets[target].fqn
+    return Changes([change for _, change in shown], next_cursor)
 
 
 async def stopped_edges(connection: Connection, period: Period, limit: int, cursor: str | None) -> StoppedEdges:
-    """Nothing supersedes the edges of a step that has simply been taken out."""
+    """Finds the edges of steps that were taken out of a pipeline, which no later write supersedes."""
     after = read_cursor(cursor, tuple[int, int, int]) if cursor else _BEFORE_ALL
     pipelines = None if period.edges is None else {pipeline for _, pipeline, _ in period.edges}
-    rows = await connection.fetch(_SQL["stopped"], *period[:2], *after, limit + 1, pipelines, period.assets)
-    shown, next_cursor = cut(rows, limit, lambda row: (row[1], row[0], row[2]))
-    assets = await load_assets(connection, {row[end] for row in shown for end in ("source", "target")})
-    edges = [
-        StoppedEdge(assets[source].fqn, assets[target].fqn, *rest)
-        for target, _, source, *rest in shown
-        if source in assets and target in assets
-    ]
-    alike = await services_alike(connection, {row["target"] for row in shown})
-    return StoppedEdges(edges, alike, next_cursor)
+    times = period.start, period.end
+    rows = await connection.fetch(_SQL["stopped"], *times, *after, limit + 1, pipelines, period.assets)
+    shown, next_cursor = cut(rows, limit, lambda row: (row["pipeline_id"], row["target_id"], row["source_id"]))
+    alike = await services_alike(connection, {row["target_id"] for row in shown})
+    return StoppedEdges(list(map(StoppedEdge.of, shown)), alike, next_cursor)
+
+
+def _ends(keys: Iterable[EdgeKey]) -> set[int]:
+    return {asset for target, _, source in keys for asset in (source, target)}
 
 
 def _compare(before: View, old: Edge | None, now: View, new: Edge | None) -> EdgeChange | None:

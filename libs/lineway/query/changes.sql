@@ -1,5 +1,6 @@
 -- name: candidates
--- An edge or column edge appears with a variant, and goes or comes back only where there is a contest or a retirement.
+-- Lists the units that may have changed between $1 and $2. An edge or column edge appears only with a new variant. It
+-- goes or comes back only if it is superseded, or its job has written the target in several ways (`contested`).
 SELECT * FROM (
     SELECT u.asset, u.pipeline
     FROM variant v, LATERAL (SELECT asset, pipeline FROM asset_use WHERE variant = v.id AND flow IS NOT NULL OFFSET 0) u
@@ -11,9 +12,11 @@ SELECT * FROM (
 WHERE (target, pipeline) > ($3, $4) ORDER BY target, pipeline LIMIT $5
 
 -- name: stopped
--- Current edges that their pipeline's last complete run before $2 lacks, and that were seen since its last before $1.
-SELECT e.target, p.id, e.source, p.fqn, e.last_seen, v.namespace, v.job_name,
-    NOT EXISTS (SELECT FROM variant WHERE job = v.job AND last_seen >= latest.listed_at OFFSET 0)
+-- Lists current edges that their pipeline's last complete run before $2 lacks, but that were seen since its last before $1.
+SELECT e.target AS target_id, p.id AS pipeline_id, e.source AS source_id, p.fqn AS pipeline, e.last_seen,
+    (SELECT fqn FROM asset WHERE id = e.source) AS source, (SELECT fqn FROM asset WHERE id = e.target) AS target,
+    v.namespace AS job_namespace, v.job_name AS job,
+    NOT EXISTS (SELECT FROM variant WHERE job = v.job AND last_seen >= latest.listed_at) AS job_stopped
 FROM (
     SELECT id, fqn FROM named_pipeline WHERE id >= $3 AND ($7::bigint[] IS NULL OR id = ANY ($7)) ORDER BY id OFFSET 0
 ) p, LATERAL (

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from lineway.base.errors import NotFoundError
 from lineway.query.edges import Edge, View, edges_beside
 from lineway.query.lookup import Asset
 from lineway.query.profiles import asset_profiles
 from lineway.query.replies import ColumnLineage
 from lineway.query.walk import UP, Effect, Reach
-from lineway.rules.lineage.columns import ColumnEdge
+from lineway.rules.lineage.columns import ColumnEdge, ColumnKey
 from lineway.rules.lineage.evidence import Profile
 from lineway.rules.lineage.flows import Coverage
 from lineway.store.database import Connection
@@ -19,20 +21,23 @@ _EDGES_TO_CONSULT = 10_000
 
 
 @dataclass
-class Trail:
+class ColumnPath:
     view: View
+    # The walk follows joins, filters and sorts as well as values.
     indirect: bool = False
-    # Go on, as Effect.POSSIBLE, wherever column lineage cannot rule it out.
+    # The walk goes on, with Effect.POSSIBLE, over edges whose column lineage is too incomplete to rule the column out.
     cautious: bool = False
-    # Assets beside which it could not.
+    # The walk collects here the assets at which it met such an edge.
     untraced: set[int] = field(default_factory=set)
+    # The walk collects here each column edge that it takes, by source and target, whichever pipelines report it.
+    links: dict[tuple[int, int, ColumnKey], ColumnLineage] = field(default_factory=dict)
 
-    def follow(self, edge: Edge, standing: list[Reach]) -> tuple[list[ColumnLineage], list[Reach]]:
-        near, direction = standing[0].asset, standing[0].direction
+    def follow(self, edge: Edge, arrivals: list[Reach]) -> tuple[list[ColumnLineage], list[Reach]]:
+        near, direction = arrivals[0].asset, arrivals[0].direction
         far = edge.source if direction == UP else edge.target
-        whole = max((reach.effect for reach in standing if reach.column is None), default=None)
+        whole = max((reach.effect for reach in arrivals if reach.column is None), default=None)
         by_root = defaultdict(list)
-        for reach in standing:
+        for reach in arrivals:
             if reach.column is not None:
                 by_root[_root(reach.column)].append((reach.column, reach.effect))
 
@@ -44,14 +49,16 @@ class Trail:
                 (column.target, column.target_exact) if direction == UP else (column.source, column.source_exact)
             )
             if name is None:
-                effects = [reach.effect for reach in standing]
+                effects = [reach.effect for reach in arrivals]
             else:
                 effects = [effect for held, effect in by_root.get(_root(name), ()) if _overlap(name, held, exact)]
             if effects:
                 onward = column.source if direction == UP else column.target
                 reached.append(Reach(far, direction, onward, min(max(effects), _effect(column))))
             if effects or whole is not None:
-                taken.append(column)
+                taken += self.view.show_columns(edge, [column])
+                copies_masked = direction != UP and column.direct and max(effects, default=None) == Effect.MASKED
+                self._record(edge, column.key, replace(taken[-1], masking=column.masking or copies_masked))
 
         if whole is not None:
             reached.append(Reach(far, direction, None, whole))
@@ -59,7 +66,12 @@ class Trail:
             self.untraced.add(near)
             if self.cautious:
                 reached.append(Reach(far, direction, None, Effect.POSSIBLE))
-        return self.view.show_columns(edge, taken), reached
+        return taken, reached
+
+    def _record(self, edge: Edge, key: ColumnKey, link: ColumnLineage) -> None:
+        """A current column edge outranks a superseded one, and one that passes raw values outranks a masked one."""
+        known = self.links.get((edge.source, edge.target, key), link)
+        self.links[edge.source, edge.target, key] = max(known, link, key=lambda each: (each.current, not each.masking))
 
 
 def column_names(profile: Profile) -> list[str]:
@@ -67,11 +79,11 @@ def column_names(profile: Profile) -> list[str]:
 
 
 async def find_column(connection: Connection, asset: Asset, column: str, known_only: bool = False) -> str:
-    """Its spelling. A mistyped name must not pass for a column that nothing depends on.
+    """Gives the column's stored spelling. A mistyped name must not pass for a column that nothing depends on.
 
     An asset without a schema may have any column, unless `known_only`.
     """
-    profile = (await asset_profiles(connection, [asset.id])).get(asset.id, Profile())
+    profile = (await asset_profiles(connection, [asset.id]))[asset.id]
     if spelling := _spelling(column_names(profile), column):
         return spelling
     view = View(past=True, columns=True)
@@ -98,7 +110,7 @@ def _root(name: str) -> str:
 
 
 def _overlap(one: str, other: str, exact: bool) -> bool:
-    """They are one column, or one is a field nested in the other."""
+    """Tells whether the names are of one column, or one is a field nested in the other."""
     if not exact:
         one, other = one.lower(), other.lower()
     return one == other or one.startswith(f"{other}.") or other.startswith(f"{one}.")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import itemgetter
 from typing import Literal
 
 from asyncpg import Record
@@ -19,6 +20,7 @@ from lineway.store.history import Unit, edges_at
 EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
 _SQL = load_composed(__file__)
+EdgeKey = tuple[int, int, int]  # An edge is identified by the ids of its target, pipeline and source.
 
 
 class Edge(Struct, gc=False):
@@ -30,19 +32,22 @@ class Edge(Struct, gc=False):
     superseded_at: datetime | None
     variant: int
     coverage: int
-    contested: bool
-    columns: bytes | None  # None unless the view has them
+    may_have_gaps: bool  # It may have been superseded for a while and come back, which its row does not show.
+    columns: bytes | None  # This is None unless the view asks for columns.
     pipeline: str
-    upstream: bool  # it was found from its target
+    upstream: bool  # It was found from its target.
 
     @property
-    def key(self) -> tuple[int, int, int]:
+    def key(self) -> EdgeKey:
         return self.target, self.pipeline_id, self.source
+
+
+_edge_fields = itemgetter(*Edge.__struct_fields__)  # This maps a row by name, several times faster than `**row`.
 
 
 @dataclass(frozen=True)
 class View:
-    """Which edges count, and whether their columns are wanted."""
+    """A view says which edges a read counts, and whether it wants their column lineage."""
 
     at: datetime | None = None
     past: bool = False
@@ -52,12 +57,12 @@ class View:
 
     @cached_property
     def horizon(self) -> datetime:
-        """What is superseded only after this is current."""
+        """An edge that is superseded only after this time counts as current."""
         return min(self.at or LATEST, self.now + CLOCK_TOLERANCE)
 
     @cached_property
     def bounds(self) -> tuple[datetime, datetime, datetime]:
-        """The first three arguments of each query: see `shown` in edges.sql."""
+        """Gives the first three arguments of each query, which `shown` in edges.sql uses."""
         return self.at or LATEST, self.since or EARLIEST, EARLIEST if self.past else self.horizon
 
     def is_current(self, edge: Edge | ColumnEdge) -> bool:
@@ -107,38 +112,40 @@ class View:
 async def edges_beside(
     connection: Connection, view: View, targets: Sequence[int], sources: Sequence[int], limit: int
 ) -> tuple[list[Edge], bool]:
-    """The edges into `targets`, then those out of `sources`, in a fixed order; and whether `limit` cut them short."""
+    """Gives the edges into `targets`, then those out of `sources`, in a fixed order, and whether `limit` cut them."""
     rows = await connection.fetch(_SQL["beside"], *view.bounds, view.columns, targets, sources, limit)
     return await _as_they_stood(connection, view, rows), len(rows) == limit
 
 
 async def edges_of_units(connection: Connection, view: View, units: Collection[Unit]) -> list[Edge]:
     arguments = ([unit.target for unit in units], [unit.pipeline for unit in units])
-    rows = await connection.fetch(_SQL["of_units"], *view.bounds, view.columns, *arguments)
-    return await _as_they_stood(connection, view, rows)
+    return await _load(connection, view, "of_units", *arguments)
 
 
 async def edges_of_pipeline(connection: Connection, view: View, pipeline: int) -> list[Edge]:
-    rows = await connection.fetch(_SQL["of_pipeline"], *view.bounds, view.columns, pipeline)
-    return await _as_they_stood(connection, view, rows)
+    return await _load(connection, view, "of_pipeline", pipeline)
 
 
 async def edges_between(connection: Connection, view: View, source: int, target: int) -> list[Edge]:
-    rows = await connection.fetch(_SQL["between"], *view.bounds, view.columns, source, target)
-    return await _as_they_stood(connection, view, rows)
+    return await _load(connection, view, "between", source, target)
 
 
 async def assets_with_more(
     connection: Connection, view: View, ids: Sequence[int], edges_in: Sequence[int], edges_out: Sequence[int]
 ) -> list[Record]:
-    """Each asset, and whether it has more than so many edges in and out. A count of -1 means that it has not."""
+    """Gives each asset, and whether it has more edges in and out than these counts. A count of -1 answers no."""
     return await connection.fetch(_SQL["with_more"], *view.bounds, ids, edges_in, edges_out)
 
 
+async def _load(connection: Connection, view: View, query: str, *arguments: object) -> list[Edge]:
+    rows = await connection.fetch(_SQL[query], *view.bounds, view.columns, *arguments)
+    return await _as_they_stood(connection, view, rows)
+
+
 async def _as_they_stood(connection: Connection, view: View, rows: list[Record]) -> list[Edge]:
-    """A contested edge may have been superseded for a while and come back, which its row does not show."""
-    edges = [Edge(*row) for row in rows]
-    if view.at is None or not (doubtful := [edge for edge in edges if edge.contested]):
+    """Makes edges of rows. For a past time, one that may have had gaps is derived again from the runs until then."""
+    edges = [Edge(*_edge_fields(row)) for row in rows]
+    if view.at is None or not (doubtful := [edge for edge in edges if edge.may_have_gaps]):
         return edges
     derived = await edges_at(connection, {Unit(edge.target, edge.pipeline_id) for edge in doubtful}, view.at)
     earlier = {(*unit, each.source): each for unit, found in derived.items() for each in found}

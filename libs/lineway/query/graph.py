@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from lineway.query.column_path import Trail
-from lineway.query.edges import Edge, View, assets_with_more, edges_of_pipeline
+from msgspec.structs import replace
+
+from lineway.query.column_path import ColumnPath
+from lineway.query.edges import Edge, EdgeKey, View, assets_with_more, edges_of_pipeline
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.paging import MAX_OFFSET, Page
-from lineway.query.replies import ColumnLineage, Graph, GraphNode, Route
+from lineway.query.replies import ColumnLineage, Graph, GraphNode, Route, TracedLink
 from lineway.query.walk import DOWN, UP, Reach, Step, walk
 from lineway.store.database import Connection, load_queries
 
@@ -21,21 +23,21 @@ async def asset_graph(connection: Connection, view: View, asset: Asset, depths: 
 
 
 async def column_graph(
-    connection: Connection, trail: Trail, asset: Asset, column: str, depths: Mapping[int, int], page: Page
+    connection: Connection, path: ColumnPath, asset: Asset, column: str, depths: Mapping[int, int], page: Page
 ) -> Graph:
     starts = [Reach(asset.id, UP, column), Reach(asset.id, DOWN, column)]
-    steps = await walk(connection, trail.view, starts, depths, page.needed, trail.follow)
-    return await _draw(connection, trail.view, starts, steps, page, set(), trail)
+    steps = await walk(connection, path.view, starts, depths, page.needed, path.follow)
+    return await _draw(connection, path.view, starts, steps, page, set(), path)
 
 
 async def pipeline_graph(
     connection: Connection, view: View, pipeline: int, depths: Mapping[int, int], page: Page
 ) -> Graph:
-    """Its own edges at depth 0, with what it reads or writes without an edge; then onward from those."""
+    """Starts from the pipeline's own edges, at depth 0, and from the assets that it uses without an edge."""
     own = await edges_of_pipeline(connection, view, pipeline)
     lone = await connection.fetch(_SQL["without_edges"], pipeline, *view.bounds[:2])
     starts = [Reach(edge.source, UP) for edge in own] + [Reach(edge.target, DOWN) for edge in own]
-    loners = [Reach(asset, UP if reads else DOWN) for asset, reads in lone]
+    loners = [Reach(row["asset"], UP if row["reads"] else DOWN) for row in lone]
     steps = [Step(edge, DOWN, 0, view.all_columns(edge), []) for edge in own[: page.needed]]
     steps += await walk(connection, view, starts + loners, depths, page.needed - len(steps))
     return await _draw(connection, view, loners, steps, page, set())
@@ -55,7 +57,7 @@ async def shortest_path(connection: Connection, view: View, source: Asset, targe
 
 
 def _explored(starts: list[Reach], steps: list[Step], depths: Mapping[int, int], page: Page) -> set[Reach]:
-    """Where the walk has taken every edge, so that nobody need ask whether there are more."""
+    """Gives the places whose edges the walk has all taken, so that Postgres need not be asked for more."""
     whole = steps[-1].depth - 1 if len(steps) > page.end else max(depths.values())
     last = {direction: min(depth, whole) for direction, depth in depths.items()}
     explored = {start for start in starts if last[start.direction] > 0}
@@ -69,43 +71,44 @@ async def _draw(
     steps: list[Step],
     page: Page,
     explored: Collection[Reach],
-    trail: Trail | None = None,
+    path: ColumnPath | None = None,
 ) -> Graph:
+    """Makes the reply for one page of a walk's steps."""
     depths = {start.asset: 0 for start in starts}
-    so_far: dict[tuple[int, int, int], Edge] = {}
-    columns: dict[tuple[int, int, int], list[ColumnLineage] | None] = {}
+    so_far: dict[EdgeKey, Edge] = {}
+    columns: dict[EdgeKey, list[ColumnLineage] | None] = {}
     for number, step in enumerate(steps[: page.end]):
         edge = step.edge
         key = edge.key
         depths.setdefault(step.far, step.depth * step.direction)
-        if number >= page.start and (trail or key not in so_far):
+        if number >= page.start and (path or key not in so_far):
             earlier = columns.get(key)
             columns[key] = _united(earlier, step.columns or []) if earlier else step.columns
         so_far[key] = edge
 
     ends = (asset for target, _, source in columns for asset in (source, target))
     ids = list(dict.fromkeys((*(start.asset for start in starts if page.start == 0), *ends)))
-    edges_in, edges_out = Counter(key[0] for key in so_far), Counter(key[2] for key in so_far)
-    rows = await assets_with_more(
-        connection,
-        view,
-        ids,
-        [-1 if Reach(asset, UP) in explored else edges_in[asset] for asset in ids],
-        [-1 if Reach(asset, DOWN) in explored else edges_out[asset] for asset in ids],
-    )
-    on_path = _columns_on_path(starts, steps[: page.end]) if trail else {}
-    untraced = trail.untraced if trail else ()
-    nodes = [
-        GraphNode(fqn, kind, service, depths.get(asset, 0), more_up, more_down, on_path.get(asset), asset in untraced)
-        for asset, fqn, kind, service, more_up, more_down in rows
-    ]
-    names = {row[0]: row[1] for row in rows}
+    edges_in, edges_out = Counter(e.target for e in so_far.values()), Counter(e.source for e in so_far.values())
+    counts_in = [-1 if Reach(asset, UP) in explored else edges_in[asset] for asset in ids]
+    counts_out = [-1 if Reach(asset, DOWN) in explored else edges_out[asset] for asset in ids]
+    on_path = _columns_on_path(starts, steps[: page.end]) if path else {}
+    untraced = path.untraced if path else ()
+    rows = await assets_with_more(connection, view, ids, counts_in, counts_out)
+    names = {row["id"]: row["fqn"] for row in rows}
+    nodes = []
+    for row in rows:
+        asset, more = row["id"], (row["more_upstream"], row["more_downstream"])
+        place = row["fqn"], row["kind"], row["service"], depths.get(asset, 0)
+        nodes.append(GraphNode(*place, *more, on_path.get(asset), asset in untraced))
     _, cursor = page.cut(steps)
-    # An asset is missing only if it was merged away during the walk.
-    edges = [
-        view.show(so_far[key], names, each) for key, each in columns.items() if key[0] in names and key[2] in names
+    edges = [view.show(so_far[key], names, each) for key, each in columns.items()]
+    # Beyond the cut, another pipeline may pass the same values on raw, so a reply that is cut calls nothing masked.
+    trace = [
+        TracedLink(names[source], names[target], replace(link, masking=False) if cursor else link)
+        for (source, target, _), link in (path.links.items() if path else ())
+        if source in names and target in names
     ]
-    return Graph(nodes, edges, cursor is not None, cursor)
+    return Graph(nodes, edges, trace, cursor is not None, cursor)
 
 
 def _united(*lists: list[ColumnLineage]) -> list[ColumnLineage]:

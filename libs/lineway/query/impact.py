@@ -6,7 +6,7 @@ from typing import Literal
 
 from asyncpg import Record
 
-from lineway.query.column_path import Trail
+from lineway.query.column_path import ColumnPath
 from lineway.query.edges import View
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import namesakes
@@ -27,7 +27,7 @@ _EFFECTS: dict[Effect, Literal["direct", "masked", "indirect"]] = {
     Effect.MASKED: "masked",
     Effect.INDIRECT: "indirect",
 }
-# For each asset, the strongest effect on each of its columns; under None, on all of them.
+# This holds the strongest effect on each column of each asset. The column None stands for all of an asset's columns.
 _Effects = Mapping[int, Mapping[str | None, Effect]]
 
 
@@ -35,7 +35,7 @@ async def impact(
     connection: Connection, view: View, asset: Asset, column: str | None, depth: int, page: Page
 ) -> Impact:
     start = Reach(asset.id, DOWN, column)
-    follow = None if column is None else Trail(view, indirect=True, cautious=True).follow
+    follow = None if column is None else ColumnPath(view, indirect=True, cautious=True).follow
     walked = await walk(connection, view, [start], {DOWN: depth}, page.needed, follow)
     steps, cursor = page.cut(walked)
 
@@ -49,16 +49,11 @@ async def impact(
             known[reach.column] = max(reach.effect, known.get(reach.column, reach.effect))
 
     ids = list(dict.fromkeys(step.far for step in steps if column is not None or step.far != asset.id))
-    assets = await load_assets(
-        connection, {asset.id, *ids, *(s.near for s in (*steps, *map(arrivals.__getitem__, ids)))}
-    )
-    names = defaultdict(str, {each.id: each.fqn for each in assets.values()})
+    passed = (step.near for step in (*steps, *(arrivals[each] for each in ids)))
+    assets = await load_assets(connection, {asset.id, *ids, *passed})
+    names = {each.id: each.fqn for each in assets.values()}
     profiles = await asset_profiles(connection, ids)
-    affected = [
-        _affected(assets[each], arrivals[each], names, effects[each], profiles.get(each))
-        for each in ids
-        if each in assets
-    ]
+    affected = [_affected(assets[each], arrivals[each], names, effects[each], profiles[each]) for each in ids]
     effects[asset.id][column] = Effect.DIRECT
     jobs = await _jobs(connection, view, steps, ids if page.start else [asset.id, *ids], effects, names)
     masking = {
@@ -67,7 +62,7 @@ async def impact(
         for each in step.columns or ()
         if each.masking
     }
-    nearest = [] if page.start else [asset, *(assets[each] for each in ids[:_NAMESAKES_SOUGHT] if each in assets)]
+    nearest = [] if page.start else [asset, *(assets[each] for each in ids[:_NAMESAKES_SOUGHT])]
     alike = await _namesakes_in_use(connection, nearest, effects.keys())
     masked = [Masking(*each) for each in masking]
     return Impact(asset.fqn, column, affected, jobs, masked, alike, cursor is not None, cursor)
@@ -78,7 +73,7 @@ async def _namesakes_in_use(connection: Connection, assets: Sequence[Asset], lis
     alike = (await namesakes(connection, assets)).values()
     others = {other.id: other.fqn for each in alike for other in each if other.id not in listed}
     rows = await connection.fetch(_SQL["read"], others.keys()) if others else []
-    return sorted(others[row[0]] for row in rows)[:_NAMESAKES_SOUGHT]
+    return sorted(others[row["id"]] for row in rows)[:_NAMESAKES_SOUGHT]
 
 
 def _is_certain(step: Step) -> bool:
@@ -90,7 +85,7 @@ def _certainty(certain: object) -> Certainty:
 
 
 def _affected(
-    asset: Asset, arrival: Step, names: Mapping[int, str], effects: Mapping[str | None, Effect], profile: Profile | None
+    asset: Asset, arrival: Step, names: Mapping[int, str], effects: Mapping[str | None, Effect], profile: Profile
 ) -> AffectedAsset:
     return AffectedAsset(
         asset.fqn,
@@ -101,7 +96,7 @@ def _affected(
         arrival.edge.pipeline,
         [AffectedColumn(name, _EFFECTS[effect]) for name, effect in effects.items() if name is not None],
         _certainty(effects[None]) if None in effects else None,
-        (profile and profile.owners) or [],
+        profile.owners or [],
     )
 
 
@@ -113,7 +108,7 @@ async def _jobs(
     effects: _Effects,
     names: Mapping[int, str],
 ) -> list[AffectedJob]:
-    """Those behind the steps, and those that read one of `assets` into nothing that lineage knows of."""
+    """Gives the jobs behind the steps' edges, and those that read one of `assets` without making an edge from it."""
     edges = [step.edge for step in steps]
     rows = await connection.fetch(
         _SQL["jobs"],
@@ -128,21 +123,16 @@ async def _jobs(
     )
     rows = _without_sparks_own_reads(rows)
     # A job without owners has those of its pipeline's own job, such as an Airflow DAG.
-    roots = {row["pipeline"]: job_id(row["pipeline_namespace"], row["pipeline_name"]) for row in rows}
+    roots = {row["pipeline_id"]: job_id(row["pipeline_namespace"], row["pipeline_name"]) for row in rows}
     profiles = await job_profiles(connection, {*roots.values(), *(row["job"] for row in rows)})
-    owners = {job: profile.owners for job, profile in profiles.items()}
     return [
-        AffectedJob(
-            namespace,
-            name,
-            pipeline,
-            _certainty(certain),
-            sorted(names[asset] for asset in reads),
-            read_only,
-            last_seen,
-            owners.get(job) or owners.get(roots[pipeline_id]) or [],
+        AffectedJob.of(
+            row,
+            certainty=_certainty(row["certain"]),
+            reads=sorted(names[asset] for asset in row["reads"]),
+            owners=profiles[row["job"]].owners or profiles[roots[row["pipeline_id"]]].owners or [],
         )
-        for job, pipeline_id, namespace, name, certain, reads, read_only, last_seen, pipeline, _, _ in rows
+        for row in rows
     ]
 
 
@@ -154,7 +144,7 @@ def _without_sparks_own_reads(jobs: Sequence[Record]) -> list[Record]:
     """
 
     def application(job: Record) -> tuple[int, str]:
-        return job["pipeline"], job["name"].partition(".")[0]
+        return job["pipeline_id"], job["name"].partition(".")[0]
 
     written_from: dict[tuple[int, str], set[int]] = defaultdict(set)
     for job in jobs:

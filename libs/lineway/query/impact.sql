@@ -17,19 +17,19 @@ WITH reading AS (
             SELECT FROM edge WHERE target = written.asset AND pipeline = u.pipeline AND source = affected.asset
                 AND NOT waiting
             OFFSET 0
-        ) feeding
-        WHERE written.variant = u.variant AND written.flow IS NOT NULL OFFSET 0
+        ) made
+        WHERE written.variant = u.variant AND written.flow IS NOT NULL
     )
 ), jobs AS (
-    SELECT v.job, v.pipeline, min(v.namespace) AS namespace, min(v.job_name) AS name, bool_or(certain) AS certain,
-        array_agg(DISTINCT asset) AS reads, bool_and(read_only) AS read_only, max(v.last_seen) AS last_seen
+    SELECT v.job, v.pipeline AS pipeline_id, min(v.namespace) AS namespace, min(v.job_name) AS name, max(v.last_seen) AS last_seen,
+        bool_or(certain) AS certain, array_agg(DISTINCT asset) AS reads, bool_and(read_only) AS read_only
     FROM reading, LATERAL (SELECT * FROM visible_variant WHERE id = reading.variant AND last_seen >= $7 OFFSET 0) v
     GROUP BY v.job, v.pipeline
 )
-SELECT jobs.*, p.fqn, p.namespace AS pipeline_namespace, p.name AS pipeline_name
-FROM jobs, LATERAL (SELECT * FROM named_pipeline WHERE id = jobs.pipeline OFFSET 0) p
+SELECT jobs.*, p.fqn AS pipeline, p.namespace AS pipeline_namespace, p.name AS pipeline_name
+FROM jobs, LATERAL (SELECT * FROM named_pipeline WHERE id = jobs.pipeline_id OFFSET 0) p
 WHERE NOT EXISTS (
-    SELECT FROM correction WHERE subject IN (jobs.job, jobs.pipeline) AND kind IN ('retire-job', 'retire-pipeline')
+    SELECT FROM correction WHERE subject IN (jobs.job, jobs.pipeline_id) AND kind IN ('retire-job', 'retire-pipeline')
     OFFSET 0
 )
 ORDER BY p.label COLLATE "C", jobs.name COLLATE "C", jobs.job

@@ -1,4 +1,4 @@
-"""From names to ids, and back."""
+"""Looks up assets and pipelines by name, and assets by id."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -20,8 +20,8 @@ class Asset(NamedTuple):
 
 
 async def find_asset(connection: Connection, fqn: str) -> Asset:
-    """In any case, unless two assets differ only in that."""
-    found = [Asset(*row) for row in await connection.fetch(_SQL["asset"], fqn_key(fqn))]
+    """The name matches in upper or lower case, unless two assets differ only in case."""
+    found = [Asset(**row) for row in await connection.fetch(_SQL["asset"], fqn_key(fqn))]
     found = [each for each in found if each.fqn == fqn][:1] or [e for e in found if e.fqn.lower() == fqn.lower()]
     if not found:
         raise NotFoundError(f"No asset is named {fqn!r}")
@@ -31,7 +31,7 @@ async def find_asset(connection: Connection, fqn: str) -> Asset:
 
 
 async def load_assets(connection: Connection, ids: Collection[int]) -> dict[int, Asset]:
-    return {row[0]: Asset(*row) for row in await connection.fetch(_SQL["assets"], ids)}
+    return {row["id"]: Asset(**row) for row in await connection.fetch(_SQL["assets"], ids)}
 
 
 async def find_pipeline(connection: Connection, fqn: str, namespace: str | None = None) -> int:
@@ -46,4 +46,5 @@ async def find_pipeline(connection: Connection, fqn: str, namespace: str | None 
 
 
 def label_key(pipeline_fqn: str) -> int:
+    """A pipeline is indexed by its label, which is the last part of its FQN."""
     return fqn_key(join(split(pipeline_fqn)[-1:]))

@@ -1,4 +1,4 @@
-"""Tables that may be one table under two names, as after a database has moved to another host."""
+"""Finds namesakes: tables of the same name in other services, which may be one table that has moved to another host."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -15,12 +15,12 @@ _SERVICES_LISTED = 5
 
 
 async def namesakes(connection: Connection, assets: Collection[Asset]) -> dict[int, list[Asset]]:
-    """For each table, the others whose database, schema and name agree with its own as far as they are known."""
+    """Gives, for each table, the others whose database, schema and name agree with its own as far as they are known."""
     tables = {asset: _parts(asset) for asset in assets if asset.kind == "table"}
     leaves = {leaf_of(parts[-1]) for parts in tables.values()}
     by_name: dict[str, dict[Asset, list[str]]] = defaultdict(dict)
-    for row in await connection.fetch(_SQL["by_leaves"], leaves, _ADDRESSES_OF_A_NAME) if leaves else ():
-        parts = _parts(other := Asset(*row))
+    for row in await connection.fetch(_SQL["by_table_names"], leaves, _ADDRESSES_OF_A_NAME) if leaves else ():
+        parts = _parts(other := Asset(**row))
         by_name[parts[-1]][other] = parts
     found = {
         asset.id: sorted(
@@ -33,7 +33,7 @@ async def namesakes(connection: Connection, assets: Collection[Asset]) -> dict[i
 
 
 async def services_alike(connection: Connection, sample: Collection[int]) -> dict[str, list[str]]:
-    """For each service of these assets, the others that have namesakes of at least half; those with most first."""
+    """Gives, for each service of these assets, the services with namesakes of half of them or more, most first."""
     assets = await load_assets(connection, sample)
     sizes = Counter(asset.service for asset in assets.values())
     shared: Counter[tuple[str, str]] = Counter()
@@ -47,14 +47,14 @@ async def services_alike(connection: Connection, sample: Collection[int]) -> dic
 
 
 def commands_to_join(table: Asset, others: Iterable[Asset]) -> list[tuple[str, ...]]:
-    """SERVICE stands for a name of the user's choice."""
+    """Gives the commands that make these tables one asset. SERVICE stands for a name of the user's choice."""
     everyone = [table, *others]
     kept = next((each for each in everyone if _is_named(each)), table)
     return sorted({tuple(command) for each in everyone if each != kept for command in _commands(each, kept)})
 
 
 def _is_named(table: Asset) -> bool:
-    """A namespace that nothing maps is its own service."""
+    """Tells whether the table's namespace is mapped. If not, the namespace itself stands as the service."""
     return ":" not in table.service
 
 

@@ -25,12 +25,12 @@ def read_cursor(cursor: str, shape: type[T]) -> T:
 
 
 def cut(found: Sequence[T], limit: int, position: Callable[[T], object]) -> tuple[Sequence[T], str | None]:
-    """For a query that resumes after a key, and was asked for `limit` + 1 items."""
+    """Gives a page and its cursor, for a query that resumes after a key and was asked for `limit` + 1 items."""
     return found[:limit], write_cursor(position(found[limit - 1])) if len(found) > limit else None
 
 
 class Page(NamedTuple):
-    """For results that have an order but no key to resume from."""
+    """A page by position, for results that have an order but no key to resume from."""
 
     start: int
     end: int
@@ -44,7 +44,7 @@ class Page(NamedTuple):
 
     @property
     def needed(self) -> int:
-        """How many items, from the very first, show whether there is a further page."""
+        """This many items, counted from the very first, show whether there is a further page."""
         return self.end + 1
 
     def cut(self, found: Sequence[T]) -> tuple[Sequence[T], str | None]:

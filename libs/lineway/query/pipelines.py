@@ -1,19 +1,16 @@
 """Pipelines: their jobs, their last run, and whether they have gone silent."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import msgspec
 from asyncpg import Record
+from msgspec.structs import asdict
 
-from lineway.base.errors import NotFoundError
 from lineway.query.assets import described
 from lineway.query.paging import cut, read_cursor
 from lineway.query.profiles import job_profiles
 from lineway.query.run_replies import JobDetail, PipelineDetail, Pipelines, PipelineSummary
 from lineway.query.runs import load_runs
 from lineway.query.sql_parts import load_composed
-from lineway.rules.lineage.evidence import Profile
 from lineway.rules.naming.ids import job_id
 from lineway.store.database import Connection
 
@@ -31,31 +28,21 @@ async def list_pipelines(
 
 
 async def pipeline_detail(connection: Connection, pipeline: int) -> PipelineDetail:
-    summaries = await _summaries(connection, await connection.fetch(_SQL["one"], pipeline))
-    if not summaries:
-        raise NotFoundError("The pipeline has just been deleted")
-    own_job = job_id(summaries[0].namespace, summaries[0].name)
+    (summary,) = await _summaries(connection, await connection.fetch(_SQL["one"], pipeline))
+    own_job = job_id(summary.namespace, summary.name)
     jobs = await connection.fetch(_SQL["jobs"], pipeline, MAX_LISTED + 1)
     inputs = await connection.fetch(_SQL["assets"], pipeline, True, MAX_LISTED + 1)
     outputs = await connection.fetch(_SQL["assets"], pipeline, False, MAX_LISTED + 1)
     profiles = await job_profiles(connection, [own_job, *(row["job"] for row in jobs)])
-    fields: tuple[Any, ...] = (
-        *msgspec.structs.astuple(summaries[0]),
-        *described(profiles.get(own_job, Profile())),
-        [
-            JobDetail(namespace, name, job_type, engine, last_seen, *described(profiles.get(job, Profile())))
-            for job, namespace, name, job_type, engine, last_seen in jobs[:MAX_LISTED]
-        ],
-        [row[0] for row in inputs[:MAX_LISTED]],
-        [row[0] for row in outputs[:MAX_LISTED]],
-        max(len(jobs), len(inputs), len(outputs)) > MAX_LISTED,
+    return PipelineDetail.of(
+        asdict(summary) | described(profiles[own_job]),
+        jobs=[JobDetail.of(row, **described(profiles[row["job"]])) for row in jobs[:MAX_LISTED]],
+        inputs=[row["fqn"] for row in inputs[:MAX_LISTED]],
+        outputs=[row["fqn"] for row in outputs[:MAX_LISTED]],
+        truncated=max(len(jobs), len(inputs), len(outputs)) > MAX_LISTED,
     )
-    return PipelineDetail(*fields)
 
 
 async def _summaries(connection: Connection, rows: Sequence[Record]) -> list[PipelineSummary]:
     runs = await load_runs(connection, [row["last_run"] for row in rows])
-    return [
-        PipelineSummary(fqn, namespace, name, last_seen, runs.get(last_run), usual_gap, silent, retired)
-        for _, _, fqn, namespace, name, last_seen, last_run, usual_gap, silent, retired in rows
-    ]
+    return [PipelineSummary.of(row, last_run=runs.get(row["last_run"])) for row in rows]

@@ -1,7 +1,7 @@
 -- The first three are parts, which the others name in braces.
 
 -- name: late
--- Quiet for longer than one of its last three gaps: four index entries dismiss most pipelines.
+-- The pipeline has started no run for longer than one of its last three gaps. This rules most out from four index entries.
 EXISTS (
     SELECT FROM (
         SELECT array_agg(listed_at) AS began FROM (
@@ -9,15 +9,15 @@ EXISTS (
             ORDER BY listed_at DESC LIMIT 4
         ) newest
     ) last
-    WHERE now() - began[1] > least(began[1] - began[2], began[2] - began[3], began[3] - began[4]) OFFSET 0
+    WHERE now() - began[1] > least(began[1] - began[2], began[2] - began[3], began[3] - began[4])
 )
 
 -- name: fields
-p.id, p.label, p.fqn, p.namespace, p.name, health.last_seen, health.last_run, health.usual_gap,
-health.silent AND {late}, health.retired
+p.id, p.label, p.fqn, p.namespace, p.name, health.last_seen, health.last_run, health.usual_gap AS usual_gap_seconds,
+health.silent AND {late} AS silent, health.retired
 
 -- name: health
--- The long gap spares what rests at weekends; any event, such as a stream's progress, is a sign of life.
+-- The 90th percentile gap allows for pipelines that rest at weekends. Any event, even a stream's progress, ends a silence.
 LATERAL (
     SELECT seen.last_seen, seen.retired, recent.last_run, recent.state, recent.gaps[1] AS usual_gap,
         recent.gaps IS NOT NULL AND NOT seen.retired
@@ -25,7 +25,7 @@ LATERAL (
             AS silent
     FROM (
         SELECT max(last_seen) AS last_seen,
-            EXISTS (SELECT FROM correction WHERE subject = p.id AND kind = 'retire-pipeline' OFFSET 0) AS retired
+            EXISTS (SELECT FROM correction WHERE subject = p.id AND kind = 'retire-pipeline') AS retired
         FROM visible_variant WHERE pipeline = p.id
     ) seen, (
         SELECT (array_agg(key))[1] AS last_run, (array_agg(state))[1] AS state,
@@ -47,7 +47,7 @@ SELECT {fields}
 FROM (
     SELECT * FROM named_pipeline p
     WHERE ($1 = '' OR strpos(lower(label), lower($1)) > 0) AND (label COLLATE "C", id) > ($2, $3) AND (NOT $4 OR {late})
-        -- Spares most pipelines their health: these look at a small index and at one run, and that at fifty.
+        -- These two tests read a small index and one run, and so spare most pipelines `health`, which reads fifty runs.
         AND ($5 IS DISTINCT FROM 'FAIL' OR EXISTS (
             SELECT FROM run WHERE pipeline = p.id AND parent IS NULL AND (state = 3 OR child_failed) OFFSET 0
         ) AND (
@@ -64,10 +64,10 @@ SELECT {fields} FROM named_pipeline p, {health} WHERE p.id = $1
 
 -- name: jobs
 SELECT * FROM (
-    SELECT DISTINCT ON (job) job, namespace, job_name, nullif(job_type, ''), nullif(engine, ''), last_seen
+    SELECT DISTINCT ON (job) job, namespace, job_name AS name, nullif(job_type, '') AS type, nullif(engine, '') AS engine, last_seen
     FROM visible_variant WHERE pipeline = $1 ORDER BY job, last_seen DESC, id
 ) newest
-ORDER BY job_name COLLATE "C", job LIMIT $2
+ORDER BY name COLLATE "C", job LIMIT $2
 
 -- name: assets
 SELECT a.fqn

@@ -1,4 +1,4 @@
-"""What is known of assets and jobs today: field by field, the newest that was said."""
+"""Gives today's profile of assets and jobs. Each field comes from the newest observation that has it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -22,12 +22,12 @@ async def job_profiles(connection: Connection, jobs: Collection[int]) -> dict[in
 
 
 def is_complete(profile: Profile) -> bool:
-    """Whether it lists every column. dbt, without its catalog, lists only the documented ones, and no types."""
+    """Tells whether the profile lists every column. dbt without its catalog lists only documented ones, untyped."""
     return profile.columns == [] or any(column.type for column in profile.columns or ())
 
 
 def known_columns(profiles: Sequence[Profile]) -> list[Column]:
-    """From oldest to newest: the last complete schema, what has been named since, and the last descriptions."""
+    """Gives the last complete schema and the columns named since. The profiles must come oldest first."""
     complete: list[Column] = []
     documented: list[Column] = []
     mapped: list[str] = []
@@ -47,10 +47,11 @@ def known_columns(profiles: Sequence[Profile]) -> list[Column]:
 
 
 def _newest(rows: Iterable[Record]) -> dict[int, Profile]:
+    """A subject that nothing describes has an empty profile."""
     said = defaultdict(list)
-    for subject, body in rows:
-        said[subject].append(decode(body, Profile))
-    return {subject: _merged(profiles) for subject, profiles in said.items()}
+    for row in rows:
+        said[row["subject"]].append(decode(row["body"], Profile))
+    return defaultdict(Profile, {subject: _merged(profiles) for subject, profiles in said.items()})
 
 
 def _merged(profiles: list[Profile]) -> Profile:

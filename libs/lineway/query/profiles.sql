@@ -1,5 +1,5 @@
 -- name: of_assets
-SELECT b.asset, c.body
+SELECT b.asset AS subject, c.body
 FROM binding b,
     LATERAL (SELECT profile, last_seen FROM observation WHERE subject = b.address OFFSET 0) o,
     LATERAL (SELECT body FROM content WHERE id = o.profile OFFSET 0) c

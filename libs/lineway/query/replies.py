@@ -2,13 +2,18 @@
 
 from datetime import datetime
 from functools import cache
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 import msgspec
 from msgspec import Meta
 
 
 class Reply(msgspec.Struct, rename="camel", gc=False):
+    @classmethod
+    def of(cls, row: Any, **others: Any) -> Self:
+        """Takes each field that `others` lacks from the row's column of the same name."""
+        return cls(**{name: row[name] for name in cls.__struct_fields__ if name not in others}, **others)
+
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
         return handler.generate_schema(_model(cls))
@@ -47,12 +52,12 @@ class GraphEdge(Reply):
     source: str
     target: str
     pipeline: str
-    current: Annotated[bool, note("At `at`, if that was given.")]
+    current: Annotated[bool, note("Whether the edge holds now, or held at `at` if that was given.")]
     first_seen: datetime
     last_seen: datetime
     superseded_at: datetime | None
     coverage: Annotated[
-        Literal["none", "values", "full"], note("Of its column lineage. `values` lacks joins and filters.")
+        Literal["none", "values", "full"], note("How complete its column lineage is. `values` lacks joins and filters.")
     ]
     columns: Annotated[list[ColumnLineage] | None, note("With `columns`, all; with `column`, those on its path.")]
 
@@ -68,9 +73,16 @@ class GraphNode(Reply):
     untraced: Annotated[bool, note("With `column`: the path may go on through an edge without column lineage.")]
 
 
+class TracedLink(Reply):
+    source: str
+    target: str
+    column: Annotated[ColumnLineage, note("`masking` is true only if every pipeline passes the values on masked.")]
+
+
 class Graph(Reply):
     nodes: list[GraphNode]
     edges: list[GraphEdge]
+    trace: Annotated[list[TracedLink], note("With `column`: each column edge on its path, once for all pipelines.")]
     truncated: bool
     next: Next
 
@@ -103,7 +115,7 @@ class StoppedEdge(Reply):
     last_seen: datetime
     job_namespace: str
     job: str
-    job_stopped: Annotated[bool, note("False if that run did have its job, with other datasets.")]
+    job_stopped: Annotated[bool, note("False if the job still runs, but with other datasets.")]
 
 
 class StoppedEdges(Reply):
@@ -172,10 +184,10 @@ class Impact(Reply):
 
 class Hit(Reply):
     type: Literal["asset", "column", "pipeline"]
-    fqn: Annotated[str, note("The asset's or pipeline's.")]
+    fqn: Annotated[str, note("The name of the asset or pipeline.")]
     kind: AssetKind | None
     column: str | None
-    namespace: Annotated[str | None, note("A pipeline's.")]
+    namespace: Annotated[str | None, note("Only a pipeline has one.")]
 
 
 class Hits(Reply):
@@ -239,7 +251,7 @@ class SchemaHistory(Reply):
 class SchemaChange(Reply):
     fqn: str
     at: datetime
-    dropped: Annotated[bool, note("The asset itself was.")]
+    dropped: Annotated[bool, note("The whole asset was dropped.")]
     added: list[str]
     removed: list[str]
     retyped: list[Retyped]

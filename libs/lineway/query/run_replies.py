@@ -67,7 +67,7 @@ class RunDetail(RunSummary):
     inputs: list[DatasetUse]
     outputs: list[DatasetUse]
     ancestors: Annotated[list[RunSummary], note("From the root down to its parent.")]
-    tree: Annotated[list[TreeRun], note("Itself at depth 0, then each descendant after its parent.")]
+    tree: Annotated[list[TreeRun], note("This run at depth 0, then each descendant after its parent.")]
 
 
 class RawEvents(Reply):
@@ -78,7 +78,7 @@ class RawEvents(Reply):
 class EdgeDetail(GraphEdge):
     job: str
     sql: str | None
-    run: Annotated[RunSummary | None, note("The last that showed it, unless that has expired or was no run.")]
+    run: Annotated[RunSummary | None, note("The last run that reported the edge, if one is still kept.")]
 
 
 class EdgeDetails(Reply):
@@ -92,8 +92,10 @@ class PipelineSummary(Reply):
     name: str
     last_seen: datetime
     last_run: RunSummary | None
-    usual_gap_seconds: Annotated[float | None, note("Between its recent runs; null with fewer than four.")]
-    silent: Annotated[bool, note("Overdue against its own rhythm.")]
+    usual_gap_seconds: Annotated[
+        float | None, note("The median gap between its recent runs; null with fewer than four.")
+    ]
+    silent: Annotated[bool, note("It has sent no event for much longer than is usual for it.")]
     retired: bool
 
 

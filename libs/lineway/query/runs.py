@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import Any
 
-import msgspec
 from asyncpg import Record
+from msgspec.structs import asdict
 
 from lineway.base.errors import NotFoundError
 from lineway.query.edges import LATEST
@@ -27,12 +26,9 @@ _SQL = load_composed(__file__)
 
 
 def summary(row: Record) -> RunSummary:
-    """Of a row that starts with the `fields` in runs.sql."""
-    namespace, run_id, job, job_type, engine, pipeline, state, child_failed, began, ended, failure, children = row[:12]
-    error = unstamp(failure, Failure).message[:_ERROR_START] if failure else None
-    return RunSummary(
-        namespace, run_id, job, job_type, engine, pipeline, state, child_failed, began, ended, error or None, children
-    )
+    """The row must hold the `fields` of runs.sql."""
+    error = unstamp(row["failure"], Failure).message[:_ERROR_START] if row["failure"] else None
+    return RunSummary.of(row, job=row["job_name"], started_at=row["listed_at"], error=error or None)
 
 
 async def load_runs(connection: Connection, keys: Collection[bytes]) -> dict[bytes, RunSummary]:
@@ -51,17 +47,16 @@ async def run_detail(connection: Connection, run: Record) -> RunDetail:
     read, written = await _measures(connection, [run["read"], run["written"]])
     uses = await connection.fetch(_SQL["uses"], run["variant"]) if run["variant"] is not None else []
     ancestors = await connection.fetch(_SQL["ancestors"], run["key"], _TREE_DEPTH) if run["parent"] else []
-    fields: tuple[Any, ...] = (
-        *msgspec.structs.astuple(summary(run)),
-        (await _queries(connection, {0: run["query"]})).get(0),
-        failure.message or None,
-        failure.stack_trace,
-        [_use(fqn, read.get(asset)) for asset, fqn, reads, _ in uses if reads],
-        [_use(fqn, written.get(asset)) for asset, fqn, _, writes in uses if writes],
-        list(map(summary, ancestors)),
-        await _tree(connection, run),
+    return RunDetail(
+        **asdict(summary(run)),
+        sql=(await _queries(connection, {0: run["query"]})).get(0),
+        error_message=failure.message or None,
+        stack_trace=failure.stack_trace,
+        inputs=[_use(use["fqn"], read.get(use["asset"])) for use in uses if use["reads"]],
+        outputs=[_use(use["fqn"], written.get(use["asset"])) for use in uses if use["writes"]],
+        ancestors=list(map(summary, ancestors)),
+        tree=await _tree(connection, run),
     )
-    return RunDetail(*fields)
 
 
 async def child_runs(connection: Connection, run: Record, limit: int, cursor: str | None) -> Runs:
@@ -97,7 +92,7 @@ async def asset_runs(
 
 
 async def newest_of_variants(connection: Connection, variants: Collection[int]) -> dict[int, Record]:
-    """Each one's `job_name`, and the `key` and stamped `query` of its newest run."""
+    """Gives each variant's `job_name`, and the `key` and `query` of its newest run."""
     return {row["id"]: row for row in await connection.fetch(_SQL["newest_of_variants"], variants)}
 
 
@@ -111,18 +106,19 @@ def _before(cursor: str | None) -> tuple[datetime, bytes]:
 
 
 async def _queries(connection: Connection, stamped: dict[int, bytes | None]) -> dict[int, str]:
+    """Gives the SQL text for each stored query id, which is stamped with the time of its event."""
     ids = {owner: unstamp(query, int) for owner, query in stamped.items() if query}
     rows = await connection.fetch("SELECT id, text FROM query WHERE id = ANY ($1)", set(ids.values())) if ids else []
-    texts = {row[0]: row[1] for row in rows}
+    texts = {row["id"]: row["text"] for row in rows}
     return {owner: texts[query] for owner, query in ids.items() if query in texts}
 
 
 async def _measures(connection: Connection, stamped: Sequence[bytes | None]) -> list[dict[int, list[Measure]]]:
-    """Each list of measures, by asset."""
+    """Decodes each stored list of row counts, sizes and assertions, and groups it by asset."""
     lists = [unstamp(each, list[Measure]) if each else [] for each in stamped]
     addresses = {measure.address for measures in lists for measure in measures}
     rows = await connection.fetch(_SQL["bindings"], addresses) if addresses else []
-    assets = {row[0]: row[1] for row in rows}
+    assets = {row["address"]: row["asset"] for row in rows}
     by_asset: list[dict[int, list[Measure]]] = [defaultdict(list) for _ in lists]
     for found, measures in zip(by_asset, lists, strict=True):
         for measure in measures:
@@ -149,7 +145,7 @@ async def _tree(connection: Connection, root: Record) -> list[TreeRun]:
         rows = await connection.fetch(_SQL["newest_children"], parents, TREE_RUNS_OF_A_JOB, room + 1)
         complete.update(parents[: parents.index(rows[room]["parent"])] if len(rows) > room else parents)
         complete -= {row["parent"] for row in rows if row["more"]}
-        level = [row for row in rows[:room] if row["key"] not in seen]  # events may claim a cycle
+        level = [row for row in rows[:room] if row["key"] not in seen]  # Events may give a cycle of parents.
         for row in level:
             seen.add(row["key"])
             children[row["parent"]].append(row)

@@ -1,10 +1,10 @@
 -- The first two are parts, which the others name in braces.
 
 -- name: fields
-r.namespace, r.run_id, coalesce(v.job_name, r.mentioned_as, '') AS job_name, nullif(v.job_type, ''), nullif(v.engine, ''),
-(SELECT fqn FROM named_pipeline WHERE id = r.pipeline), r.shown_state, coalesce(r.child_failed, false),
-r.listed_at, CASE WHEN r.state > 0 THEN r.last_time END, r.failure,
-EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children,
+r.namespace, r.run_id, coalesce(v.job_name, r.mentioned_as, '') AS job_name, nullif(v.job_type, '') AS job_type,
+nullif(v.engine, '') AS engine, (SELECT fqn FROM named_pipeline WHERE id = r.pipeline) AS pipeline, r.shown_state AS state,
+coalesce(r.child_failed, false) AS child_failed, r.listed_at, CASE WHEN r.state > 0 THEN r.last_time END AS ended_at,
+r.failure, EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children,
 r.key, r.parent, r.job, r.variant, r.first_time, r.last_time
 
 -- name: variant
@@ -24,7 +24,7 @@ SELECT {fields} FROM line, LATERAL (SELECT * FROM visible_run WHERE key = line.k
 WHERE line.key <> ALL (line.below) ORDER BY line.height DESC
 
 -- name: newest_children
--- Skips from job to job in the index, so that a million micro-batches cost no more than twenty.
+-- This skips from job to job in the index, so that a million micro-batches cost no more than twenty.
 SELECT {fields}, r.more FROM (
     SELECT child.* FROM unnest($1::bytea[]) p (key), LATERAL (
         WITH RECURSIVE jobs (job) AS (
@@ -73,7 +73,7 @@ SELECT {fields}, r.read, r.written, r.reads, r.writes FROM (
 ) r {variant}
 
 -- name: uses
-SELECT u.asset, a.fqn, u.reads, u.flow IS NOT NULL
+SELECT u.asset, a.fqn, u.reads, u.flow IS NOT NULL AS writes
 FROM asset_use u, LATERAL (SELECT fqn FROM visible_asset WHERE id = u.asset OFFSET 0) a
 WHERE u.variant = $1 ORDER BY a.fqn COLLATE "C"
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from lineway.query.changes import Period
@@ -16,8 +17,9 @@ from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
 _ASSETS_AT_ONCE = 500
+_RECENCY = attrgetter("last_seen", "content")
 _TYPE = re.compile(r"([\w ]*?) ?(\([\d, ]+\))?")
-# What Spark calls a type, and what the databases that it reads do.
+# Each group has Spark's name for a type first, and then the names that databases give it.
 _SYNONYMS = {
     spelling: spellings[0]
     for spellings in (
@@ -36,7 +38,7 @@ _SYNONYMS = {
 }
 
 
-class _Report(NamedTuple):
+class _Observed(NamedTuple):
     first_seen: datetime
     last_seen: datetime
     content: int
@@ -44,8 +46,8 @@ class _Report(NamedTuple):
 
 
 async def schema_history(connection: Connection, asset: Asset, page: Page) -> SchemaHistory:
-    reports = await _reports(connection, [asset.id])
-    timelines = await _timelines(connection, reports)
+    observed = await _observations(connection, [asset.id])
+    timelines = await _timelines(connection, observed)
     shown, cursor = page.cut(_versions(timelines.get(asset.id, ()))[::-1])
     return SchemaHistory(list(shown), cursor)
 
@@ -54,25 +56,25 @@ async def schema_changes(connection: Connection, period: Period, limit: int, cur
     start, end, _, among = period
     after = read_cursor(cursor, tuple[int, int]) if cursor else (0, -1)
     if among is None:
-        among = {row[0] for row in await connection.fetch(_SQL["described_anew"], start, end)}
+        among = {row["asset"] for row in await connection.fetch(_SQL["described_anew"], start, end)}
     candidates = sorted(asset for asset in among if asset >= after[0])
     found: list[tuple[tuple[int, int], SchemaChange]] = []
     for offset in range(0, len(candidates), _ASSETS_AT_ONCE):
-        reports = await _reports(connection, candidates[offset : offset + _ASSETS_AT_ONCE])
-        for asset, timeline in sorted((await _timelines(connection, reports)).items()):
-            numbered = (((asset, n), change) for n, change in enumerate(_changes(reports[asset], timeline)))
+        observed = await _observations(connection, candidates[offset : offset + _ASSETS_AT_ONCE])
+        for asset, timeline in sorted((await _timelines(connection, observed)).items()):
+            numbered = (((asset, n), change) for n, change in enumerate(_changes(observed[asset], timeline)))
             found += [(key, change) for key, change in numbered if key > after and start < change.at <= end]
         if len(found) > limit:
             break
     shown, next_cursor = cut(found, limit, lambda each: each[0])
     assets = await load_assets(connection, {asset for (asset, _), _ in shown})
     for (asset, _), change in shown:
-        change.fqn = assets[asset].fqn if asset in assets else ""
-    return SchemaChanges([change for _, change in shown if change.fqn], next_cursor)
+        change.fqn = assets[asset].fqn
+    return SchemaChanges([change for _, change in shown], next_cursor)
 
 
 def nested(columns: Sequence[Column]) -> list[SchemaColumn]:
-    """A name may hold a dot without being nested."""
+    """Gives each column its depth. A name with a dot is nested only if it follows its parent."""
     schema: list[SchemaColumn] = []
     parents: list[str] = []
     for column in columns:
@@ -83,53 +85,55 @@ def nested(columns: Sequence[Column]) -> list[SchemaColumn]:
     return schema
 
 
-async def _reports(connection: Connection, assets: Collection[int]) -> dict[int, list[_Report]]:
-    reports = defaultdict(list)
-    for asset, first_seen, last_seen, content, body in await connection.fetch(_SQL["profiles"], assets):
-        reports[asset].append(_Report(first_seen, last_seen, content, decode(body, Profile)))
-    return reports
+async def _observations(connection: Connection, assets: Collection[int]) -> dict[int, list[_Observed]]:
+    observed = defaultdict(list)
+    for row in await connection.fetch(_SQL["profiles"], assets):
+        profile = decode(row["body"], Profile)
+        observed[row["asset"]].append(_Observed(row["first_seen"], row["last_seen"], row["content"], profile))
+    return observed
 
 
-async def _timelines(connection: Connection, reports: Mapping[int, list[_Report]]) -> dict[int, list[_Report]]:
-    """Each schema from when it first appeared; and, if an earlier one was reported in the end, that one again.
+async def _timelines(connection: Connection, observed: Mapping[int, list[_Observed]]) -> dict[int, list[_Observed]]:
+    """Lists each asset's schemas as they first appeared. If it has gone back to an earlier one, that comes again last.
 
-    Only the first and last report of a schema is stored, so its return is dated by the first run after the others.
+    Only the first and last time of a schema is stored, so its return is dated by the first run after the others.
     """
     timelines, returned, others_ended = {}, {}, {}
-    for asset, described in reports.items():
+    for asset, described in observed.items():
         schemas = (
-            [report for report in described if is_complete(report.profile)]
-            or [report for report in described if report.profile.mapped_columns]
-            or [report for report in described if report.profile.columns]
+            [each for each in described if is_complete(each.profile)]
+            or [each for each in described if each.profile.mapped_columns]
+            or [each for each in described if each.profile.columns]
         )
-        timeline = timelines[asset] = sorted(schemas, key=lambda report: report[:3])
-        if schemas and (current := max(schemas, key=lambda report: report[1:3])) is not timeline[-1]:
+        timeline = timelines[asset] = sorted(schemas, key=attrgetter("first_seen", "last_seen", "content"))
+        if schemas and (current := max(schemas, key=_RECENCY)) is not timeline[-1]:
             returned[asset] = current
-            others_ended[asset] = max(report.last_seen for report in schemas if report is not current)
+            others_ended[asset] = max(each.last_seen for each in schemas if each is not current)
     if returned:
-        for asset, began in await connection.fetch(_SQL["next_runs"], list(returned), list(others_ended.values())):
-            last_seen = returned[asset].last_seen
-            timelines[asset].append(returned[asset]._replace(first_seen=min(began or last_seen, last_seen)))
+        for row in await connection.fetch(_SQL["next_runs"], list(returned), list(others_ended.values())):
+            schema = returned[row["asset"]]
+            began = min(row["began"] or schema.last_seen, schema.last_seen)
+            timelines[row["asset"]].append(schema._replace(first_seen=began))
     return timelines
 
 
-def _changes(reports: Sequence[_Report], timeline: Sequence[_Report]) -> Iterator[SchemaChange]:
+def _changes(observed: Sequence[_Observed], timeline: Sequence[_Observed]) -> Iterator[SchemaChange]:
     for version in _versions(timeline)[1:]:
         yield SchemaChange("", version.first_seen, False, version.added, version.removed, version.retyped)
-    lives = [report for report in reports if report.profile.dropped is not None]
-    if lives and (last := max(lives, key=lambda report: report[1:3])).profile.dropped:
+    lives = [each for each in observed if each.profile.dropped is not None]
+    if lives and (last := max(lives, key=_RECENCY)).profile.dropped:
         yield SchemaChange("", last.last_seen, True, [], [], [])
 
 
-def _versions(timeline: Sequence[_Report]) -> list[SchemaVersion]:
+def _versions(timeline: Sequence[_Observed]) -> list[SchemaVersion]:
     versions: list[SchemaVersion] = []
-    for report in timeline:
-        columns = nested(known_columns([report.profile]))
+    for each in timeline:
+        columns = nested(known_columns([each.profile]))
         added, removed, retyped = _difference(versions[-1].columns, columns) if versions else ([], [], [])
         if added or removed or retyped or not versions:
-            versions.append(SchemaVersion(report.first_seen, report.last_seen, columns, added, removed, retyped))
-        elif report.last_seen >= versions[-1].last_seen:
-            versions[-1].last_seen, versions[-1].columns = report.last_seen, columns
+            versions.append(SchemaVersion(each.first_seen, each.last_seen, columns, added, removed, retyped))
+        elif each.last_seen >= versions[-1].last_seen:
+            versions[-1].last_seen, versions[-1].columns = each.last_seen, columns
     return versions
 
 

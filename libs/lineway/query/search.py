@@ -1,6 +1,6 @@
 """Finding assets, columns and pipelines by part of a name.
 
-The trigram indexes are on evidence, which holds a dataset's own name. Services and buckets are few, and read in turn.
+The trigram indexes are on addresses, whose names lack the service or bucket. Those are few, so they are read in turn.
 """
 
 import re
@@ -16,14 +16,14 @@ from lineway.query.lookup import Asset, label_key
 from lineway.query.paging import Page
 from lineway.query.profiles import asset_profiles
 from lineway.query.replies import Hit, Hits
-from lineway.rules.lineage.evidence import Profile
+from lineway.query.sql_parts import load_composed
 from lineway.rules.naming.addresses import leaf_of
 from lineway.rules.naming.fqn import join, split
 from lineway.rules.naming.ids import fqn_key
-from lineway.store.database import Connection, load_queries
+from lineway.store.database import Connection
 
 MAX_WORDS = 10
-_SQL = load_queries(__file__)
+_SQL = load_composed(__file__)
 _SEPARATORS = re.compile(r'[\s./:"]+')
 _LIKE_SPECIALS = re.compile(r"[\\%_]")
 # Matches are ranked a block at a time, so that a longer list starts like a shorter one.
@@ -32,7 +32,7 @@ _TABLES_FOR_COLUMNS = 200
 
 
 def _containing(text: str) -> str:
-    """A LIKE pattern."""
+    """Gives the LIKE pattern for names that contain the text."""
     return "%" + _LIKE_SPECIALS.sub(r"\\\g<0>", text) + "%"
 
 
@@ -56,18 +56,16 @@ async def search_names(connection: Connection, text: str, only: str | None, page
 
 async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:
     """An ending starts at a dot or a slash. A whole name hides the longer names that end like it."""
-    hits = [
-        Hit("asset", row["fqn"], row["kind"], None, None) for row in await _ending_so(connection, ending, page.needed)
-    ]
+    hits = list(map(_asset_hit, await _assets_ending_in(connection, ending, page.needed)))
     parts = split(ending)
     for length in range(len(parts) - 1, max(len(parts) - MAX_WORDS, 0), -1):
         if not hits:
             column = ".".join(parts[length:])
             # Dots in a path or namespace are not separators, so the name is tried as it was typed.
             table = ending.removesuffix(f".{column}") if ending.endswith(f".{column}") else join(parts[:length])
-            for row in await _ending_so(connection, table, _TABLES_FOR_COLUMNS):
+            for row in await _assets_ending_in(connection, table, _TABLES_FOR_COLUMNS):
                 with suppress(NotFoundError):
-                    name = await find_column(connection, Asset(*row), column, known_only=True)
+                    name = await find_column(connection, Asset(**row), column, known_only=True)
                     hits.append(Hit("column", row["fqn"], row["kind"], name, None))
     if not hits:
         pipelines = await _pipeline_rows(connection, ending, _TABLES_FOR_COLUMNS + page.needed)
@@ -81,7 +79,7 @@ async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:
     return Hits(list(shown), cursor)
 
 
-async def _ending_so(connection: Connection, ending: str, count: int) -> list[Record]:
+async def _assets_ending_in(connection: Connection, ending: str, count: int) -> list[Record]:
     whole = await connection.fetch(_SQL["whole_name"], fqn_key(ending))
     if whole or not (pieces := _pieces(ending)):
         return [row for row in whole if row["fqn"] == ending] or whole
@@ -94,7 +92,7 @@ async def _ending_so(connection: Connection, ending: str, count: int) -> list[Re
 
 
 def _rank(hit: Hit, text: str) -> tuple[bool, bool, int, str]:
-    """Whole names, then names that start with the text, then the shortest."""
+    """Whole names sort first, then names that start with the text, then the shortest."""
     name, text = (hit.fqn if hit.column is None else f"{hit.fqn}.{hit.column}").lower(), text.lower()
     boundaries = "./-" if hit.type == "pipeline" else "./"
     whole = name == text or any(name.endswith((f"{each}{text}", f'{each}"{text}"')) for each in boundaries)
@@ -106,7 +104,7 @@ def _pieces(text: str) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    """Patterns for a name from which the quotes have been removed."""
+    """Gives a LIKE pattern for each word, to match a name from which the quotes have been removed."""
     return [_containing(word) for word in text.replace('"', "").split()]
 
 
@@ -116,12 +114,12 @@ def _indexable(piece: str) -> bool:
 
 
 def _probes(text: str) -> Iterator[tuple[Sequence[str], int | None]]:
-    """Three patterns for a dataset's own name, and how many such names to consider."""
+    """Yields searches of the trigram index: three patterns for an address's name, and how many matches to consider."""
     pieces = _pieces(text)
     longest = sorted(filter(_indexable, pieces), key=len, reverse=True)
     if longest:
         yield [_containing(piece) for piece in (longest * 3)[:3]], None
-    if len(pieces) > 1:  # some may belong to the service's name
+    if len(pieces) > 1:  # Some pieces may belong to the service's name.
         yield from (([_containing(piece)] * 3, 500) for piece in pieces[:-4:-1] if _indexable(piece))
 
 
@@ -142,11 +140,11 @@ async def _assets(connection: Connection, text: str, count: int) -> list[Record]
 
 
 async def _asset_hits(connection: Connection, text: str, count: int) -> list[Hit]:
-    return [Hit("asset", row["fqn"], row["kind"], None, None) for row in await _assets(connection, text, count)]
+    return list(map(_asset_hit, await _assets(connection, text, count)))
 
 
 async def _column_hits(connection: Connection, text: str, count: int) -> list[Hit]:
-    """Columns whose names hold the text; then, for `table.column` or `table column`, those of such tables."""
+    """Finds columns whose names hold the text, and then reads the text as `table.column` or `table column`."""
     wanted, asked = text.lower(), count
     while True:
         rows = await connection.fetch(_SQL["columns"], wanted, _containing(wanted), _indexable(wanted), asked)
@@ -156,7 +154,7 @@ async def _column_hits(connection: Connection, text: str, count: int) -> list[Hi
         }
         if len(found) >= count or len(rows) < asked:
             break
-        asked *= 4  # many were in earlier schemas only
+        asked *= 4  # Many of the matches were only in earlier schemas.
     pieces = _pieces(text)
     if len(found) < count and len(pieces) > 1:
         tables = await _assets(connection, text[: text.rindex(pieces[-1])].rstrip(' ."'), _BLOCK)
@@ -168,12 +166,12 @@ async def _column_hits(connection: Connection, text: str, count: int) -> list[Hi
 
 
 async def _current_columns(connection: Connection, assets: Sequence[Record]) -> dict[int, dict[str, list[str]]]:
-    """Each asset's columns, by their names in lower case."""
+    """Gives each asset's columns, by their names in lower case."""
     ids = {row["id"] for row in assets}
-    profiles = await asset_profiles(connection, ids) if ids else {}
+    profiles = await asset_profiles(connection, ids)
     names: dict[int, dict[str, list[str]]] = {asset: {} for asset in ids}
     for asset, spellings in names.items():
-        for name in column_names(profiles.get(asset, Profile())):
+        for name in column_names(profiles[asset]):
             spellings.setdefault(name.lower(), []).append(name)
     return names
 
@@ -186,6 +184,10 @@ async def _pipeline_rows(connection: Connection, text: str, count: int) -> list[
 
 async def _pipeline_hits(connection: Connection, text: str, count: int) -> list[Hit]:
     return list(map(_pipeline_hit, await _pipeline_rows(connection, text, count)))
+
+
+def _asset_hit(row: Record) -> Hit:
+    return Hit("asset", row["fqn"], row["kind"], None, None)
 
 
 def _pipeline_hit(row: Record) -> Hit:

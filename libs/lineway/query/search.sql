@@ -1,6 +1,11 @@
 -- A trigram index collects every match before it gives the first, which is slow for a common word. So each search
 -- first reads a table's opening pages, where a common word soon fills the list. `|| ''` and `IS FALSE` keep
--- each part on its own kind of scan.
+-- each part on its own kind of scan. `asset` is a part, which the others name in braces.
+
+-- name: asset
+LATERAL (
+    SELECT id, fqn, kind, service FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id) OFFSET 0
+) a
 
 -- name: whole_name
 SELECT id, fqn, kind, service FROM visible_asset WHERE fqn_key = $1 ORDER BY fqn COLLATE "C"
@@ -10,10 +15,7 @@ SELECT DISTINCT ON (a.fqn) a.* FROM (
     SELECT id FROM address WHERE leaf = ANY ($1) AND kind = 'table'
     UNION ALL
     SELECT id FROM address WHERE lower(name) LIKE lower($2) AND kind <> 'table'
-) named, LATERAL (
-    SELECT id, fqn, kind, service FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id)
-    OFFSET 0
-) a
+) named, {asset}
 WHERE lower(a.fqn) LIKE ANY (ARRAY(SELECT lower(unnest($3::text[])))) OR lower(replace(a.fqn, '"', '')) = lower($5)
 ORDER BY a.fqn LIMIT $4
 
@@ -21,9 +23,7 @@ ORDER BY a.fqn LIMIT $4
 SELECT id, fqn, kind FROM (
     SELECT id, fqn, kind FROM visible_asset WHERE fqn_key = $1
     UNION ALL
-    SELECT a.* FROM (SELECT id FROM address WHERE leaf = $2 AND kind = 'table' OFFSET 0) named, LATERAL (
-        SELECT id, fqn, kind FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id) OFFSET 0
-    ) a
+    SELECT a.id, fqn, kind FROM (SELECT id FROM address WHERE leaf = $2 AND kind = 'table' OFFSET 0) named, {asset}
     UNION ALL
     SELECT id, fqn, kind FROM visible_asset
     WHERE id = ANY (ARRAY(
@@ -38,13 +38,11 @@ WHERE lower(replace(fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($3::text[
 SELECT a.* FROM (
     SELECT id FROM address WHERE lower(name) LIKE lower($1) AND lower(name) LIKE lower($2) AND lower(name) LIKE lower($3)
     LIMIT $4
-) named, LATERAL (
-    SELECT id, fqn, kind FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id) OFFSET 0
-) a
+) named, {asset}
 WHERE lower(replace(a.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($5::text[])))) AND a.id <> ALL ($6) LIMIT $7
 
 -- name: assets_by_home
--- Skips from one service or bucket to the next in the index.
+-- An asset's home is its service or bucket. This skips from one home to the next in the index.
 WITH RECURSIVE homes (home) AS (
     SELECT '' UNION ALL
     SELECT (SELECT min(asset_home(kind, service, fqn)) FROM asset WHERE asset_home(kind, service, fqn) > home)
@@ -60,23 +58,19 @@ SELECT a.* FROM homes, LATERAL (
 WHERE lower(home) LIKE ANY (ARRAY(SELECT lower(unnest($1::text[])))) AND housed.id <> ALL ($3) LIMIT $4
 
 -- name: columns
-SELECT a.*, named.name FROM (
+SELECT a.*, matching.name FROM (
     SELECT name FROM column_name WHERE name = $1
     UNION ALL
     SELECT name FROM column_name WHERE ctid < '(16,0)' AND name || '' LIKE $2 AND name || '' <> $1
     UNION ALL
     SELECT name FROM column_name WHERE $3 AND name LIKE $2 AND name || '' <> $1 AND (ctid < '(16,0)') IS FALSE
-) named,
+) matching,
     LATERAL (
-        SELECT id FROM content WHERE ctid < '(8,0)' AND named.name = ANY (column_names)
+        SELECT id FROM content WHERE ctid < '(8,0)' AND matching.name = ANY (column_names)
         UNION ALL
-        SELECT id FROM content WHERE column_names @> ARRAY[named.name COLLATE "default"] AND (ctid < '(8,0)') IS FALSE
-        OFFSET 0
+        SELECT id FROM content WHERE column_names @> ARRAY[matching.name COLLATE "default"] AND (ctid < '(8,0)') IS FALSE
     ) c,
-    LATERAL (SELECT subject FROM observation WHERE profile = c.id AND profile <> 0 OFFSET 0) o,
-    LATERAL (
-        SELECT id, fqn, kind FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = o.subject) OFFSET 0
-    ) a
+    LATERAL (SELECT subject AS id FROM observation WHERE profile = c.id AND profile <> 0 OFFSET 0) named, {asset}
 LIMIT $4
 
 -- name: pipelines

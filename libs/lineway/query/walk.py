@@ -13,24 +13,26 @@ UP, DOWN = -1, 1
 
 
 class Effect(IntEnum):
-    """How much of the start arrives. A path has the least of its edges', and a column the most of its paths'."""
+    """How strongly the starting column affects another. A path is as weak as its weakest edge; the best path counts."""
 
-    POSSIBLE = 0  # through an edge whose column lineage is missing
+    POSSIBLE = 0  # The path goes through an edge whose column lineage is missing.
     INDIRECT = 1
     MASKED = 2
     DIRECT = 3
 
 
 class Reach(Struct, frozen=True, gc=False):
-    """Where the walk stands."""
+    """An asset or column that the walk has reached, and the direction in which it goes on."""
 
     asset: int
     direction: int
-    column: str | None = None  # None: the whole asset
+    column: str | None = None  # None stands for the whole asset.
     effect: Effect = Effect.DIRECT
 
 
 class Step(Struct, gc=False):
+    """An edge that the walk has taken, from its `near` end to its `far` end."""
+
     edge: Edge
     direction: int
     depth: int
@@ -46,7 +48,7 @@ class Step(Struct, gc=False):
         return self.edge.source if self.direction == UP else self.edge.target
 
 
-# From an edge and where the walk stands at its near end: the column edges taken, and where they lead.
+# Given an edge and what was reached at its near end, this returns the column edges to take and what they reach.
 Follow = Callable[[Edge, list[Reach]], tuple[list[ColumnLineage], list[Reach]]]
 
 
@@ -59,10 +61,10 @@ async def walk(
     follow: Follow | None = None,
     goal: int | None = None,
 ) -> list[Step]:
-    """The first `limit` steps, nearest first and always in the same order, with one query for each depth.
+    """Gives the first `limit` steps, nearest first and always in the same order, with one query for each depth.
 
     An edge comes again only in the other direction, or where `follow` reaches its near end anew.
-    The walk ends with the depth that reaches the asset `goal`.
+    The walk ends with the depth that reaches the asset `goal`. The connection must hold one snapshot throughout.
     """
     steps: list[Step] = []
     fresh = list(dict.fromkeys(starts))
@@ -105,4 +107,4 @@ async def _advance(
                 steps.append(Step(edge, direction, depth, *followed))
         if len(steps) >= wanted or not cut_short:
             return steps[:wanted]
-        asked *= 8  # too many edges were passed over
+        asked *= 8  # `follow` passed over too many of the edges.

@@ -45,7 +45,7 @@ Reason = Literal[
 class Finding(Reply):
     reason: Reason
     text: str
-    assets: Annotated[Sequence[str], note("Those that the text points to.")] = ()
+    assets: Annotated[Sequence[str], note("The assets that the text points to.")] = ()
     run: RunSummary | None = None
     fix: Annotated[Sequence[Sequence[str]], note("Commands, each as a list of its words.")] = ()
 
@@ -54,7 +54,7 @@ class Why(Reply):
     source: str
     target: str
     findings: Annotated[list[Finding], note("The answer, then the likely causes.")]
-    edges: Annotated[list[EdgeDetail], note("The direct ones, past ones too.")]
+    edges: Annotated[list[EdgeDetail], note("The direct edges, past ones too.")]
     path: Annotated[list[GraphEdge], note("A shortest path, if no direct edge is current.")]
 
 
@@ -103,25 +103,26 @@ class _Pair:
                 yield Finding("stopped", f"{text} Its job still runs, but reads or writes other datasets.")
 
     async def suppressions(self) -> AsyncIterator[Finding]:
-        for number, who, reason in await self.connection.fetch(_SQL["suppressions"], self.source.id, self.target.id):
-            text = f"Jobs report this edge, but {who} has suppressed it" + (f": {reason}" if reason else ".")
-            yield Finding("suppressed", text, fix=[["lineway", "correct", "undo", str(number)]])
+        for row in await self.connection.fetch(_SQL["suppressions"], self.source.id, self.target.id):
+            text = f"Jobs report this edge, but {row['made_by']} has suppressed it"
+            text += f": {row['reason']}" if row["reason"] else "."
+            yield Finding("suppressed", text, fix=[["lineway", "correct", "undo", str(row["id"])]])
 
     async def namesakes(self) -> AsyncIterator[Finding]:
-        """The table nearest the target at which the source's data arrives under another name."""
+        """Finds the table nearest the target at which the source's data arrives under another name."""
         nearest = list(await self._reached(self.target, UP))[:_NAMESAKES_SOUGHT]
         upstream = await load_assets(self.connection, nearest)
         alike = await namesakes(self.connection, upstream.values())
-        fed = await self._reached(self.source, DOWN) if alike else {}
+        downstream = await self._reached(self.source, DOWN) if alike else {}
         for table in (upstream[each] for each in nearest if each in alike):
-            others = [other for other in alike[table.id] if other.id in fed]
+            others = [other for other in alike[table.id] if other.id in downstream]
             if others and (table, others) != (self.target, [self.source]):
                 names = [each.fqn for each in (*others, table)]
                 yield Finding("namesake", _NAMESAKE, names, fix=commands_to_join(table, others))
                 return
 
     async def _reached(self, start: Asset, direction: int) -> dict[int, None]:
-        """Nearest first, from itself on."""
+        """Gives `start` and the assets that it reaches, nearest first."""
         depths = {direction: _EDGES_TRIED}
         steps = await walk(self.connection, View(), [Reach(start.id, direction)], depths, _EDGES_TRIED)
         return dict.fromkeys([start.id, *(step.far for step in steps)])
@@ -139,10 +140,10 @@ class _Pair:
             else:
                 text += "never in one step. Lineway cannot see data that passes between steps in memory."
             yield Finding("same pipeline", text, fix=add_edge)
-        written, read = await connection.fetchrow(_SQL["used"], source.id, target.id) or (False, False)
-        if not written:
+        (used,) = await connection.fetch(_SQL["used"], source.id, target.id)
+        if not used["written"]:
             yield Finding("never written", "No job has reported writing the target. Does its job send events here?")
-        elif not read:
+        elif not used["read"]:
             yield Finding("never read", "No job has reported reading the source.")
         for use in (await asset_runs(connection, target, "write", 1, None)).runs:
             if use.run.state in ("FAIL", "ABORT"):

@@ -10,7 +10,7 @@ ORDER BY id
 
 -- name: shared_pipeline
 SELECT (SELECT fqn FROM named_pipeline WHERE id = written.pipeline),
-    EXISTS (SELECT FROM asset_use WHERE variant = written.variant AND asset = $1 AND reads OFFSET 0) AS same_run
+    EXISTS (SELECT FROM asset_use WHERE variant = written.variant AND asset = $1 AND reads) AS same_run
 FROM asset_use written
 WHERE asset = $2 AND flow IS NOT NULL
     AND EXISTS (SELECT FROM visible_variant WHERE id = written.variant OFFSET 0)
@@ -18,5 +18,5 @@ WHERE asset = $2 AND flow IS NOT NULL
 ORDER BY 2 DESC, 1 LIMIT 1
 
 -- name: used
-SELECT EXISTS (SELECT FROM asset_use WHERE asset = $2 AND flow IS NOT NULL),
-    EXISTS (SELECT FROM asset_use WHERE asset = $1 AND reads)
+SELECT EXISTS (SELECT FROM asset_use WHERE asset = $2 AND flow IS NOT NULL) AS written,
+    EXISTS (SELECT FROM asset_use WHERE asset = $1 AND reads) AS read

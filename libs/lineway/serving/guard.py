@@ -14,7 +14,7 @@ from lineway.store.database import DATABASE_ERRORS
 
 
 def keyring_of(process: Process) -> Keyring:
-    """Services in one process share it."""
+    """Gives the process's keyring, which its services share, and starts it on first use."""
     state = process.app.state
     if not hasattr(state, "keyring"):
         state.keyring = Keyring(process.config.dsn)
@@ -29,18 +29,26 @@ def keyring_of(process: Process) -> Keyring:
     return keyring
 
 
-class Guard(SecurityBase):
-    """A dependency that gives the caller, and marks the route in OpenAPI. With no scope, any valid token will do."""
+class NeedsToken(SecurityBase):
+    """OpenAPI marks each route that has such a dependency as needing a token."""
 
+    model, scheme_name = BearerModel(bearerFormat="JWT"), "token"
+
+
+async def caller_of(request: Request, scope: Scope | None) -> Caller:
+    """Refuses a caller whose token lacks the scope. With no scope, any valid token will do."""
+    caller: Caller = await request.app.state.keyring.authenticate(request.headers.get("authorization"))
+    if scope:
+        caller.require(scope)
+    return caller
+
+
+class Guard(NeedsToken):
     def __init__(self, scope: Scope | None) -> None:
-        self.model, self.scheme_name = BearerModel(bearerFormat="JWT"), "token"
         self.scope = scope
 
     async def __call__(self, request: Request) -> Caller:
-        caller: Caller = await request.app.state.keyring.authenticate(request.headers.get("authorization"))
-        if self.scope:
-            caller.require(self.scope)
-        return caller
+        return await caller_of(request, self.scope)
 
 
 READ = Depends(Guard("read"))

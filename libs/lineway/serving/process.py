@@ -33,14 +33,14 @@ class Problem(Model):
 
 @dataclass
 class Process:
-    """What a service adds itself to."""
+    """Each service adds its routes, background workers and readiness checks to this."""
 
     config: Config
     app: FastAPI
     workers: list[Worker] = field(default_factory=list)
     # Each raises UnavailableError if the process cannot do its job.
     checks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
-    # By method and path: routes of `app` that guard themselves, and cost less than FastAPI's way to them would.
+    # The ingest routes, by method and path. They check the token themselves, and skip FastAPI's routing for speed.
     shortcuts: dict[tuple[str, str], Callable[[Request], Awaitable[Response]]] = field(default_factory=dict)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -64,7 +64,7 @@ def refusal(message: str, status: int) -> Response:
 
 
 def fields_at_fault(faults: Sequence[Mapping[str, Any]]) -> str:
-    """Without the values that pydantic would repeat, which may be secrets."""
+    """Names the invalid fields, but not their values, which may be secrets."""
     named = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults[:10]]
     return "; ".join(named).encode(errors="replace").decode()
 
@@ -141,12 +141,12 @@ class _Server(uvicorn.Server):
 async def serve(
     config: Config, services: Sequence[Service], on_ready: Callable[[], Awaitable[None]] | None = None
 ) -> None:
-    """Until SIGTERM or SIGINT: then requests finish first, and workers after them. A worker's bug is raised."""
+    """Serves until SIGTERM or SIGINT; then requests finish first, and workers after them. A worker's bug is raised."""
     process = new_process(config)
-    process.app.include_router(_health_routes(process))
     async with AsyncExitStack() as stack:
         for service in services:
             await stack.enter_async_context(service(process))
+        process.app.include_router(_health_routes(process))
         tasks = [worker.start() for worker in process.workers]
         stack.push_async_callback(_stop_all, process.workers)
         # Batches make many short-lived objects and no cycles; by default, collection takes a fifth of the time.

@@ -1,17 +1,29 @@
-"""The API's database connections."""
+"""How routes reach the database. This is the one place that knows who reads, and gives each read one snapshot."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Annotated
 
 import asyncpg
 from fastapi import Depends, Request
 
 from lineway.base.errors import LinewayError, UnavailableError
+from lineway.serving.guard import NeedsToken, caller_of
 from lineway.store.database import CONNECT_TIMEOUT, DATABASE_ERRORS, Connection, Pool, is_data_fault
 
 _ACQUIRE_SECONDS = 10
 _COMMAND_SECONDS = 120
+# docs/contributing.md gives the reason for each, under "Forced query plans".
+PLANNER_SWITCHES = {
+    "enable_seqscan": "off",
+    "enable_hashjoin": "off",
+    "max_parallel_workers_per_gather": "0",
+    "plan_cache_mode": "force_generic_plan",
+}
+READ_SETTINGS = "SET work_mem = '16MB';" + "".join(f"SET {name} = {to};" for name, to in PLANNER_SWITCHES.items())
+_FREE_PLANNER = "".join(f"SET LOCAL {name} TO DEFAULT;" for name in PLANNER_SWITCHES)
 
 
 async def open_pool(dsn: str, settings: str = "") -> Pool:
@@ -37,7 +49,8 @@ async def open_pool(dsn: str, settings: str = "") -> Pool:
 @asynccontextmanager
 async def borrow(pool: Pool) -> AsyncIterator[Connection]:
     try:
-        async with pool.acquire(timeout=_ACQUIRE_SECONDS) as connection:
+        async with asyncio.timeout(_ACQUIRE_SECONDS) as waiting, pool.acquire() as connection:
+            waiting.reschedule(None)  # The pool's own timeout would cost a task for each request.
             yield connection
     except asyncpg.UndefinedTableError:
         raise UnavailableError("The database lacks Lineway's tables; run `lineway migrate`") from None
@@ -49,10 +62,26 @@ async def borrow(pool: Pool) -> AsyncIterator[Connection]:
         raise UnavailableError(f"The database is not available ({type(error).__name__})") from error
 
 
-async def _connection(request: Request) -> AsyncIterator[Connection]:
-    async with borrow(request.app.state.pool) as connection:
-        yield connection
+@dataclass(frozen=True)
+class Access(NeedsToken):
+    """A GET needs the scope `read`, and gets a read-only snapshot. Any other request needs `admin`, and may write."""
+
+    by_index: bool
+
+    async def __call__(self, request: Request) -> AsyncIterator[Connection]:
+        reads, state = request.method in ("GET", "HEAD"), request.app.state
+        await caller_of(request, "read" if reads else "admin")
+        async with borrow(state.read_pool if reads else state.pool) as connection:
+            if not reads:
+                yield connection
+                return
+            async with connection.transaction(isolation="repeatable_read", readonly=True):
+                if not self.by_index:
+                    await connection.execute(_FREE_PLANNER)
+                yield connection
 
 
-# Given back before the reply is sent; a route that streams borrows its own.
-Db = Annotated[Connection, Depends(_connection, scope="function")]
+# This connection is given back before the reply is sent, so a route that streams borrows its own.
+Db = Annotated[Connection, Depends(Access(by_index=False), scope="function")]
+# The SQL of `lineway.query` needs this one. It is given back after the reply, so the caller does not wait for that.
+QueryDb = Annotated[Connection, Depends(Access(by_index=True))]

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from datetime import datetime
+from typing import Any
 
 import msgspec
 from asyncpg import Record
@@ -13,13 +14,10 @@ from fastapi.responses import StreamingResponse
 from lineway.api.database import Db, borrow
 from lineway.base.errors import UnavailableError
 from lineway.rules.lineage.columns import decode_columns
-from lineway.rules.naming.fqn import quote
-from lineway.serving.guard import READ
 from lineway.store.database import Pool, load_queries
-from lineway.store.settings import load_settings
 
-router = APIRouter(tags=["graph"], dependencies=[READ])
-# Each holds a connection for as long as its client takes, and other routes need the rest.
+router = APIRouter(tags=["graph"])
+# Each export holds a connection for as long as its client takes, and other routes need the rest.
 MAX_EXPORTS = 4
 _SQL = load_queries(__file__)
 _ROWS_AT_A_TIME = 2000
@@ -66,18 +64,12 @@ async def export_lines(pool: Pool) -> AsyncGenerator[bytes]:
         await connection.execute(
             "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL idle_in_transaction_session_timeout = '60s'"
         )
-        service = quote((await load_settings(connection)).default_pipeline_service)
         horizon = await connection.fetchval("SELECT supersede_horizon()")
         shapes: dict[str, Callable[[Record], object]] = {
             "assets": lambda row: {"record": "asset", **row},
-            "pipelines": lambda row: {
-                "record": "pipeline",
-                "fqn": f"{service}.{row[0]}",
-                "namespace": row[1],
-                "name": row[2],
-            },
+            "pipelines": lambda row: {"record": "pipeline", **row},
             "runs": lambda row: {"record": "run", **row},
-            "edges": lambda row: _edge(row, service, horizon),
+            "edges": lambda row: _edge(row, horizon),
         }
         for query, shape in shapes.items():
             cursor = await connection.cursor(_SQL[query])
@@ -85,12 +77,11 @@ async def export_lines(pool: Pool) -> AsyncGenerator[bytes]:
                 yield _encode_lines(map(shape, rows))
 
 
-def _edge(row: Record, pipeline_service: str, horizon: datetime) -> _Edge:
-    source, target, label, current, first_seen, last_seen, superseded_at, stored = row
+def _edge(row: Record, horizon: datetime) -> _Edge:
     columns = [
         _Column(each.source, each.target, "DIRECT" if each.direct else "INDIRECT", each.subtypes, each.masking)
-        for each in (decode_columns(stored) if current else ())
+        for each in (decode_columns(row["columns"]) if row["current"] else ())
         if each.superseded_at is None or each.superseded_at > horizon
     ]
-    pipeline = f"{pipeline_service}.{label}"
-    return _Edge(source, target, pipeline, current, first_seen, last_seen, None if current else superseded_at, columns)
+    fields: dict[str, Any] = {**row, "columns": columns}
+    return _Edge(**fields)

@@ -3,17 +3,15 @@
 from typing import Annotated
 from uuid import UUID
 
-import msgspec
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 
-from lineway.api.database import Db
-from lineway.api.reads.common import reading
+from lineway.api.database import Db, QueryDb
+from lineway.api.reads.common import answer
 from lineway.base.models import Text
 from lineway.integrations.openmetadata.reads import TypeName, entity_lineage, name_of
 from lineway.integrations.openmetadata.status import Publishing, read_publishing
-from lineway.serving.guard import READ
 
-router = APIRouter(tags=["openmetadata"], dependencies=[READ])
+router = APIRouter(tags=["openmetadata"])
 Upstream = Annotated[int, Query(alias="upstreamDepth", ge=0, le=3)]
 Downstream = Annotated[int, Query(alias="downstreamDepth", ge=0, le=3)]
 
@@ -26,19 +24,15 @@ async def get_publishing(db: Db) -> Publishing:
 
 @router.get("/lineage/{entity_type}/name/{fqn:path}")
 async def get_lineage_by_name(
-    request: Request, entity_type: TypeName, fqn: Text, upstream: Upstream = 1, downstream: Downstream = 1
+    db: QueryDb, entity_type: TypeName, fqn: Text, upstream: Upstream = 1, downstream: Downstream = 1
 ) -> Response:
     """OpenMetadata's `EntityLineage`. A container's name is its URI."""
-    async with reading(request) as db:
-        lineage = await entity_lineage(db, entity_type, fqn, upstream, downstream)
-    return Response(msgspec.json.encode(lineage), media_type="application/json")
+    return answer(await entity_lineage(db, entity_type, fqn, upstream, downstream))
 
 
 @router.get("/lineage/{entity_type}/{entity_id}")
 async def get_lineage_by_id(
-    request: Request, entity_type: TypeName, entity_id: UUID, upstream: Upstream = 1, downstream: Downstream = 1
+    db: QueryDb, entity_type: TypeName, entity_id: UUID, upstream: Upstream = 1, downstream: Downstream = 1
 ) -> Response:
     """The same, by an id from such a reply."""
-    async with reading(request) as db:
-        name = await name_of(db, entity_type, entity_id)
-    return await get_lineage_by_name(request, entity_type, name, upstream, downstream)
+    return await get_lineage_by_name(db, entity_type, await name_of(db, entity_type, entity_id), upstream, downstream)

@@ -6,15 +6,13 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from fastapi import APIRouter
-from fastapi.routing import APIRoute
 
 from lineway.admin.retention import retain_forever
 from lineway.api import catching_up, export, openmetadata, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
 from lineway.api.body_guard import BodyGuard
-from lineway.api.database import borrow, open_pool
+from lineway.api.database import READ_SETTINGS, borrow, open_pool
 from lineway.api.reads import assets, changes, graph, runs, spark
-from lineway.api.reads.common import READ_SETTINGS
 from lineway.api.web import add_web_ui
 from lineway.base.errors import UnavailableError
 from lineway.base.tasks import Worker
@@ -23,31 +21,15 @@ from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
 
 PREFIX = "/api/v1"
-ROUTERS = [
-    graph.router,
-    changes.router,
-    assets.router,
-    runs.router,
-    spark.router,
-    status.router,
-    catching_up.router,
-    export.router,
-    settings.router,
-    catalog.router,
-    explain.router,
-    corrections.router,
-    tokens.router,
-    openmetadata.router,
-    dead_letters.router,
-    audit.router,
-    replay.router,
-]
+# FastAPI tries routes in this order, so the most frequent reads come first.
+_READS = [graph, changes, assets, runs, spark, status, catching_up, export]
+_ADMINISTRATION = [settings, catalog, explain, corrections, tokens, openmetadata, dead_letters, audit, replay]
 
 
 def api_router() -> APIRouter:
     router = APIRouter(prefix=PREFIX)
-    for each in ROUTERS:
-        router.include_router(each)
+    for module in (*_READS, *_ADMINISTRATION):
+        router.include_router(module.router)
     return router
 
 
@@ -71,9 +53,6 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     if config.retain_events_days or config.retain_runs_days:
         process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
     app.include_router(api_router())
-    for route in graph.router.routes:
-        assert isinstance(route, APIRoute)
-        process.shortcuts["GET", PREFIX + route.path] = route.get_route_handler()
     add_web_ui(app)
     try:
         yield

@@ -14,7 +14,7 @@ import { applyTheme } from "./shell/theme";
 
 takeTokenFromLink();
 addEventListener("hashchange", takeTokenFromLink);
-// What one token was shown is not for the next.
+// Replies that were cached for one token must not be shown to the next.
 addEventListener("storage", (event) => event.key !== "lineway.theme" && cache.clear());
 applyTheme();
 

@@ -1,4 +1,4 @@
-"""The audit trail's route."""
+"""The route that lists what admins have changed."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -30,7 +30,7 @@ async def list_admin_changes(
     before: Annotated[int | None, Query(ge=1, lt=2**63, description="The last `id` of the page before.")] = None,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
 ) -> list[AuditEntry]:
-    """Newest first."""
+    """What admins have changed, newest first."""
     rows = await db.fetch(
         """
         SELECT * FROM audit WHERE starts_with(action, $1) AND actor = coalesce($2, actor) AND id <= $3

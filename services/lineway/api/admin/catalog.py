@@ -18,7 +18,7 @@ from lineway.rules.catalog_entries import (
     CatalogTopic,
     Part,
 )
-from lineway.serving.guard import READ, Admin
+from lineway.serving.guard import Admin
 from lineway.store import audit
 from lineway.store.database import Connection
 
@@ -71,7 +71,7 @@ async def put_paths(admin: Admin, db: Db, body: Paths, keep: Keep = ()) -> Count
 
 @router.post("/remove")
 async def remove_entries(admin: Admin, db: Db, body: Removal) -> Count:
-    """Counts those that were in the catalog. Lineage that events gave them stays."""
+    """Removes entries, and counts those that were in the catalog. Lineage that events gave them stays."""
     entries = [*body.tables, *body.topics, *body.paths]
     async with db.transaction():
         removed = await catalog.unregister(db, entries)
@@ -79,7 +79,7 @@ async def remove_entries(admin: Admin, db: Db, body: Removal) -> Count:
     return Count(count=removed)
 
 
-@router.get("/services", dependencies=[READ])
+@router.get("/services")
 async def get_services(db: Db) -> Services:
     rows = await db.fetch("SELECT * FROM catalog_service ORDER BY name")
     return Services.model_construct(services=[CatalogService(**row) for row in rows])

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Path
 from lineway.admin import corrections
 from lineway.admin.corrections import Correction, CorrectionRequest
 from lineway.api.database import Db
-from lineway.serving.guard import READ, Admin
+from lineway.serving.guard import Admin
 
 router = APIRouter(prefix="/corrections", tags=["corrections"])
 
 
-@router.get("", dependencies=[READ])
+@router.get("")
 async def list_corrections(db: Db) -> list[Correction]:
     return await corrections.list_corrections(db)
 

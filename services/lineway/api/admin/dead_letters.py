@@ -31,7 +31,7 @@ class Letter(Model):
 
 
 class WholeLetter(Letter):
-    event: str = Field(description="Scrubbed of secrets. It need not be JSON.")
+    event: str = Field(description="The event, scrubbed of secrets. It need not be JSON.")
 
 
 class LetterPage(Model):
@@ -51,7 +51,7 @@ async def list_dead_letters(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     after: Annotated[Text | None, Query(description="The `next` of the page before.")] = None,
 ) -> LetterPage:
-    """Newest first."""
+    """Dead letters, newest first."""
     time, last_id = _read_cursor(after) if after else (None, 0)
     rows = await db.fetch(
         f"""
@@ -75,11 +75,11 @@ async def get_dead_letter(db: Db, id: Text) -> WholeLetter:
 async def retry_dead_letter(admin: Admin, db: Db, id: Text) -> Retried:
     """Takes the event through every stage again. If it fails again it stays, with the new reason."""
     async with db.transaction():
-        body, origin = await _one(db, "DELETE FROM dead_letter WHERE id = $1 RETURNING body, origin", id)
+        row = await _one(db, "DELETE FROM dead_letter WHERE id = $1 RETURNING body, origin", id)
         try:
-            event = admit(body)
+            event = admit(row["body"])
         except Exception as error:
-            letters = [give_up(body, "resolver", error, origin)]
+            letters = [give_up(row["body"], "resolver", error, row["origin"])]
             await add_dead_letters(db, letters)
         else:
             letters = await store_events(EvidenceWriter(db), [event])

@@ -13,11 +13,10 @@ from lineway.binder.neighbourhood import Neighbourhood, survey
 from lineway.query.namesakes import services_alike
 from lineway.rules.naming.addresses import Address, address_of
 from lineway.rules.naming.services import Service, Services
-from lineway.serving.guard import READ
 from lineway.store.database import load_queries
 from lineway.store.settings import load_rules
 
-router = APIRouter(tags=["naming"], dependencies=[READ])
+router = APIRouter(tags=["naming"])
 _SQL = load_queries(__file__)
 
 
@@ -65,10 +64,9 @@ async def explain(
     address = address_of(namespace, name, job_namespace)
     if address is None:
         raise LinewayError("The name is empty, so events that give it are read without this dataset")
-    async with db.transaction(isolation="repeatable_read", readonly=True):
-        rules = await load_rules(db)
-        seen = await db.fetchval(_SQL["seen"], address.id, address.namespace, address.name, not job_namespace)
-        found = await survey(db, rules, [address.id], unstored=[address])
+    rules = await load_rules(db)
+    seen = await db.fetchval(_SQL["seen"], address.id, address.namespace, address.name, not job_namespace)
+    found = await survey(db, rules, [address.id], unstored=[address])
     service = Services(rules).of(address.namespace, address.scope)
     asset = found.landings[address.id].asset
     waiting = asset.entry is None and not rules.settings.auto_create_entities
@@ -83,25 +81,17 @@ async def list_unresolved(db: Db, limit: Annotated[int, Query(ge=1, le=10_000)] 
     """Datasets that wait or tie, and namespaces of tables and topics with no service; those with most edges first."""
     services = Services(await load_rules(db))
     datasets = []
-    for fqn, waiting, tied, namespace, name, scope, edges in await db.fetch(_SQL["datasets"], limit + 1):
-        reason, fix = _problem(namespace, services.of(namespace, scope), fqn, waiting, tied or []) or ("", "")
-        datasets.append(UnresolvedDataset(fqn=fqn, namespace=namespace, name=name, reason=reason, fix=fix, edges=edges))
-    unmapped = {
-        namespace
-        for namespace, scope in await db.fetch(_SQL["namespaces"])
-        if services.of(namespace, scope).rule == "unmapped"
-    }
+    for row in await db.fetch(_SQL["datasets"], limit + 1):
+        service = services.of(row["namespace"], row["scope"])
+        reason, fix = _problem(row["namespace"], service, row["fqn"], row["waiting"], row["tied"] or []) or ("", "")
+        datasets.append(UnresolvedDataset(**row, reason=reason, fix=fix))
+    known = await db.fetch(_SQL["namespaces"])
+    unmapped = {row["namespace"] for row in known if services.of(row["namespace"], row["scope"]).rule == "unmapped"}
     rows = await db.fetch(_SQL["own_services"], unmapped, limit + 1)
     alike = await services_alike(db, [asset for row in rows for asset in row["sample"]])
     namespaces = [
-        UnmappedNamespace(
-            namespace=namespace,
-            assets=assets,
-            edges=edges,
-            fix=_map_command(namespace),
-            same_tables_as=alike.get(namespace, []),
-        )
-        for namespace, assets, edges, _ in rows
+        UnmappedNamespace(**row, fix=_map_command(row["namespace"]), same_tables_as=alike.get(row["namespace"], []))
+        for row in rows
     ]
     truncated = max(len(datasets), len(namespaces)) > limit
     return Unresolved(datasets=datasets[:limit], namespaces=namespaces[:limit], truncated=truncated)

@@ -30,6 +30,7 @@ WITH unmapped AS (
     WHERE ends.service IS NOT NULL AND EXISTS (SELECT FROM unmapped)
     GROUP BY 1
 )
-SELECT service, count(*), coalesce(min(edges), 0), (array_agg(id ORDER BY id))[:20] AS sample
+SELECT service AS namespace, count(*) AS assets, coalesce(min(edges), 0) AS edges,
+    (array_agg(id ORDER BY id))[:20] AS sample
 FROM unmapped LEFT JOIN touching USING (service)
 GROUP BY service ORDER BY 3 DESC, 1 LIMIT $2

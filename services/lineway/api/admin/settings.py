@@ -11,7 +11,7 @@ from lineway.api.database import Db
 from lineway.base.models import Model, Text
 from lineway.rules.naming.settings import LineageSettings, ServiceName, checked_settings
 from lineway.rules.naming.settings_edit import MAPPING, SettingsEdit
-from lineway.serving.guard import READ, Admin
+from lineway.serving.guard import Admin
 from lineway.store import audit
 from lineway.store.database import Connection
 from lineway.store.settings import load_settings, lock_settings, save_settings
@@ -36,7 +36,7 @@ class Mapping(Model):
     service: ServiceName
 
 
-@router.get("/openLineageSettings", dependencies=[READ])
+@router.get("/openLineageSettings")
 async def get_settings(db: Db) -> SettingsDocument:
     return SettingsDocument(config_value=await load_settings(db))
 

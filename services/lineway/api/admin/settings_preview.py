@@ -14,7 +14,7 @@ from lineway.store.database import Connection
 from lineway.store.settings import load_rules
 
 _LISTED_MOVES = 1000
-_Asset = tuple[str, bool]  # its FQN, and whether it waits for the catalog
+_Asset = tuple[str, bool]  # This is an asset's FQN, and whether it waits for the catalog.
 
 
 class Move(Model):
@@ -37,7 +37,7 @@ async def preview_of(db: Connection, settings: LineageSettings) -> Preview:
             "SELECT id, fqn, waiting FROM asset WHERE id = ANY ($1) AND observed",
             {binding.asset for binding in found.stored.values()},
         )
-    assets = {asset: (name, waiting) for asset, name, waiting in rows}
+    assets = {row["id"]: (row["fqn"], row["waiting"]) for row in rows}
     origins: dict[_Asset, set[_Asset]] = defaultdict(set)
     destinations: dict[str, set[str]] = defaultdict(set)
     for address, binding in found.stored.items():

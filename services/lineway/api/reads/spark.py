@@ -2,16 +2,17 @@
 
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from lineway.api.reads.common import answer, read_router
+from lineway.api.reads.common import answer
 from lineway.base.errors import LinewayError
 from lineway.base.models import Text
 from lineway.integrations.spark.formats import FORMATS
 from lineway.integrations.spark.settings import SparkSetup
 from lineway.query.replies import SparkConfig
+from lineway.serving.guard import READ
 
-router = read_router("setup")
+router = APIRouter(tags=["setup"], dependencies=[READ])
 
 
 @router.get("/spark-config", response_model=SparkConfig)

@@ -35,7 +35,7 @@ client.use({
   async onResponse({ response, schemaPath }) {
     if (response.ok) return;
     if (response.status === 401 && schemaPath !== "/api/v1/tokens/self") {
-      cache.invalidateQueries({ queryKey: ["/tokens/self"] }); // which brings back the sign-in form
+      cache.invalidateQueries({ queryKey: ["/tokens/self"] }); // This brings back the sign-in form
     }
     const problem = await response.json().catch(() => null);
     throw new ApiError(problem?.message ?? `The server answered ${response.status}`, response.status);

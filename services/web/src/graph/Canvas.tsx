@@ -116,7 +116,7 @@ function Legend({ edges }: { edges: LineEdge[] }) {
   );
 }
 
-/** Enter goes to each match in turn. */
+/** Finds a card by name. Enter goes to each match in turn. */
 function Finder({ names, onFound }: { names: string[]; onFound: (fqn: string) => void }) {
   const [text, setText] = useState("");
   const turn = useRef(0);

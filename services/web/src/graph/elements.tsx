@@ -1,4 +1,4 @@
-// A drawing as React Flow's nodes and edges.
+// Turns a drawing into React Flow's nodes and edges.
 import { type Edge, type EdgeProps, Position } from "@xyflow/react";
 import { memo } from "react";
 import { splitName } from "../parts/names";
@@ -29,7 +29,7 @@ export function nodesOf({ places, model }: Drawing): CardNode[] {
     data: card,
     position: { x, y },
     className: classes({ faded: tracing && !card.lit, traced: card.lit }),
-    // Known beforehand, so nothing waits to be measured.
+    // The size is known beforehand, so nothing waits to be measured.
     ...{ width, height, measured: { width, height } },
     handles: [
       { type: "target", position: Position.Left, x: 0, y: 0 },

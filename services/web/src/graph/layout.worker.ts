@@ -33,7 +33,7 @@ self.onmessage = ({ data: { sizes, links } }: MessageEvent<Job>) => {
   const centres = sizes.map((_, index) => graph.node(`${index}`));
   const routes = links.map(([source, target]) => {
     const points: Point[] = graph.edge(`${source}`, `${target}`).points;
-    // Between its ends, a route has a point in a gap and one in a rank by turns.
+    // Between its ends, a line's points alternate: one in a gap, then one in a rank (a column of cards).
     return points.filter((_, index) => index % 2 === 0).slice(1, -1);
   });
   if (big) pack([...centres, ...routes.flat()]);

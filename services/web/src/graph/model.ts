@@ -4,16 +4,18 @@ import type { Schema } from "../api/client";
 type Graph = Schema["Graph"];
 
 export type Card = Pick<Schema["GraphNode"], "fqn" | "kind" | "moreUpstream" | "moreDownstream"> & {
-  /** The columns that it lists. */
+  /** These are the columns that the card lists. */
   rows: string[];
-  /** Those of them on the traced path; null if the path does not come here. */
+  /** These columns are on the traced path. It is null if the path does not come here. */
   lit: string[] | null;
-  /** Said under the rows. */
+  /** This text stands under the rows. */
   note: string | null;
   open: boolean;
 };
 
+/** A line joins two cards, for all the pipelines that link their assets. */
 export type Line = { id: string; source: string; target: string; pipelines: string[]; current: boolean };
+/** A thread is a line between two columns on the traced path. */
 export type Thread = { id: string; line: Line; column: Schema["ColumnLineage"] };
 export type Model = { cards: Card[]; lines: Line[]; threads: Thread[] };
 
@@ -37,7 +39,7 @@ export function indexOfColumn(names: string[], name: string | null) {
 }
 
 function listing(schema: string[] | undefined, onPath: Schema["GraphNode"] | undefined) {
-  // Sorted, so that columns which keep their names run side by side.
+  // They are sorted, so that columns which keep their names run side by side.
   const traced = onPath?.columns?.toSorted() ?? [];
   const all = [...(schema ?? []), ...traced.filter((name) => indexOfColumn(schema ?? [], name) < 0)];
   const lit = traced.map((name) => all[indexOfColumn(all, name)] ?? name);
@@ -64,22 +66,21 @@ export function buildModel(graphs: Graph[], path: Graph | undefined, schemas: Ma
   for (const [fqn, node] of onPath) if (!nodes.has(fqn)) nodes.set(fqn, node);
 
   const lines = new Map<string, Line>();
-  const threads = new Map<string, Thread>();
   for (const edge of [...graphs, ...(path ? [path] : [])].flatMap((graph) => graph.edges)) {
     const id = lineId(edge);
     const line = lines.get(id) ?? { id, source: edge.source, target: edge.target, pipelines: [], current: false };
     lines.set(id, line);
     line.current ||= edge.current;
     if (!line.pipelines.includes(edge.pipeline)) line.pipelines.push(edge.pipeline);
-    for (const column of edge.columns ?? []) {
-      const threadId = JSON.stringify([id, column.source, column.target, column.type]);
-      if (!threads.get(threadId)?.column.current) threads.set(threadId, { id: threadId, line, column });
-    }
   }
+  const threads = (path?.trace ?? []).flatMap(({ column, ...ends }) => {
+    const line = lines.get(lineId(ends));
+    return line ? [{ id: JSON.stringify([line.id, column.source, column.target, column.type]), line, column }] : [];
+  });
 
   const cards = [...nodes.values()].map(({ fqn, kind, moreUpstream, moreDownstream }) => ({
     ...{ fqn, kind, moreUpstream, moreDownstream },
     ...listing(schemas.get(fqn), onPath.get(fqn)),
   }));
-  return { cards, lines: [...lines.values()], threads: [...threads.values()] };
+  return { cards, lines: [...lines.values()], threads };
 }

@@ -57,7 +57,7 @@ export function startFrom(asset: string) {
 
 export const drawMore = () => update({ limit: current().limit * 2 });
 
-/** One more step. A hub that has still more after that becomes the start, where the limit can be raised. */
+/** Shows one more step. An asset that has still more edges after that becomes the start, where the limit can be raised. */
 export function expand(fqn: string, direction: Direction) {
   const view = current();
   const expanded = view.expanded[direction];

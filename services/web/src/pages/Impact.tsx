@@ -1,6 +1,7 @@
 import { Network } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
-import { type Schema, usePages, useRead } from "../api/client";
+import { type Schema, useRead } from "../api/client";
 import { Badge, counted, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
 import { AssetLink, PipelineLink, splitName } from "../parts/names";
 import { Ago } from "../parts/time";
@@ -10,6 +11,8 @@ type Asset = Schema["AffectedAsset"];
 type Job = Schema["AffectedJob"];
 
 const EFFECTS = { direct: "", masked: " (masked)", indirect: " (join or filter)" };
+const EDGES_AT_FIRST = 2_000;
+const MOST_EDGES = 100_000;
 
 export function Impact() {
   const params = useParams();
@@ -39,15 +42,29 @@ export function Impact() {
           </Link>
         </div>
       </div>
-      <Loaded query={usePages("/impact", { asset, column, limit: 200 })}>
-        {(pages) => (
-          <>
-            <Namesakes names={pages[0]?.namesakes ?? []} />
-            <Report pages={pages} />
-          </>
-        )}
-      </Loaded>
+      <Answer key={JSON.stringify([asset, column])} asset={asset} column={column} />
     </main>
+  );
+}
+
+/** A longer list is asked for whole, because a later page can change the certainty and masking of an earlier one. */
+function Answer({ asset, column }: { asset: string; column: string | null }) {
+  const [limit, setLimit] = useState(EDGES_AT_FIRST);
+  const query = useRead("/impact", { asset, column, limit }, { keepPrevious: true });
+  const more = {
+    hasNextPage: Boolean(query.data?.truncated) && limit < MOST_EDGES,
+    isFetchingNextPage: query.isPlaceholderData,
+    fetchNextPage: () => setLimit(Math.min(limit * 4, MOST_EDGES)),
+  };
+  return (
+    <Loaded query={{ data: query.data, error: query.error, ...more }}>
+      {(impact) => (
+        <>
+          <Namesakes names={impact.namesakes} />
+          <Report impact={impact} />
+        </>
+      )}
+    </Loaded>
   );
 }
 
@@ -68,48 +85,15 @@ function Namesakes({ names }: { names: string[] }) {
   );
 }
 
-/** A later page can reach the same asset or job again, with more to say of it. */
-function merged<T>(items: T[], keyOf: (item: T) => string, merge: (first: T, later: T) => T) {
-  return [...Map.groupBy(items, keyOf).values()].map((same) => same.reduce(merge));
-}
-
-const surer = <T extends string | null>(a: T, b: T) => (a === "affected" || b === null ? a : b);
-
-function mergeAssets(first: Asset, later: Asset): Asset {
-  const columns = new Map([...first.columns, ...later.columns].map((each) => [`${each.name} ${each.effect}`, each]));
-  return {
-    ...first,
-    columns: [...columns.values()],
-    certainty: surer(first.certainty, later.certainty),
-    otherColumns: surer(first.otherColumns, later.otherColumns),
-  };
-}
-
-const mergeJobs = (first: Job, later: Job): Job => ({
-  ...first,
-  certainty: surer(first.certainty, later.certainty),
-  reads: [...new Set([...first.reads, ...later.reads])],
-});
-
 function Certainty({ of }: { of: Asset | Job }) {
   return of.certainty === "affected" ? <Badge tone="bad">Affected</Badge> : <Badge tone="warn">May be affected</Badge>;
 }
 
-function Report({ pages }: { pages: Schema["Impact"][] }) {
-  const assets = merged(
-    pages.flatMap((page) => page.assets),
-    ({ fqn }) => fqn,
-    mergeAssets,
-  );
-  const jobs = merged(
-    pages.flatMap((page) => page.jobs),
-    (job) => JSON.stringify([job.namespace, job.name]),
-    mergeJobs,
-  );
-  const masking = pages.flatMap((page) => page.masking);
+function Report({ impact }: { impact: Schema["Impact"] }) {
+  const { assets, jobs, masking } = impact;
   const owners = [...new Set([...assets, ...jobs].flatMap((each) => each.owners))].sort();
   const unsure = assets.filter((asset) => asset.certainty !== "affected").length;
-  const atLeast = pages.at(-1)?.truncated ? "at least " : "";
+  const atLeast = impact.truncated ? "at least " : "";
   if (!assets.length && !jobs.length) {
     return <Notice>No job that reports to Lineway uses it. Dashboards and queries that do not report may.</Notice>;
   }
@@ -122,7 +106,7 @@ function Report({ pages }: { pages: Schema["Impact"][] }) {
           "Owners to tell": owners.join(", "),
         }}
       />
-      {assets.length > 0 && <Assets assets={assets} byColumn={Boolean(pages[0]?.column)} />}
+      {assets.length > 0 && <Assets assets={assets} byColumn={Boolean(impact.column)} />}
       <Section title="Jobs">
         <Table heads={["Job", "Effect", "Pipeline", "Reads", "Owners", "Last seen"]} rows={jobs} empty="None.">
           {(job) => (

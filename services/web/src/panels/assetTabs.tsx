@@ -10,7 +10,7 @@ import { EdgeFacts } from "./EdgePanel";
 
 const SOURCES_ASKED = 20;
 
-/** One edge for each job that writes the asset. */
+/** Picks one edge for each job that writes the asset. */
 async function writersOf(target: string) {
   const graph = await get("/graph", { asset: target, upstream: 1, downstream: 0, limit: SOURCES_ASKED });
   const sources = [...new Set(graph.edges.map((edge) => edge.source))];

@@ -37,7 +37,7 @@ type Props = {
   main?: boolean;
   autoFocus?: boolean;
   onPick: (hit: Hit) => void;
-  /** For all results, or for Enter before any has come. */
+  /** This is called to show all results, or on Enter before any result has come. */
   onSubmit: (text: string) => void;
 };
 
@@ -68,7 +68,7 @@ export function Search({ label, initial = "", only, main, autoFocus, onPick, onS
       setOpen(true);
     } else if (event.key === "Enter") choose(shown && upToDate ? choices[active] : undefined);
     else if (event.key === "Escape") setOpen(false);
-    else if (event.key === "/" && main && !text) event.preventDefault(); // the shortcut, when already here
+    else if (event.key === "/" && main && !text) event.preventDefault(); // The shortcut must not type a slash.
   }
 
   return (

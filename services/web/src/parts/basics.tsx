@@ -152,7 +152,7 @@ export function Code({ text }: { text: string }) {
   );
 }
 
-/** Its content is made, and so fetched, only once it is open. */
+/** A section that folds. Its content is made, and so fetched, only once it is open. */
 export function Fold({ summary, children }: { summary: ReactNode; children: ReactNode }) {
   const [open, setOpen] = useState(false);
   return (

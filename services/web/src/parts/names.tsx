@@ -15,7 +15,7 @@ export function KindIcon({ kind }: { kind: Kind }) {
 }
 
 const PART = /(?:^|\.)(?:"((?:[^"]|"")*)"(?=\.|$)|([^.]*))/g;
-// For lists that give no kind. A path is a URI, with a slash after its authority and no service before it.
+// Some lists give no kind, so this recognises a path: a URI, with a slash after its authority and no service before it.
 const PATH = /^(?:[a-z][\w+-]*:\/\/[^/"]*\/|[a-z][\w+-]*:\/(?!\/)|(?:s3|gs):\/\/)/;
 
 /** A name's last part, where that lives, and the two in short. For display only: links keep the whole FQN. */

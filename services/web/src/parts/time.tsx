@@ -47,7 +47,7 @@ export function TimeInput({ label, value, onChange }: TimeInputProps) {
         type="datetime-local"
         max="9999-12-31T23:59"
         className={value ? undefined : "unset"}
-        // Set by hand: a controlled input would wipe a date that is half typed.
+        // The value is set directly, because a controlled input would wipe a date that is half typed.
         ref={(input) => {
           if (input && input !== document.activeElement) input.value = localValue(value);
         }}
