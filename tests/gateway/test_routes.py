@@ -46,7 +46,9 @@ def arrived(server, own):
 
 def archived(server):
     return b"\n".join(
-        line for (body,) in fetch(server.config.dsn, "SELECT body FROM chunk") for line in archive.unpack(body)
+        archive.split_line(line)[0]
+        for (body,) in fetch(server.config.dsn, "SELECT body FROM chunk")
+        for line in archive.unpack(body)
     )
 
 

@@ -69,8 +69,8 @@ class Graph:
             undone = [each.exception or each.query for each in statements if each.exception or "ROLLBACK" in each.query]
             assert not undone, f"The binder met an error: {undone}"
 
-    async def send(self, *events):
-        assert not await store_events(self.writer, [admit(json.dumps(event).encode()) for event in events])
+    async def send(self, *events, token=0):
+        assert not await store_events(self.writer, [admit(json.dumps(event).encode(), token) for event in events])
 
     async def configure(self, **settings):
         await save_settings(self.connection, LineageSettings.model_validate(settings))

@@ -3,7 +3,7 @@
 import json
 import random
 
-from lineway.rules.lineage.archive import unpack
+from lineway.rules.lineage.archive import split_line, unpack
 from tests.support.events import (
     SPARK_ACTION,
     SPARK_APPLICATION,
@@ -52,4 +52,4 @@ def identities(events):
 def archived(database_url):
     """The `identities` of the archive's events, with any repeats."""
     chunks = fetch(database_url, "SELECT body FROM chunk")
-    return identities(json.loads(line) for (body,) in chunks for line in unpack(body))
+    return identities(json.loads(split_line(line)[0]) for (body,) in chunks for line in unpack(body))

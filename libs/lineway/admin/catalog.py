@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lineway.rules.catalog_entries import CatalogEntry, CatalogService, Part
 from lineway.rules.lineage.evidence import Profile, decode
-from lineway.rules.lineage.facts import NOTHING, FactSet
+from lineway.rules.lineage.facts import NOTHING, FactSet, Observer, Role, Sighting
 from lineway.rules.lineage.profiles import profile_content
 from lineway.rules.naming.addresses import Address
 from lineway.store.database import Connection
@@ -42,7 +42,7 @@ async def register(connection: Connection, entries: Sequence[CatalogEntry], keep
             facts.addresses.update({each.id: each for each in (address, location) if each})
             if content:
                 facts.contents[content.id] = content
-            facts.observe((address.id, location_id, profile_id), now, now)
+            facts.observe([Sighting(address.id, location_id, profile_id)], Observer(Role.PERSON), now, now)
         if changed:
             await _replace(connection, changed, facts)
 

@@ -15,6 +15,7 @@ from lineway.auth.refreshing import Refreshes
 from lineway.auth.tokens import ALGORITHM, ISSUER, Scope
 from lineway.base.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from lineway.base.tasks import Worker
+from lineway.rules.naming.ids import token_number
 from lineway.store.database import connect
 
 _REFRESH_SECONDS = 1.0
@@ -27,6 +28,7 @@ class Caller:
     name: str
     scopes: frozenset[str]
     namespaces: frozenset[str] | None = None
+    token: int = 0  # Evidence names the caller's token by this number.
 
     def require(self, scope: Scope) -> None:
         if scope not in self.scopes and "admin" not in self.scopes:
@@ -41,7 +43,8 @@ class _Key(NamedTuple):
 
 
 def _key(row: Record) -> _Key:
-    caller = Caller(row["name"], frozenset(row["scopes"]), row["namespaces"] and frozenset(row["namespaces"]))
+    namespaces = row["namespaces"] and frozenset(row["namespaces"])
+    caller = Caller(row["name"], frozenset(row["scopes"]), namespaces, token_number(row["id"]))
     expires_at, revoked_at = (row[name].timestamp() if row[name] else inf for name in ("expires_at", "revoked_at"))
     return _Key(caller, row["public_key"], expires_at, revoked_at)
 

@@ -21,6 +21,7 @@ from lineway.auth.tokens import ISSUER
 from lineway.base.config import Config
 from lineway.base.errors import LinewayError, UnauthorizedError, UnavailableError
 from lineway.base.tasks import Worker
+from lineway.rules.naming.ids import token_number
 from lineway.store.database import DATABASE_ERRORS, connect
 
 _log = structlog.get_logger()
@@ -84,7 +85,8 @@ class OutsideIssuer:
                     raise UnauthorizedError(f"The token is not signed by any key of {self._issuer}")
                 raise UnavailableError(f"The token's key is not known here, and {self._issuer} cannot be asked")
         await self._check_revocation(token, _REVOCATION_SECONDS)
-        self._verified[token] = verified = Caller(claims["sub"], frozenset({"ingest"})), expires_at
+        caller = Caller(claims["sub"], frozenset({"ingest"}), token=token_number(claims["sub"]))
+        self._verified[token] = verified = caller, expires_at
         return verified
 
     def _is_signed(self, token: str) -> bool:

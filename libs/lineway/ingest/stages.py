@@ -6,7 +6,7 @@ from datetime import datetime
 from prometheus_client import Counter
 
 from lineway.rules.lineage import archive
-from lineway.rules.lineage.facts import Facts, merge
+from lineway.rules.lineage.facts import NOTHING, Facts, merge
 from lineway.rules.lineage.resolve import resolve
 from lineway.rules.openlineage.events import MAX_EVENT_BYTES, Event, InvalidEventError, TooDeepError, parse_event
 from lineway.rules.openlineage.secrets import scrub, scrub_anything
@@ -21,16 +21,16 @@ _RESOLVED = Counter("lineway_events_resolved", "Events turned into facts.")
 _WRITTEN = Counter("lineway_events_written", "Events stored in Postgres.")
 
 
-def admit(body: bytes) -> Event:
+def admit(body: bytes, token: int = NOTHING) -> Event:
     """Checks an event's envelope and scrubs its secrets. Every event passes through here before it is stored."""
     if len(body) > MAX_EVENT_BYTES:
         raise InvalidEventError(f"The event is larger than {MAX_EVENT_BYTES >> 20} MiB")
-    event = parse_event(body)
+    event = parse_event(body, token)
     try:
         scrubbed = scrub(event.body)
     except RecursionError:
         raise TooDeepError from None
-    return event if scrubbed is event.body else parse_event(scrubbed)
+    return event if scrubbed is event.body else parse_event(scrubbed, token)
 
 
 def unscrubbed_dead_letter(body: bytes, stage: str, error: BaseException, origin: str) -> DeadLetter:
@@ -71,7 +71,10 @@ async def write_resolved(
         if not is_data_fault(error):
             raise
         events = [
-            parse_event(body) for facts in resolved for chunk in facts.chunks for body in archive.unpack(chunk.body)
+            archive.parse_line(line)
+            for facts in resolved
+            for chunk in facts.chunks
+            for line in archive.unpack(chunk.body)
         ]
         letters = [*letters, *await _write_by_halves(writer, events, archived=False)]
         await writer.write(Facts(), letters, positions)

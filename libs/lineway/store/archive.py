@@ -7,9 +7,9 @@ from itertools import accumulate, groupby
 
 from asyncpg import Record
 
-from lineway.rules.lineage.archive import run_marker, unpack
+from lineway.rules.lineage.archive import parse_line, run_marker, unpack
 from lineway.rules.lineage.resolve import run_key_of
-from lineway.rules.openlineage.events import Event, InvalidEventError, parse_event
+from lineway.rules.openlineage.events import Event, InvalidEventError
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
@@ -55,5 +55,5 @@ def parse_readable(bodies: Iterable[bytes]) -> list[Event]:
     events = []
     for body in bodies:
         with suppress(InvalidEventError):
-            events.append(parse_event(body))
+            events.append(parse_line(body))
     return events

@@ -16,13 +16,33 @@ WITH addresses AS (
     WHERE NOT EXISTS (SELECT FROM query WHERE id = new.id AND last_arrived >= current_date OFFSET 0)
     ON CONFLICT (id) DO UPDATE SET last_arrived = excluded.last_arrived
 ), observations AS (
-    INSERT INTO observation AS old SELECT * FROM unnest($6::observation[])
-    ON CONFLICT (subject, location, profile) DO UPDATE
+    INSERT INTO observation AS old (
+        subject, location, role, version, namespace, job, token, profile, ahead, first_seen, last_seen
+    )
+    SELECT * FROM unnest($6::observation_fact[])
+    ON CONFLICT ON CONSTRAINT observation_pkey DO UPDATE
     SET first_seen = least(old.first_seen, excluded.first_seen), last_seen = greatest(old.last_seen, excluded.last_seen)
-    RETURNING subject, location, xmax = 0 AS inserted
+    RETURNING subject, location, role, version, namespace, xmax = 0 AS inserted
+), renaming AS (
+    -- Names depend on which addresses are listed and linked, on which job namespaces write them, and on which job
+    -- namespaces link one table to another. So a further job that reads a known table gives the binder nothing to name.
+    -- The subqueries see the table as it was before this statement.
+    SELECT subject, location
+    FROM (SELECT DISTINCT subject, location, role, version, namespace FROM observations WHERE inserted) new
+    WHERE CASE WHEN role = 1 AND (location = 0 OR NOT EXISTS (
+        SELECT FROM address WHERE id = new.location AND kind = 'table' OFFSET 0
+    )) THEN NOT EXISTS (
+        SELECT FROM observation o
+        WHERE (o.subject, o.location, o.version) = (new.subject, new.location, new.version) AND o.role > 0 OFFSET 0
+    ) ELSE NOT EXISTS (
+        SELECT FROM observation o
+        WHERE (o.subject, o.location, o.role, o.version, o.namespace)
+            = (new.subject, new.location, new.role, new.version, new.namespace)
+        OFFSET 0
+    ) END
 ), runs AS (
     INSERT INTO run AS old (
-        key, namespace, run_id, reports, listed_at, first_time, last_time, job, parent, pipeline_claim, state,
+        key, namespace, run_id, reports, listed_at, first_time, tokens, last_time, job, parent, pipeline_claim, state,
         application, child_failed, mentioned_as, query, failure, read, written, variant
     )
     SELECT *, (SELECT bit_xor(report) FROM unnest(reports) report) FROM unnest($7::run_fact[])
@@ -31,6 +51,10 @@ WITH addresses AS (
             SELECT coalesce(array_agg(DISTINCT report), '{}'), bit_xor(DISTINCT report)
             FROM unnest(old.reports || excluded.reports) report
         ),
+        tokens = CASE
+            WHEN old.tokens @> excluded.tokens THEN old.tokens
+            ELSE ARRAY(SELECT DISTINCT unnest(old.tokens || excluded.tokens) ORDER BY 1)
+        END,
         previous_variant = old.variant,
         listed_at = least(old.listed_at, excluded.listed_at),
         first_time = least(old.first_time, excluded.first_time),
@@ -63,10 +87,9 @@ SELECT enqueue(
     $9,
     false,
     addresses => ARRAY(
-        SELECT id FROM addresses UNION SELECT subject FROM observations WHERE inserted
-        UNION SELECT location FROM observations WHERE inserted AND location <> 0
+        SELECT id FROM addresses UNION SELECT subject FROM renaming UNION SELECT location FROM renaming WHERE location <> 0
     ) || $10::bigint[],
-    locations => ARRAY(SELECT location FROM observations WHERE location <> 0) || $11::bigint[],
+    locations => ARRAY(SELECT DISTINCT location FROM observations WHERE location <> 0) || $11::bigint[],
     leaves => $12,
     variants => variants || $13::bigint[],
     corrected => $14,

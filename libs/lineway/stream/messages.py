@@ -5,6 +5,7 @@ Facts and dead letters are MessagePack in a zstd frame, which spares the broker 
 """
 
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -18,6 +19,7 @@ from lineway.rules.lineage.facts import Facts
 T = TypeVar("T")
 _FORMAT_HEADER, _FORMAT = "lineway-format", b"1"
 HEADERS = [(_FORMAT_HEADER, _FORMAT)]
+_TOKEN_HEADER = "lineway-token"
 _compress = zstandard.ZstdCompressor(level=1).compress
 _decompress = zstandard.ZstdDecompressor().decompress
 
@@ -33,6 +35,17 @@ class NewerFormatError(LinewayError):
 
 def is_scrubbed(record: ConsumerRecord) -> bool:
     return HEADERS[0] in record.headers
+
+
+@lru_cache(maxsize=1024)
+def event_headers(token: int) -> list[tuple[str, bytes]]:
+    """Returns the headers of a scrubbed event that this token sent."""
+    return [*HEADERS, (_TOKEN_HEADER, token.to_bytes(8, signed=True))]
+
+
+def token_of(record: ConsumerRecord) -> int:
+    """Returns the number of the token that sent an event, or 0 if no gateway has named one."""
+    return int.from_bytes((dict(record.headers).get(_TOKEN_HEADER) or b"")[:8], signed=True)
 
 
 def write_message(message: object) -> bytes:

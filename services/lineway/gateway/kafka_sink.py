@@ -16,12 +16,12 @@ from lineway.gateway.oversize import shrink_to_fit
 from lineway.gateway.rounds import DURABLE_SECONDS, Round, Rounds
 from lineway.rules.openlineage.events import Event
 from lineway.stream.kafka import Names, new_producer, started
-from lineway.stream.messages import HEADERS
+from lineway.stream.messages import event_headers
 
 _PROBE_SECONDS = 1.0
 _OVER_THE_TOPICS_LIMIT = "Too large for the broker: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
 
-Records = Mapping[int, tuple[bytes, bytes]]  # These are keys and values, by the event's index in its round.
+Records = Mapping[int, tuple[bytes, bytes, int]]  # These are keys, values and tokens, by index in the round.
 
 
 async def publish_forever(config: KafkaConfig, rounds: Rounds, worker: Worker) -> None:
@@ -66,7 +66,7 @@ class _Publisher(NamedTuple):
         records = {}
         for index, event in enumerate(waiting.events):
             try:
-                records[index] = _key(event), shrink_to_fit(event.body, self.max_event_bytes)
+                records[index] = _key(event), shrink_to_fit(event.body, self.max_event_bytes), event.token
             except TooLargeError as error:
                 waiting.refused[index] = error
         return records
@@ -94,8 +94,9 @@ class _Publisher(NamedTuple):
     def _batches(self, records: Records) -> Iterator[tuple[list[int], BatchBuilder]]:
         """Packs the records into as few Kafka batches as possible, since the broker's cost is mostly per batch."""
         batch, indexes = self.producer.create_batch(), list[int]()
-        for index, (key, value) in records.items():
-            while not batch.append(timestamp=None, key=key, value=value, headers=HEADERS):  # It fits an empty batch.
+        for index, (key, value, token) in records.items():
+            headers = event_headers(token)
+            while not batch.append(timestamp=None, key=key, value=value, headers=headers):  # It fits an empty batch.
                 yield indexes, batch
                 batch, indexes = self.producer.create_batch(), []
             indexes.append(index)

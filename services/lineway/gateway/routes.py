@@ -109,7 +109,11 @@ class _CountingRefusals:
 
 
 async def _admit_for(caller: Caller, body: bytes) -> Event:
-    event = admit(body) if len(body) < _SLOW_TO_SCRUB_BYTES else await asyncio.to_thread(admit, body)
+    event = (
+        admit(body, caller.token)
+        if len(body) < _SLOW_TO_SCRUB_BYTES
+        else await asyncio.to_thread(admit, body, caller.token)
+    )
     if caller.namespaces is not None:
         job, run = event.envelope.job, event.envelope.run
         if job is None:

@@ -21,7 +21,7 @@ from lineway.store.evidence import EvidenceWriter
 from lineway.store.settings import load_event_types
 from lineway.stream.consume import FetchedRecords, consume
 from lineway.stream.kafka import KAFKA_ERRORS, Names, new_producer, started
-from lineway.stream.messages import HEADERS, Resolved, appended_at, is_scrubbed, origin, write_message
+from lineway.stream.messages import HEADERS, Resolved, appended_at, is_scrubbed, origin, token_of, write_message
 from lineway.stream.progress import report_expired
 
 _PUBLISH_SECONDS = 20
@@ -72,7 +72,7 @@ class _ResolverStage:
             for record in records:
                 body = record.value or b""
                 try:
-                    events.append(parse_event(body) if is_scrubbed(record) else admit(body))
+                    events.append(parse_event(body, token_of(record)) if is_scrubbed(record) else admit(body))
                 except Exception as error:
                     letters.append(unscrubbed_dead_letter(body, "resolver", error, origin(record)))
         resolved, unresolved = resolve_events(events, event_types)

@@ -18,7 +18,8 @@ SELECT key, first_arrived, last_arrived, first_time, last_time FROM run WHERE ke
 -- name: delete
 -- Returns the parts of each row that came from child runs, which name a pipeline without ranking it.
 DELETE FROM run r WHERE key = ANY ($1)
-RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as, CASE
+RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as,
+ARRAY(SELECT DISTINCT unnest(tokens) FROM run WHERE parent = r.key ORDER BY 1) AS tokens, CASE
     WHEN pipeline_claim = pipeline THEN pipeline ELSE (SELECT max(pipeline) FROM run WHERE parent = r.key)
 END AS pipeline_claim
 

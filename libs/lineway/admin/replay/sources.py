@@ -12,13 +12,14 @@ from aiokafka import AIOKafkaConsumer
 from lineway.admin.replay.selection import Selection
 from lineway.base.config import KafkaConfig
 from lineway.base.errors import LinewayError, UnavailableError
+from lineway.rules.lineage.archive import line_of, split_line
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event
 from lineway.store.archive import chunks_of_runs, read_chunks
 from lineway.store.database import Connection, load_queries
 from lineway.stream.kafka import KAFKA_ERRORS
 from lineway.stream.lag import LagReader
-from lineway.stream.messages import appended_at
+from lineway.stream.messages import appended_at, token_of
 
 _SQL = load_queries(__file__)
 _PAGE_BYTES = 32 << 20
@@ -90,10 +91,10 @@ async def not_archived(connection: Connection, events: Sequence[Event]) -> list[
     chunks = set(await chunks_of_runs(connection, set(filter(None, map(run_key_of, events)))))
     if times := {event.time for event in events if not run_key_of(event)}:
         chunks.update(await connection.fetch(_SQL["at_times"], min(times), max(times), times))
-    missing = {event.body.replace(b"\n", b" ").replace(b"\r", b" "): event for event in events}
+    missing = {line_of(event.body, event.token): event for event in events}
     async for _, bodies in read_chunks(connection, list(chunks)):
         for body in bodies:
-            missing.pop(body, None)
+            missing.pop(line_of(*split_line(body)), None)
     return list(missing.values())
 
 
@@ -131,5 +132,5 @@ async def _read(consumer: AIOKafkaConsumer, left: dict[object, range], page: Pag
             batch = await consumer.getmany(timeout_ms=500, max_records=min(16, limit - len(page.bodies)))
             for record in batch.get(partition, ()):
                 if record.offset < part.stop:
-                    page.add([record.value or b""], appended_at(record))
+                    page.add([line_of(record.value or b"", token_of(record))], appended_at(record))
             left[partition] = range(await consumer.position(partition), part.stop)

@@ -15,6 +15,7 @@ from lineway.base.config import Config
 from lineway.base.errors import LinewayError
 from lineway.base.models import Model, Text
 from lineway.ingest.stages import admit, store_events
+from lineway.rules.lineage.archive import split_line
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event, InvalidEventError, parse_event
 from lineway.store.database import Connection, connect_worker, is_data_fault
@@ -102,7 +103,7 @@ def read_events(page: Page) -> tuple[list[Event], dict[bytes, datetime]]:
     events, arrivals = [], {}
     for body, arrived in zip(page.bodies, page.arrivals, strict=True):
         try:
-            event = read(body)
+            event = read(*split_line(body))
         except InvalidEventError:
             continue
         events.append(event)

@@ -7,9 +7,9 @@ what its chunks say in the `rebuild_*` tables, and the last step compares those 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from lineway.rules.lineage.facts import NOTHING, FactSet
+from lineway.rules.lineage.archive import parse_line
+from lineway.rules.lineage.facts import BEFORE_ALL_OBSERVATIONS, NOTHING, FactSet, Observation
 from lineway.rules.lineage.resolve import resolve
-from lineway.rules.openlineage.events import parse_event
 from lineway.store.archive import read_chunks
 from lineway.store.database import Connection, load_queries
 from lineway.store.settings import load_event_types
@@ -17,7 +17,6 @@ from lineway.store.work import Work, enqueue
 
 _SQL = load_queries(__file__)
 _ROWS_AT_A_TIME = 5000  # Writers wait while these rows are corrected.
-_KEY = ("subject", "location", "profile")
 
 
 async def note_chunks(connection: Connection, before: int, afresh: bool) -> None:
@@ -40,18 +39,20 @@ async def sweep(connection: Connection) -> int | None:
 
 async def _sweep(connection: Connection) -> int | None:
     """Finds doubtful rows while writers go on, then pauses them to check that no new event supports those rows."""
-    swept, last = 0, [-(1 << 63)] * len(_KEY)
+    swept, last = 0, BEFORE_ALL_OBSERVATIONS
     declarations = await connection.fetchval(_SQL["doubtful_declarations"])
     while True:
-        rows = await connection.fetch(_SQL["doubtful_observations"], *last, _ROWS_AT_A_TIME)
+        rows = [
+            Observation(**row) for row in await connection.fetch(_SQL["doubtful_observations"], last, _ROWS_AT_A_TIME)
+        ]
         if not rows and not declarations:
             return swept
-        last = [rows[-1][name] for name in _KEY] if rows else last
+        last = rows[-1] if rows else last
         await _catch_up(connection)  # This leaves little to read while writers wait.
         async with _writers_paused(connection):
             if not await _catch_up(connection):
                 return None
-            changed = await connection.fetch(_SQL["correct"], *([row[name] for row in rows] for name in _KEY))
+            changed = await connection.fetch(_SQL["correct"], rows)
             variants = await connection.fetch(_SQL["drop_declarations"], declarations)
             addresses = {address for row in changed for address in (row["subject"], row["location"])} - {NOTHING}
             await enqueue(connection, Work(addresses, variants={row["variant"] for row in variants}))
@@ -74,12 +75,11 @@ async def _note(connection: Connection, before: int) -> bool:
         said, declared = FactSet(), set[bytes]()
         async for _, bodies in read_chunks(connection, chunks):
             try:
-                facts = resolve([parse_event(body) for body in bodies], state["event_types"], archived=True)
+                facts = resolve([parse_line(body) for body in bodies], state["event_types"], archived=True)
             except Exception:  # The replay itself counts the event, and says why it fails.
                 complete = False
                 break
-            for each in facts.observations:
-                said.observe((each.subject, each.location, each.profile), each.first_seen, each.last_seen)
+            said.add_observations(facts.observations)
             declared.update(run.key for run in facts.runs if run.run_id is None)
         await connection.execute(_SQL["note"], said.facts().observations, declared)
         return bool(await connection.fetchval(_SQL["advance"], end, complete))

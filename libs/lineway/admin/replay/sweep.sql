@@ -22,8 +22,8 @@ SELECT position, events FROM chunk WHERE position >= $1 AND position < $2 ORDER 
 WITH declarations AS (
     INSERT INTO rebuild_declaration SELECT unnest($2::bytea[]) ON CONFLICT DO NOTHING
 )
-INSERT INTO rebuild_observation AS old SELECT * FROM unnest($1::rebuild_observation[])
-ON CONFLICT (subject, location, profile) DO UPDATE
+INSERT INTO rebuild_observation AS old SELECT * FROM unnest($1::observation_fact[])
+ON CONFLICT ON CONSTRAINT rebuild_observation_pkey DO UPDATE
 SET first_seen = least(old.first_seen, excluded.first_seen), last_seen = greatest(old.last_seen, excluded.last_seen)
 
 -- name: advance
@@ -32,11 +32,15 @@ UPDATE rebuild_state SET position = $1, complete = $2 AND (SELECT events FROM ho
 
 -- name: doubtful_observations
 -- Observations of registered addresses are catalog entries, which come from no event.
-SELECT subject, location, profile FROM observation o LEFT JOIN rebuild_observation said USING (subject, location, profile)
-WHERE (subject, location, profile) > ($1, $2, $3)
+SELECT o.* FROM observation o
+    LEFT JOIN rebuild_observation said USING (subject, location, role, version, namespace, job, token, profile, ahead)
+WHERE (subject, location, role, version, namespace, job, token, profile, ahead) > (
+        ($1::observation_fact).subject, ($1).location, ($1).role, ($1).version, ($1).namespace, ($1).job, ($1).token,
+        ($1).profile, ($1).ahead
+    )
     AND (o.first_seen, o.last_seen) IS DISTINCT FROM (said.first_seen, said.last_seen)
     AND NOT EXISTS (SELECT FROM address WHERE id = subject AND registered)
-ORDER BY 1, 2, 3 LIMIT $4
+ORDER BY subject, location, role, version, namespace, job, token, profile, ahead LIMIT $2
 
 -- name: doubtful_declarations
 SELECT ARRAY(
@@ -47,16 +51,16 @@ SELECT ARRAY(
 
 -- name: correct
 WITH doubtful AS (
-    SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) given (subject, location, profile)
-        LEFT JOIN rebuild_observation USING (subject, location, profile)
+    SELECT o.ctid AS place, said.first_seen, said.last_seen
+    FROM unnest($1::observation_fact[]) given
+        JOIN observation o USING (subject, location, role, version, namespace, job, token, profile, ahead)
+        LEFT JOIN rebuild_observation said USING (subject, location, role, version, namespace, job, token, profile, ahead)
 ), dropped AS (
-    DELETE FROM observation o USING doubtful d
-    WHERE (o.subject, o.location, o.profile) = (d.subject, d.location, d.profile) AND d.last_seen IS NULL
+    DELETE FROM observation o USING doubtful d WHERE o.ctid = d.place AND d.last_seen IS NULL
     RETURNING o.subject, o.location
 ), dated AS (
     UPDATE observation o SET first_seen = d.first_seen, last_seen = d.last_seen FROM doubtful d
-    WHERE (o.subject, o.location, o.profile) = (d.subject, d.location, d.profile)
-        AND (o.first_seen, o.last_seen) <> (d.first_seen, d.last_seen)
+    WHERE o.ctid = d.place AND (o.first_seen, o.last_seen) <> (d.first_seen, d.last_seen) AND d.last_seen IS NOT NULL
     RETURNING o.subject, o.location
 )
 SELECT * FROM dropped UNION ALL SELECT * FROM dated

@@ -7,15 +7,24 @@ from msgspec import Raw
 
 from lineway.rules.lineage.column_maps import column_map
 from lineway.rules.lineage.evidence import Assertion, Declaration, Input, Output, encode
-from lineway.rules.lineage.facts import NOTHING, Content
+from lineway.rules.lineage.facts import NOTHING, Content, Sighting
 from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.profiles import profile_content, read_assertions, read_profile
 from lineway.rules.naming.addresses import Address, address_of, in_database_of
 from lineway.rules.naming.ids import content_id
 from lineway.rules.naming.namespaces import parse_namespace
 from lineway.rules.openlineage import facets as shapes
-from lineway.rules.openlineage.events import Dataset
+from lineway.rules.openlineage.events import Dataset, InvalidEventError
 from lineway.rules.openlineage.facets import by_name, read
+
+MAX_ADDRESSES = 20_000  # The binder names all the addresses of an event together, while other new names wait.
+
+
+class TooManyAddressesError(InvalidEventError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"The event names over {MAX_ADDRESSES:,} distinct datasets, counting symlinks and the sources of columns"
+        )
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +49,8 @@ class Mentions:
         if address:
             address = in_database_of(self.query_of, address) if self.query_of else address
             self.addresses[address.id] = address
+            if len(self.addresses) > MAX_ADDRESSES:
+                raise TooManyAddressesError
         return address
 
     def locate(self, named: shapes.Named | None) -> int | None:
@@ -68,7 +79,7 @@ class ParsedDataset:
     mentions: Mentions
     as_input: Input
     as_output: Output
-    observations: list[tuple[int, int, int]]
+    sightings: list[Sighting]
     assertions: list[Assertion]
     declaration: Declaration | None
 
@@ -107,8 +118,8 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, cites_sql: boo
         mentions.contents.append(profile)
     # The profile shares a row with the first symlink, which points at `table`, so there is one row less to update.
     location, _ = symlinks.pop(0) if symlinks else (NOTHING, table)
-    observations = [(table, location, profile.id if profile else NOTHING)]
-    observations += [(linked_table, location, NOTHING) for location, linked_table in symlinks]
+    sightings = [Sighting(table, location, profile.id if profile else NOTHING)]
+    sightings += [Sighting(linked_table, location, NOTHING) for location, linked_table in symlinks]
 
     lineage = read(facets, "lineage", shapes.Lineage, salvage=True)
     declared = lineage and not lineage.deleted and (lineage.inputs is not None or lineage.fields)
@@ -116,7 +127,7 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, cites_sql: boo
         mentions,
         Input(address.id, table),
         Output(address.id, table, lifecycle, previous, map_id),
-        observations,
+        sightings,
         read_assertions(facets),
         mentions.declaration(address.id, lineage) if lineage and declared else None,
     )

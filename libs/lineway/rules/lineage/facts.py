@@ -1,7 +1,7 @@
 """Defines facts: rows that merge by union, min and max, so that order, repetition and batching cannot matter."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,6 +11,22 @@ from msgspec import Struct
 from lineway.rules.naming.addresses import Address
 
 NOTHING = 0  # This stands for a missing id where the id is part of a key.
+EVIDENCE_VERSION = 2  # Raise it when the same events give other evidence than they did in the last release.
+
+
+def trusted_until() -> datetime:
+    """What is dated later than this comes from a wrong clock, and decides nothing until its time comes."""
+    return datetime.now(UTC) + timedelta(days=1)
+
+
+class Role(IntEnum):
+    """Says how the maker of an observation stands to its subject."""
+
+    UNKNOWN = 0  # Release 0.1.0 kept no role.
+    READER = 1
+    WRITER = 2  # This includes a job that describes itself, and the sender of a dataset event.
+    CATALOG = 3  # A crawl read it from the database itself.
+    PERSON = 4
 
 
 class State(IntEnum):
@@ -33,12 +49,41 @@ class Query(NamedTuple):
     text: str
 
 
+class Sighting(NamedTuple):
+    """Holds the part of an observation that depends neither on who made it nor on when."""
+
+    subject: int
+    location: int
+    profile: int
+
+
+class Observer(NamedTuple):
+    role: int
+    namespace: int = NOTHING  # See `ids.namespace_id`.
+    job: int = NOTHING
+    token: int = NOTHING  # See `ids.token_number`.
+    ahead: bool = False
+
+
 class Observation(NamedTuple):
+    """All the fields before the times are the key. They are in its order, so sorted rows are locked in that order."""
+
     subject: int  # This is an address or a job.
     location: int  # A symlink says that this address is `subject`.
+    role: int
+    version: int
+    namespace: int
+    job: int
+    token: int
     profile: int
+    ahead: bool  # Events from a wrong clock get a row of their own, so that they hide no true `last_seen`.
     first_seen: datetime
     last_seen: datetime
+
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+BEFORE_ALL_OBSERVATIONS = Observation(-1 << 63, 0, 0, 0, 0, 0, 0, 0, False, _EPOCH, _EPOCH)
+_ObservationKey = tuple[int, int, int, int, int, int, int, int, bool]
 
 
 class RunFact(Struct, array_like=True, gc=False):
@@ -50,6 +95,7 @@ class RunFact(Struct, array_like=True, gc=False):
     reports: list[int]
     listed_at: datetime
     first_time: datetime | None
+    tokens: tuple[int, ...] = ()  # These sent the events of the run, or of the children that mention it.
     # In each of the remaining fields, the greatest value wins.
     last_time: datetime | None = None
     job: int | None = None
@@ -69,6 +115,8 @@ class RunFact(Struct, array_like=True, gc=False):
         """Merges two facts of one run within a batch. The upsert in store/evidence.sql merges batches likewise."""
         if self.reports != other.reports:
             self.reports = sorted({*self.reports, *other.reports})
+        if self.tokens != other.tokens:
+            self.tokens = tuple(sorted({*self.tokens, *other.tokens}))
         if other.listed_at < self.listed_at:
             self.listed_at = other.listed_at
         if other.first_time and (self.first_time is None or other.first_time < self.first_time):
@@ -83,7 +131,7 @@ _greatest_fields = attrgetter(*_GREATEST)
 
 
 class Chunk(NamedTuple):
-    """Holds some scrubbed events as zstd-compressed JSON Lines."""
+    """Holds some scrubbed events as zstd-compressed lines; see `archive.line_of`."""
 
     id: int
     events: int
@@ -112,10 +160,19 @@ class FactSet:
         self.contents: dict[int, Content] = {}
         self.queries: dict[int, Query] = {}
         self.chunks: dict[int, Chunk] = {}
-        self._observed: dict[tuple[int, int, int], list[datetime]] = {}
+        self._observed: dict[_ObservationKey, list[datetime]] = {}
         self._runs: dict[bytes, RunFact] = {}
 
-    def observe(self, key: tuple[int, int, int], first: datetime, last: datetime) -> None:
+    def observe(self, sightings: Iterable[Sighting], observer: Observer, first: datetime, last: datetime) -> None:
+        role, namespace, job, token, ahead = observer
+        for subject, location, profile in sightings:
+            self._widen((subject, location, role, EVIDENCE_VERSION, namespace, job, token, profile, ahead), first, last)
+
+    def add_observations(self, observations: Iterable[Observation]) -> None:
+        for observation in observations:
+            self._widen(observation[:-2], observation.first_seen, observation.last_seen)
+
+    def _widen(self, key: _ObservationKey, first: datetime, last: datetime) -> None:
         span = self._observed.get(key)
         if span is None:
             self._observed[key] = [first, last]
@@ -151,8 +208,7 @@ def merge(batch: Sequence[Facts]) -> Facts:
         merged.contents.update({row.id: row for row in facts.contents})
         merged.queries.update({row.id: row for row in facts.queries})
         merged.chunks.update({row.id: row for row in facts.chunks})
-        for subject, location, profile, first, last in facts.observations:
-            merged.observe((subject, location, profile), first, last)
+        merged.add_observations(facts.observations)
         for run in facts.runs:
             merged.add_run(run)
     return merged.facts()

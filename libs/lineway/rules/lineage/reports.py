@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from lineway.rules.lineage.datasets import Mentions, ParsedDataset, parse_dataset
+from lineway.rules.lineage.datasets import MAX_ADDRESSES, Mentions, ParsedDataset, TooManyAddressesError, parse_dataset
 from lineway.rules.lineage.evidence import Declaration, Report, encode
-from lineway.rules.lineage.facts import NOTHING, Content, Query
+from lineway.rules.lineage.facts import NOTHING, Content, Query, Sighting
 from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
 from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.profiles import profile_content, read_profile
-from lineway.rules.naming.ids import content_id, job_id, storable
+from lineway.rules.naming.ids import content_id, job_id, namespace_id, storable
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef, pipeline_candidate
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import Dataset, Envelope, InvalidEventError, Job
@@ -37,6 +37,7 @@ class ParsedReport:
     """Holds a report's id with all else that is stored for an event that gives this report."""
 
     namespace: str
+    namespace_id: int
     job: int
     report: int
     pipeline: int | None
@@ -46,7 +47,8 @@ class ParsedReport:
     inputs: list[ParsedDataset | None]  # The datasets keep the event's order.
     outputs: list[ParsedDataset | None]
     mentions: list[Mentions]
-    observations: list[tuple[int, int, int]]
+    read: list[Sighting]
+    written: list[Sighting]  # These include what the job says of itself.
 
 
 def parse_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
@@ -89,6 +91,7 @@ def wrap_report(
     datasets = [each for each in (*inputs, *outputs) if each]
     return ParsedReport(
         report.namespace,
+        namespace_id(report.namespace),
         job_id(report.namespace, report.job_name),
         mentions.contents[-1].id,
         report.pipeline.id if report.pipeline else None,
@@ -98,22 +101,23 @@ def wrap_report(
         inputs,
         outputs,
         [mentions, *(each.mentions for each in datasets)],
-        [observation for each in datasets for observation in each.observations],
+        [sighting for each in inputs if each for sighting in each.sightings],
+        [sighting for each in outputs if each for sighting in each.sightings],
     )
 
 
 def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
     dbt = b"integration/dbt" in bytes(envelope.producer)
-    inputs, outputs = (
-        _parse_datasets(envelope.inputs, job, False),
-        _parse_datasets(envelope.outputs, job, cites_sql=dbt),
-    )
+    named: set[int] = set()
+    inputs = _parse_datasets(envelope.inputs, job, named, cites_sql=False)
+    outputs = _parse_datasets(envelope.outputs, job, named, cites_sql=dbt)
     if len(inputs) * len(outputs) > MAX_DATASET_PAIRS:
         raise InvalidEventError(f"{len(inputs)} inputs and {len(outputs)} outputs make over {MAX_DATASET_PAIRS} pairs")
     facets, mentions = by_name(job.facets), Mentions(job.namespace)
     own = RunRef(storable(job.namespace), storable(job.name), None)
     job_type, engine, spark = _runtime(envelope.producer, context, facets)
     declarations = _declarations(job, read(facets, "lineage", shapes.Lineage, salvage=True), mentions)
+    _count_addresses(named, mentions)
     bare_application = spark and job_type == "APPLICATION" and not any((*context[:2], inputs, outputs, declarations))
     report = Report(
         own.namespace,
@@ -129,12 +133,26 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
     parsed = wrap_report(report, mentions, inputs, outputs, _query(facets))
     if not _JOB_PROFILE_FACETS.isdisjoint(facets) and (profile := profile_content(read_profile(facets))):
         mentions.contents.append(profile)
-        parsed.observations.append((parsed.job, NOTHING, profile.id))
+        parsed.written.append(Sighting(parsed.job, NOTHING, profile.id))
     return parsed
 
 
-def _parse_datasets(datasets: Iterable[Dataset | None] | None, job: Job, cites_sql: bool) -> list[ParsedDataset | None]:
-    return [parse_dataset(dataset, job.namespace, cites_sql) if dataset else None for dataset in datasets or ()]
+def _parse_datasets(
+    datasets: Iterable[Dataset | None] | None, job: Job, named: set[int], cites_sql: bool
+) -> list[ParsedDataset | None]:
+    found = []
+    for dataset in datasets or ():
+        found.append(parsed := parse_dataset(dataset, job.namespace, cites_sql) if dataset else None)
+        if parsed:
+            _count_addresses(named, parsed.mentions)
+    return found
+
+
+def _count_addresses(named: set[int], mentions: Mentions) -> None:
+    """Adds to `named`, which holds the addresses that the event has named so far."""
+    named.update(mentions.addresses)
+    if len(named) > MAX_ADDRESSES:
+        raise TooManyAddressesError
 
 
 def _runtime(producer: Raw, context: RunContext, job_facets: Facets) -> tuple[str, str, bool]:

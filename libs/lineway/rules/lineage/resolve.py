@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 from lineway.rules.lineage import archive
 from lineway.rules.lineage.datasets import Mentions, ParsedDataset
 from lineway.rules.lineage.evidence import Failure, Measure, stamp
-from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, RunFact, State
+from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, Observer, Role, RunFact, State, trusted_until
 from lineway.rules.lineage.memo import key_of
 from lineway.rules.lineage.profiles import read_measure
 from lineway.rules.lineage.reports import ParsedReport, RunContext, parse_dataset_event, parse_report
@@ -24,8 +24,10 @@ from lineway.rules.openlineage.facets import by_name, read
 _MAX_FAILURE_LENGTH = 16_384
 _STATES = {"COMPLETE": State.COMPLETE.value, "ABORT": State.ABORT.value, "FAIL": State.FAIL.value}
 _RUNNING, _FAIL = State.RUNNING.value, State.FAIL.value
+_READER, _WRITER = Role.READER.value, Role.WRITER.value
 _EMPTY_FACETS = len(NO_FACETS)  # Facets this short are `null` or `{}`.
 _input_facets, _output_facets = attrgetter("input_facets"), attrgetter("output_facets")
+_Sent = tuple[ParsedReport, int, bool]  # This is a report, the token that sent it, and whether it is dated ahead.
 
 
 def resolve(events: Sequence[Event], event_types: Collection[str] = (), archived: bool = False) -> Facts:
@@ -75,8 +77,9 @@ class FactBuilder:
     def __init__(self) -> None:
         self._facts = FactSet()
         self._run_facets: dict[bytes, _RunFacets] = {}
-        self._spans: dict[tuple[ParsedReport, str | int, _RunFacets], _Span] = {}
-        self._seen: dict[ParsedReport, tuple[datetime, datetime]] = {}
+        self._spans: dict[tuple[_Sent, str | int, _RunFacets], _Span] = {}
+        self._seen: dict[_Sent, tuple[datetime, datetime]] = {}
+        self._trusted_until = trusted_until()
         self.run_keys: set[bytes] = set()  # `facts` fills this with the keys of the runs that sent events.
 
     def add(self, event: Event) -> None:
@@ -84,39 +87,43 @@ class FactBuilder:
         if envelope.job and envelope.run:
             self._add_run_event(event, envelope.job, envelope.run)
         elif envelope.job:
-            self.declare(parse_report(envelope, envelope.job, RunContext()), event.time)
+            self.declare(parse_report(envelope, envelope.job, RunContext()), event.time, event.token)
         elif envelope.dataset:
             parsed_dataset, parsed = parse_dataset_event(envelope.dataset)
             if parsed:
-                self.declare(parsed, event.time)
+                self.declare(parsed, event.time, event.token)
             elif parsed_dataset:
                 self._include(parsed_dataset.mentions)
-                for observation in parsed_dataset.observations:
-                    self._facts.observe(observation, event.time, event.time)
+                sender = Observer(_WRITER, token=event.token, ahead=event.time > self._trusted_until)
+                self._facts.observe(parsed_dataset.sightings, sender, event.time, event.time)
 
-    def declare(self, parsed: ParsedReport, time: datetime) -> None:
-        """Lineage wrap_report outside any run counts as a run that never completes, so it supersedes nothing."""
-        self._facts.add_run(self._run(parsed, run_key("\0declared", str(parsed.report)), None, time, time))
+    def declare(self, parsed: ParsedReport, time: datetime, token: int = NOTHING) -> None:
+        """Lineage stated outside any run counts as a run that never completes, so it supersedes nothing."""
+        sent = (parsed, token, time > self._trusted_until)
+        self._facts.add_run(self._run(sent, run_key("\0declared", str(parsed.report)), None, time, time))
 
     def facts(self) -> Facts:
-        for (parsed, run_id, facets), span in self._spans.items():
-            self._add_span(parsed, run_id, facets, span)
-        for mentions in {mentions for parsed in self._seen for mentions in parsed.mentions}:
+        for (sent, run_id, facets), span in self._spans.items():
+            self._add_span(sent, run_id, facets, span)
+        for mentions in {mentions for parsed, _, _ in self._seen for mentions in parsed.mentions}:
             self._include(mentions)
-        for parsed, (first, last) in self._seen.items():
-            for observation in parsed.observations:
-                self._facts.observe(observation, first, last)
+        for (parsed, token, ahead), (first, last) in self._seen.items():
+            for role, sightings in ((_READER, parsed.read), (_WRITER, parsed.written)):
+                if sightings:
+                    self._facts.observe(
+                        sightings, Observer(role, parsed.namespace_id, parsed.job, token, ahead), first, last
+                    )
             if parsed.query and parsed.query.id != NOTHING:
                 self._facts.queries[parsed.query.id] = parsed.query
         return self._facts.facts()
 
     def _add_run_event(self, event: Event, job: Job, run: Run) -> None:
-        _, envelope, time, event_type = event
+        _, envelope, time, event_type, token = event
         mark = key_of(run.facets)
         if (facets := self._run_facets.get(mark)) is None:
             facets = self._run_facets[mark] = _read_run_facets(run.facets)
         parsed, state = parse_report(envelope, job, facets.context), _STATES.get(event_type, _RUNNING)
-        key = (parsed, run.run_id, facets)
+        key = ((parsed, token, time > self._trusted_until), run.run_id, facets)
         if (span := self._spans.get(key)) is None:
             span = self._spans[key] = _Span(time, time, state)
         elif time > span.last:
@@ -130,25 +137,27 @@ class FactBuilder:
         if envelope.outputs and (measured := _measures(envelope.outputs, parsed.outputs, _output_facets)):
             span.written = max(span.written, stamp(time, measured))
 
-    def _add_span(self, parsed: ParsedReport, given_id: str | int, facets: _RunFacets, span: _Span) -> None:
+    def _add_span(self, sent: _Sent, given_id: str | int, facets: _RunFacets, span: _Span) -> None:
+        parsed = sent[0]
         run_id, key = _identify_run(parsed.namespace, given_id)
         self.run_keys.add(key)
-        run = self._run(parsed, key, run_id, span.first, span.last)
+        run = self._run(sent, key, run_id, span.first, span.last)
         run.state, run.read, run.written = span.state, span.read or None, span.written or None
         if facets.failure:
             run.failure = stamp(span.last, facets.failure)
         if (parent := facets.parent) and facets.parent_key and facets.parent_key != key:
             run.parent = facets.parent_key
             # A Spark application's own events name neither its pipeline nor a failed action, so its actions tell it.
-            mention = RunFact(run.parent, parent.namespace, parent.run_id, [], span.first, None)
+            mention = RunFact(run.parent, parent.namespace, parent.run_id, [], span.first, None, run.tokens)
             mention.pipeline_claim, mention.mentioned_as = parsed.pipeline, parent.job_name
             mention.child_failed = span.state == _FAIL or None
             self._facts.add_run(mention)
         self._facts.add_run(run)
 
-    def _run(self, parsed: ParsedReport, key: bytes, run_id: str | None, first: datetime, last: datetime) -> RunFact:
-        seen = self._seen.get(parsed)
-        self._seen[parsed] = (min(first, seen[0]), max(last, seen[1])) if seen else (first, last)
+    def _run(self, sent: _Sent, key: bytes, run_id: str | None, first: datetime, last: datetime) -> RunFact:
+        parsed, token, _ = sent
+        seen = self._seen.get(sent)
+        self._seen[sent] = (min(first, seen[0]), max(last, seen[1])) if seen else (first, last)
         return RunFact(
             key,
             parsed.namespace,
@@ -156,6 +165,7 @@ class FactBuilder:
             [parsed.report],
             listed_at=first,
             first_time=first,
+            tokens=(token,),
             last_time=last,
             job=parsed.job,
             pipeline_claim=parsed.pipeline_claim,

@@ -27,6 +27,15 @@ def job_id(namespace: str, name: str) -> int:
     return -magnitude if name == UNNAMED_JOB else magnitude
 
 
+def namespace_id(namespace: str) -> int:
+    return name_id("namespace", namespace)
+
+
+def token_number(token_id: str) -> int:
+    """Evidence names a token by this hash of its id."""
+    return name_id("token", token_id)
+
+
 def fqn_key(fqn: str) -> int:
     """An index on this hash finds a name of any length, without regard to case."""
     return name_id(fqn.lower())

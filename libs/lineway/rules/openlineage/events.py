@@ -69,19 +69,20 @@ class Event(NamedTuple):
     envelope: Envelope
     time: datetime
     type: str
+    token: int  # This is the number of the token that sent it, or 0 if it did not come through a gateway.
 
 
 _decode_envelope = msgspec.json.Decoder(Envelope).decode
 
 
-def parse_event(body: bytes) -> Event:
+def parse_event(body: bytes, token: int = 0) -> Event:
     body, envelope = decode_json(body, _decode_envelope)
     if envelope.job is None and (envelope.dataset is None or envelope.run is not None):
         raise InvalidEventError("Object missing required field `job`")
     event_type = envelope.event_type.strip().upper() if envelope.run and envelope.event_type else "OTHER"
     if event_type not in _EVENT_TYPES:
         raise InvalidEventError(f"Expected one of {', '.join(_EVENT_TYPES)} - at `$.eventType`")
-    return Event(body, envelope, _parse_time(envelope.event_time), event_type)
+    return Event(body, envelope, _parse_time(envelope.event_time), event_type, token)
 
 
 def decode_json(body: bytes, decode: Callable[[bytes], T]) -> tuple[bytes, T]:

@@ -10,6 +10,7 @@ from lineway.admin.replay.selection import Selection
 from lineway.admin.replay.sources import Cursor, archive_page
 from lineway.admin.replay.steps import ReplayRequest, ReplayStep, read_events, replay_step
 from lineway.api.database import Db, borrow
+from lineway.rules.lineage.archive import split_line
 from lineway.serving.guard import ADMIN, Admin
 from lineway.store import audit
 from lineway.store.database import Pool
@@ -41,7 +42,7 @@ async def _lines(pool: Pool, selection: Selection) -> AsyncIterator[bytes]:
     while cursor is None or cursor.remaining:
         async with borrow(pool) as connection:
             page = await archive_page(connection, selection, cursor, _EVENTS_AT_A_TIME)
-            cursor, bodies = page.next, page.bodies
+            cursor, bodies = page.next, [split_line(line)[0] for line in page.bodies]
             if not selection.is_everything:
                 bodies = [event.body for event in await selection.chosen(connection, read_events(page)[0])]
         if bodies:

@@ -1,0 +1,38 @@
+-- Evidence keeps who gave it, and in what role.
+-- depends: 0007_rebuild
+
+-- migrate: apply
+-- See lineway.rules.lineage.facts.Observation. The defaults describe the rows of 0.1.0, whose observers are unknown.
+ALTER TABLE observation
+    ADD namespace bigint NOT NULL DEFAULT 0,
+    ADD job bigint NOT NULL DEFAULT 0,
+    ADD token bigint NOT NULL DEFAULT 0,
+    ADD role smallint NOT NULL DEFAULT 0,
+    ADD version smallint NOT NULL DEFAULT 1,
+    ADD ahead boolean NOT NULL DEFAULT false,
+    DROP CONSTRAINT observation_pkey,
+    ADD PRIMARY KEY (subject, location, role, version, namespace, job, token, profile, ahead);
+
+CREATE TYPE observation_fact AS (
+    subject bigint, location bigint, role smallint, version smallint, namespace bigint, job bigint, token bigint,
+    profile bigint, ahead boolean, first_seen timestamptz, last_seen timestamptz
+);
+
+-- A rebuild that was under way has noted too little, so it removes nothing.
+UPDATE rebuild_state SET complete = false;
+DROP TABLE rebuild_observation;
+CREATE TABLE rebuild_observation OF observation_fact (
+    PRIMARY KEY (subject, location, role, version, namespace, job, token, profile, ahead)
+);
+
+-- These tokens sent the events of the run, or of the children that mention it.
+ALTER TABLE run ADD tokens bigint[] NOT NULL DEFAULT '{0}';
+
+DROP TYPE run_fact;
+CREATE TYPE run_fact AS (
+    key bytea, namespace text, run_id text, reports bigint[], listed_at timestamptz, first_time timestamptz,
+    tokens bigint[], last_time timestamptz, job bigint, parent bytea, pipeline_claim bigint, state smallint,
+    application boolean, child_failed boolean, mentioned_as text, query bytea, failure bytea, read bytea, written bytea
+);
+
+-- migrate: rollback
