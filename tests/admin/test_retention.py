@@ -1,9 +1,10 @@
 import asyncio
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
+from lineway.admin import run_expiry
 from lineway.admin.retention import apply_retention
 from tests.cli.commands import run
-from tests.support.events import column, event, fqn, mapped, table
+from tests.support.events import column, event, fqn, mapped, table, under
 from tests.support.running import eventually, running
 from tests.support.servers import fetch
 from tests.support.workload import archived, identities, workload
@@ -62,3 +63,12 @@ def test_a_replay_brings_back_no_part_of_an_expired_run(lineway):
     assert "1 event passed over" in run(lineway, "replay", "--until", "2026-03-01T00:30")
     assert "2 events passed over" in run(lineway, "replay", "--rebuild")
     assert (lineway.edges(), lineway.export("run")) == ([(fqn("a"), fqn("x")), (fqn("b"), fqn("y"))], [])
+
+
+async def test_one_pass_over_many_pages_deletes_every_run_of_an_attempt(graph, monkeypatch):
+    monkeypatch.setattr(run_expiry, "_PAGES_AT_A_TIME", 1)
+    steps = [event(["a"], ["b"], hour=n, job="app.step", run_facets=under("app", f"app-{n % 3}")) for n in range(150)]
+    await graph.send(*steps)
+    assert await graph.edges() == ["a>b"]
+    assert await run_expiry.expire_runs(graph.connection, datetime.now(UTC) + WEEK, 7) == 153
+    assert (await graph.export("run"), await graph.edges()) == ([], ["a>b"])

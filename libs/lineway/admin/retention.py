@@ -61,15 +61,19 @@ async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: ti
                 "events", lambda: deleting.fetchval(_SQL["delete_events"], events_before, _CHUNKS_AT_A_TIME)
             )
         if runs_before:
-            await _delete_all("runs", lambda: expire_runs(deleting, runs_before, _RUNS_AT_A_TIME))
+            _report("runs", await expire_runs(deleting, runs_before, _RUNS_AT_A_TIME))
             await _delete_all("queries", delete_queries)
 
 
 async def _delete_all(kind: str, delete_some: Callable[[], Awaitable[int]]) -> None:
     total = 0
     while deleted := await delete_some():
-        _DELETED.labels(kind).inc(deleted)
         total += deleted
         await asyncio.sleep(_PAUSE_SECONDS)
-    if total:
-        _log.info("retention", kind=kind, deleted=total)
+    _report(kind, total)
+
+
+def _report(kind: str, deleted: int) -> None:
+    if deleted:
+        _DELETED.labels(kind).inc(deleted)
+        _log.info("retention", kind=kind, deleted=deleted)

@@ -10,12 +10,26 @@ from lineway.store.database import Connection, load_queries
 from lineway.store.work import binder_paused
 
 _SQL = load_queries(__file__)
+_PAGES_AT_A_TIME = 2000
 
 
-async def expire_runs(connection: Connection, arrived_before: datetime, limit: int) -> int:
-    """Deletes up to `limit` runs whose last event arrived before that time. Call it until it returns 0."""
-    # This query scans the table, so it runs before the binder is paused.
-    keys = [row["key"] for row in await connection.fetch(_SQL["expired"], arrived_before, limit)]
+async def expire_runs(connection: Connection, arrived_before: datetime, at_a_time: int) -> int:
+    """Deletes the runs whose last event arrived before that time, in one pass over the table. Returns how many."""
+    deleted = 0
+    for page in range(0, await connection.fetchval(_SQL["pages"]), _PAGES_AT_A_TIME):
+        old = await connection.fetchval(_SQL["old_on_pages"], arrived_before, (page, 0), (page + _PAGES_AT_A_TIME, 0))
+        for start in range(0, len(old), at_a_time):
+            keys = old[start : start + at_a_time]
+            first_of_attempts = await connection.fetchval(_SQL["first_of_attempts"], keys)
+            deleted += await _delete(connection, arrived_before, keys)
+            deleted += await _delete(connection, arrived_before, first_of_attempts)
+    return deleted
+
+
+async def _delete(connection: Connection, arrived_before: datetime, candidates: list[bytes]) -> int:
+    keys = [row["key"] for row in await connection.fetch(_SQL["deletable"], arrived_before, candidates)]
+    if not keys:
+        return 0
     async with binder_paused(connection):
         runs = await connection.fetch(_SQL["lock"], arrived_before, keys)
         completions: dict[int, set[Completion]] = defaultdict(set)

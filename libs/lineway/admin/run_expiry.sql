@@ -1,8 +1,21 @@
--- name: expired
--- An attempt is all of one job's runs under one parent run. Its first run goes last, since it dates the attempt.
--- docs/contributing.md gives the reason for OFFSET 0.
+-- name: pages
+SELECT pg_relation_size('run') / current_setting('block_size')::int
+
+-- name: old_on_pages
+-- Reading the table a range of pages at a time needs no index, which every event would have to update.
+SELECT ARRAY(SELECT key FROM run WHERE ctid >= $2 AND ctid < $3 AND last_arrived < $1 AND run_id IS NOT NULL)
+
+-- name: first_of_attempts
+-- An attempt is all of one job's runs under one parent run.
+SELECT ARRAY(
+    SELECT first.key FROM (SELECT DISTINCT parent, job FROM run WHERE key = ANY ($1) AND parent IS NOT NULL) a,
+        LATERAL (SELECT key FROM run WHERE parent = a.parent AND job = a.job ORDER BY first_time, key LIMIT 1) first
+)
+
+-- name: deletable
+-- The first run of an attempt goes last, since it dates the attempt. docs/contributing.md gives the reason for OFFSET 0.
 SELECT key FROM run r
-WHERE last_arrived < $1 AND run_id IS NOT NULL
+WHERE key = ANY ($2) AND last_arrived < $1
     AND (variant IS NULL OR EXISTS (SELECT FROM variant WHERE id = r.variant OFFSET 0))
     AND (
         EXISTS (
@@ -12,7 +25,6 @@ WHERE last_arrived < $1 AND run_id IS NOT NULL
         )
         OR NOT EXISTS (SELECT FROM run WHERE parent = r.parent AND job = r.job AND key <> r.key OFFSET 0)
     )
-LIMIT $2
 
 -- name: lock
 SELECT key, variant, CASE WHEN state = 1 THEN attempt_began(r) END AS attempt_began, last_time

@@ -4,7 +4,7 @@ import msgspec
 
 from lineway.query.paging import read_cursor, write_cursor
 from lineway.query.run_replies import RawEvents
-from lineway.store.archive import chunks_of_run, events_in_chunk
+from lineway.store.archive import chunks_of_run, events_by_place
 from lineway.store.database import Connection
 
 _PAGE_BYTES = 8 << 20
@@ -18,11 +18,12 @@ async def run_events(connection: Connection, key: bytes, limit: int, cursor: str
     found: dict[bytes, msgspec.Raw] = {}
     size = 0
     for position in positions[:_CHUNKS_A_PAGE]:
-        for number, event in enumerate(await events_in_chunk(connection, key, position)):
-            if (position, number) < start or event in found:
+        for place, event in (await events_by_place(connection, key, position)).items():
+            if place < start or event in found:
                 continue
             if len(found) == limit or size > _PAGE_BYTES:
-                return RawEvents(list(found.values()), write_cursor((position, number)))
+                return RawEvents(list(found.values()), write_cursor(place))
             found[event] = msgspec.Raw(event)
             size += len(event)
-    return RawEvents(list(found.values()), write_cursor((positions[-1], 0)) if positions[_CHUNKS_A_PAGE:] else None)
+    following = write_cursor((positions[-2] + 1, 0)) if positions[_CHUNKS_A_PAGE:] else None
+    return RawEvents(list(found.values()), following)

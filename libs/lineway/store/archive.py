@@ -1,19 +1,67 @@
-"""Reads raw events from the archive, which keeps them in compressed chunks, numbered by position."""
+"""Reads raw events from the archive, which keeps them in compressed chunks, numbered by position.
+
+A merged chunk remembers the chunks that it was made of, and readers get those. So an event keeps its position and its
+time of arrival for good, and merging disturbs no cursor.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
-from itertools import accumulate, groupby
+from datetime import datetime
+from itertools import accumulate, groupby, islice
+from typing import NamedTuple
 
+import zstandard
 from asyncpg import Record
 
 from lineway.rules.lineage.archive import parse_line, run_marker, unpack
+from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event, InvalidEventError
 from lineway.store.database import Connection, load_queries
 
+ALL_POSITIONS = range(1 << 63)
 _SQL = load_queries(__file__)
 _EVENTS_PER_FETCH = 2000
+_POLL_SECONDS = 0.02
+
+
+class ArchivedChunk(NamedTuple):
+    """A chunk as a writer stored it."""
+
+    position: int
+    arrived: datetime
+    bodies: list[bytes]
+
+
+class _Part(NamedTuple):
+    position: int
+    arrived: datetime
+    events: int
+
+
+def describe_parts(rows: Iterable[Record]) -> bytes:
+    """Returns the `parts` of the chunk that these chunks are merged into."""
+    return zstandard.compress(encode([_Part(row["position"], row["arrived"], row["events"]) for row in rows]))
+
+
+def _split(row: Record) -> Iterator[ArchivedChunk]:
+    bodies = iter(unpack(row["body"]))
+    if row["parts"] is None:
+        yield ArchivedChunk(row["position"], row["arrived"], list(bodies))
+    else:
+        for part in decode(zstandard.decompress(row["parts"]), list[_Part]):
+            yield ArchivedChunk(part.position, part.arrived, list(islice(bodies, part.events)))
+
+
+async def settled_end(connection: Connection) -> int:
+    """Returns a position before which no chunk can still appear. It waits for writers, but none waits for it."""
+    end: int = await connection.fetchval(_SQL["end"])
+    writing = await connection.fetchval(_SQL["writing"], None)
+    while writing:
+        await asyncio.sleep(_POLL_SECONDS)
+        writing = await connection.fetchval(_SQL["writing"], writing)
+    return end
 
 
 @asynccontextmanager
@@ -30,12 +78,19 @@ async def chunks_of_runs(connection: Connection, keys: Iterable[bytes]) -> list[
         return await connection.fetch(_SQL["of_runs"], list(map(run_marker, keys)))
 
 
-async def read_chunks(connection: Connection, chunks: list[Record]) -> AsyncIterator[tuple[Record, list[bytes]]]:
-    """Yields the row and the events of each of these chunks that still exists."""
-    totals = accumulate(chunk["events"] for chunk in chunks)
-    for _, group in groupby(zip(totals, chunks, strict=True), lambda pair: pair[0] // _EVENTS_PER_FETCH):
-        for row in await connection.fetch(_SQL["bodies"], [chunk["position"] for _, chunk in group]):
-            yield row, unpack(row["body"])
+async def read_chunks(
+    connection: Connection, listed: Iterable[Record], within: range = ALL_POSITIONS
+) -> AsyncIterator[ArchivedChunk]:
+    """Yields, in order and once each, the listed chunks that still exist and any that were merged with them."""
+    listed = sorted((row for row in listed if row["position"] >= within.start), key=lambda row: row["position"])
+    totals = accumulate(row["events"] for row in listed)
+    for _, group in groupby(zip(totals, listed, strict=True), lambda pair: pair[0] // _EVENTS_PER_FETCH):
+        wanted = [row["position"] for _, row in group if row["position"] >= within.start]
+        for row in await connection.fetch(_SQL["bodies"], wanted):
+            for chunk in _split(row):
+                if chunk.position in within:
+                    within = range(chunk.position + 1, within.stop)
+                    yield chunk
             await asyncio.sleep(0)  # The process serves reads meanwhile.
 
 
@@ -44,10 +99,23 @@ async def chunks_of_run(connection: Connection, key: bytes, start: int, limit: i
     return [row["position"] for row in await connection.fetch(_SQL["of_run"], run_marker(key), start, limit)]
 
 
+async def events_by_place(connection: Connection, key: bytes, position: int) -> dict[tuple[int, int], bytes]:
+    """Returns the run's events in one chunk, each under its lasting position and its number at that position."""
+    rows = await connection.fetch(_SQL["bodies"], [position])
+
+    def find() -> dict[tuple[int, int], bytes]:
+        return {
+            (chunk.position, number): event.body
+            for row in rows
+            for chunk in _split(row)
+            for number, event in enumerate(each for each in parse_readable(chunk.bodies) if run_key_of(each) == key)
+        }
+
+    return await asyncio.to_thread(find)
+
+
 async def events_in_chunk(connection: Connection, key: bytes, position: int) -> list[bytes]:
-    chunk = await connection.fetchval("SELECT body FROM chunk WHERE position = $1", position)
-    events = await asyncio.to_thread(lambda: parse_readable(unpack(chunk))) if chunk else []
-    return [event.body for event in events if run_key_of(event) == key]
+    return list((await events_by_place(connection, key, position)).values())
 
 
 def parse_readable(bodies: Iterable[bytes]) -> list[Event]:

@@ -8,4 +8,21 @@ WITH holding AS MATERIALIZED (SELECT position FROM chunk WHERE runs @> ARRAY[$1:
 SELECT position FROM holding WHERE position >= $2 ORDER BY position LIMIT $3
 
 -- name: bodies
-SELECT position, arrived, body FROM chunk WHERE position = ANY ($1) ORDER BY position
+-- A chunk may have been merged since its position was read. It is then part of the next one.
+SELECT position, arrived, parts, body FROM chunk WHERE position = ANY (ARRAY(
+    SELECT next.position FROM unnest($1::bigint[]) wanted,
+        LATERAL (SELECT position, first_position FROM chunk WHERE position >= wanted ORDER BY position LIMIT 1) next
+    WHERE coalesce(first_position, next.position) <= wanted
+))
+ORDER BY position
+
+-- name: end
+SELECT coalesce(max(position) + 1, 0) FROM chunk
+
+-- name: writing
+-- Lists the transactions, of those in $1 if given, that may add a chunk. Each has this lock before it takes a position.
+SELECT ARRAY(
+    SELECT virtualtransaction FROM pg_locks
+    WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND relation = 'chunk'::regclass
+        AND mode = 'RowExclusiveLock' AND granted AND ($1::text[] IS NULL OR virtualtransaction = ANY ($1))
+)

@@ -68,9 +68,9 @@ async def _facts_of(connection: Connection, keys: set[bytes]) -> tuple[Facts, se
     event_types = await load_event_types(connection)
     resolved: list[Facts] = []
     failed: set[bytes] = set()
-    async for _, bodies in read_chunks(connection, await chunks_of_runs(connection, keys)):
-        events = parse_readable(bodies)
-        if len(events) < len(bodies):  # An unreadable event could belong to any of the runs.
+    async for chunk in read_chunks(connection, await chunks_of_runs(connection, keys)):
+        events = parse_readable(chunk.bodies)
+        if len(events) < len(chunk.bodies):  # An unreadable event could belong to any of the runs.
             failed |= keys
         facts, letters = resolve_events([each for each in events if run_key_of(each) in keys], event_types, True)
         failed.update(filter(None, (run_key_of(parse_event(letter.body)) for letter in letters)))

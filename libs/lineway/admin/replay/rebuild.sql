@@ -3,11 +3,14 @@ SELECT key, first_arrived, last_arrived, first_time, last_time FROM run WHERE ke
 
 -- name: on_earlier_pages
 -- Returns those of the run markers that a chunk before position $2, and within the range of time, holds.
-WITH holding AS MATERIALIZED (SELECT position, first_time, last_time, runs FROM chunk WHERE runs && $1::bigint[])
+-- A merged chunk counts only if all of it is within the range, since its parts may have been passed over before merging.
+WITH holding AS MATERIALIZED (
+    SELECT position, first_time, last_time, runs, parts IS NULL AS unmerged FROM chunk WHERE runs && $1::bigint[]
+)
 SELECT ARRAY(
-    SELECT unnest(runs) FROM holding
-    WHERE position < $2
-        AND last_time >= coalesce($3::timestamptz, '-infinity') AND first_time < coalesce($4::timestamptz, 'infinity')
+    SELECT unnest(runs) FROM holding, tstzrange($3, $4) selected
+    WHERE position < $2 AND tstzrange(first_time, last_time, '[]') && selected
+        AND (unmerged OR tstzrange(first_time, last_time, '[]') <@ selected)
     INTERSECT SELECT unnest($1::bigint[])
 )
 

@@ -70,18 +70,16 @@ async def archive_page(connection: Connection, selection: Selection, after: Curs
     if selection.run_key is None:
         end = min(left.stop, left.start + _POSITIONS_PER_PAGE)
         chunks = await connection.fetch(_SQL["next_chunks"], left.start, end, selection.since, selection.until, limit)
+        if len(chunks) == limit:
+            end = min(end, chunks[-1]["position"] + 1)
     else:
-        end = left.stop
-        chunks = [each for each in await chunks_of_runs(connection, [selection.run_key]) if each["position"] in left]
+        end, chunks = left.stop, await chunks_of_runs(connection, [selection.run_key])
     page = Page(start, start)
-    async for chunk, bodies in read_chunks(connection, chunks):
-        page.add(bodies, chunk["arrived"])
+    async for chunk in read_chunks(connection, chunks, range(left.start, end)):
+        page.add(chunk.bodies, chunk.arrived)
         if len(page.bodies) >= limit or page.size >= _PAGE_BYTES:
-            end = chunk["position"] + 1
+            end = chunk.position + 1
             break
-    else:
-        if len(chunks) >= limit:  # Retention has deleted some of these chunks meanwhile, and more may follow them.
-            end = chunks[-1]["position"] + 1
     page.next = Cursor("archive", [range(end, left.stop)])
     return page
 
@@ -92,8 +90,8 @@ async def not_archived(connection: Connection, events: Sequence[Event]) -> list[
     if times := {event.time for event in events if not run_key_of(event)}:
         chunks.update(await connection.fetch(_SQL["at_times"], min(times), max(times), times))
     missing = {line_of(event.body, event.token): event for event in events}
-    async for _, bodies in read_chunks(connection, list(chunks)):
-        for body in bodies:
+    async for chunk in read_chunks(connection, chunks):
+        for body in chunk.bodies:
             missing.pop(line_of(*split_line(body)), None)
     return list(missing.values())
 

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from lineway.rules.lineage.archive import parse_line
 from lineway.rules.lineage.facts import BEFORE_ALL_OBSERVATIONS, NOTHING, FactSet, Observation
 from lineway.rules.lineage.resolve import resolve
-from lineway.store.archive import read_chunks
+from lineway.store.archive import read_chunks, settled_end
 from lineway.store.database import Connection, load_queries
 from lineway.store.settings import load_event_types
 from lineway.store.work import Work, enqueue
@@ -21,7 +21,7 @@ _ROWS_AT_A_TIME = 5000  # Writers wait while these rows are corrected.
 
 async def note_chunks(connection: Connection, before: int, afresh: bool) -> None:
     if afresh or not await connection.fetchval("SELECT EXISTS (SELECT FROM rebuild_state)"):
-        settled = await _settled_end(connection)
+        settled = await settled_end(connection)
         async with connection.transaction():
             await connection.execute(_SQL["begin"], settled, await load_event_types(connection))
             await connection.execute(_SQL["forget"])
@@ -60,7 +60,7 @@ async def _sweep(connection: Connection) -> int | None:
 
 
 async def _catch_up(connection: Connection) -> bool:
-    await connection.execute(_SQL["settle"], end := await _settled_end(connection))
+    await connection.execute(_SQL["settle"], end := await settled_end(connection))
     return await _note(connection, end)
 
 
@@ -73,9 +73,9 @@ async def _note(connection: Connection, before: int) -> bool:
         end, complete = max(state["position"], min(before, state["settled"])), state["complete"]
         chunks = await connection.fetch(_SQL["chunks"], state["position"], end) if complete else []
         said, declared = FactSet(), set[bytes]()
-        async for _, bodies in read_chunks(connection, chunks):
+        async for chunk in read_chunks(connection, chunks, range(state["position"], end)):
             try:
-                facts = resolve([parse_line(body) for body in bodies], state["event_types"], archived=True)
+                facts = resolve([parse_line(body) for body in chunk.bodies], state["event_types"], archived=True)
             except Exception:  # The replay itself counts the event, and says why it fails.
                 complete = False
                 break
@@ -83,12 +83,6 @@ async def _note(connection: Connection, before: int) -> bool:
             declared.update(run.key for run in facts.runs if run.run_id is None)
         await connection.execute(_SQL["note"], said.facts().observations, declared)
         return bool(await connection.fetchval(_SQL["advance"], end, complete))
-
-
-async def _settled_end(connection: Connection) -> int:
-    """Returns a position before which no chunk can still appear, by waiting for the writers that are under way."""
-    async with _writers_paused(connection):
-        return int(await connection.fetchval(_SQL["end"]))
 
 
 @asynccontextmanager

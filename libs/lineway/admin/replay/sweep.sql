@@ -1,6 +1,3 @@
--- name: end
-SELECT coalesce(max(position) + 1, 0) FROM chunk
-
 -- name: begin
 INSERT INTO rebuild_state (position, settled, event_types, complete) VALUES (0, $1, $2, true)
 ON CONFLICT (only_row) DO UPDATE SET (position, settled, event_types, complete) = (0, $1, $2, true)
@@ -16,7 +13,8 @@ SELECT position, settled, event_types, complete AND event_types = $1 AND (SELECT
 FROM rebuild_state FOR UPDATE
 
 -- name: chunks
-SELECT position, events FROM chunk WHERE position >= $1 AND position < $2 ORDER BY position
+SELECT position, events FROM chunk
+WHERE position >= $1 AND position <= (SELECT coalesce(min(position), $2) FROM chunk WHERE position >= $2)
 
 -- name: note
 WITH declarations AS (
