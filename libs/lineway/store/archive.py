@@ -67,9 +67,13 @@ async def settled_end(connection: Connection) -> int:
 @asynccontextmanager
 async def using_index_of_runs(connection: Connection) -> AsyncIterator[None]:
     """The planner underrates the cost of comparing two long arrays, and would otherwise do that for every chunk."""
-    async with connection.transaction():
-        await connection.execute("SET LOCAL enable_seqscan = off")
+    transaction = connection.transaction()
+    await transaction.start()
+    try:
+        await connection.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = on")
         yield
+    finally:
+        await transaction.rollback()  # Unlike a commit, this undoes the settings in the caller's transaction too.
 
 
 async def chunks_of_runs(connection: Connection, keys: Iterable[bytes]) -> list[Record]:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lineway.admin.replay import rebuild, sweep
+from lineway.admin.replay import steps, sweep
 from lineway.admin.retention import apply_retention
 from tests.cli.commands import run
 from tests.support.events import at, dataset, event, fqn, schema, symlink, table
@@ -173,15 +173,15 @@ def test_rebuilding_a_parent_alone_keeps_what_its_children_said(lineway):
 
 def test_a_run_that_gains_an_event_during_its_rebuild_keeps_it(lineway, monkeypatch):
     lineway.send(event(["a"], ["b"], "START", run="long"))
-    facts_of = rebuild._facts_of
+    resolve_runs = steps.resolve_runs
 
     async def then_an_event_arrives(*arguments):
-        facts = await facts_of(*arguments)
+        resolved = await resolve_runs(*arguments)
         await asyncio.to_thread(lineway.send, event(["c"], ["b"], run="long", hour=1))
-        return facts
+        return resolved
 
-    monkeypatch.setattr(rebuild, "_facts_of", then_an_event_arrives)
-    assert "1 run only added to" in run(lineway, "replay", "--rebuild")
+    monkeypatch.setattr(steps, "resolve_runs", then_an_event_arrives)
+    assert "rebuilt 1 run." in run(lineway, "replay", "--rebuild")
     assert lineway.edges() == [(fqn("a"), fqn("b")), (fqn("c"), fqn("b"))]
 
 

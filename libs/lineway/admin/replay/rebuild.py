@@ -1,8 +1,10 @@
 """A rebuild replaces the stored evidence of runs with what today's code and event filter make of their events."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 from asyncpg import Record
+from msgspec.structs import replace
 
 from lineway.admin.replay.selection import Selection
 from lineway.admin.retention import load_horizon
@@ -11,8 +13,15 @@ from lineway.rules.lineage.archive import run_marker
 from lineway.rules.lineage.facts import Facts, RunFact, merge
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import parse_event
-from lineway.store.archive import chunks_of_runs, parse_readable, read_chunks, using_index_of_runs
-from lineway.store.database import Connection, connect_worker, load_queries
+from lineway.store.archive import (
+    ALL_POSITIONS,
+    chunks_of_runs,
+    parse_readable,
+    read_chunks,
+    settled_end,
+    using_index_of_runs,
+)
+from lineway.store.database import Connection, load_queries
 from lineway.store.evidence import EvidenceWriter, write_facts
 from lineway.store.settings import load_event_types
 from lineway.store.work import Work
@@ -36,48 +45,57 @@ async def not_on_earlier_pages(
     return {key for key in keys if run_marker(key) not in earlier}
 
 
-async def rebuild_runs(connection: Connection, dsn: str, keys: set[bytes], before: StoredRuns) -> int:
-    """Returns how many runs it replaced. It only adds to a run that has changed meanwhile, or has an event that fails.
+@dataclass
+class ResolvedRuns:
+    """Holds what today's code makes of all the archived events of some runs, up to the position `end`."""
 
-    The caller reads `before` first, so that an event which arrives after its chunks were read shows as a changed row.
-    """
-    if not keys:
-        return 0
-    facts, failed = await _facts_of(connection, keys)
-    runs, facts.runs = facts.runs, []
-    async with connect_worker(dsn) as writing:
-        await EvidenceWriter(writing).write(facts)  # Writers lock these rows before runs, so they are committed first.
-        async with writing.transaction():
-            now = {row["key"]: row for row in await writing.fetch(_SQL["lock"], keys | {run.key for run in runs})}
-            horizon = await load_horizon(writing)
-            replaced = {
-                key
-                for key in keys - failed
-                if key not in now or (now[key] == before.get(key) and now[key]["first_arrived"] >= horizon.events)
-            }
-            variants, from_children = await _delete(writing, replaced)
-            await write_facts(writing, merge([Facts(runs=runs), Facts(runs=from_children)]), Work(variants=variants))
-            # A rebuild must not put off the runs' retention.
-            arrivals = ([row[name] for row in now.values()] for name in ("key", "first_arrived", "last_arrived"))
-            await writing.execute(_SQL["restore_arrival"], *arrivals)
+    keys: set[bytes]
+    facts: Facts = field(default_factory=Facts)
+    failed: set[bytes] = field(default_factory=set)  # These runs have an event that fails.
+    end: int = 0
+
+    async def read_until(self, connection: Connection, end: int) -> None:
+        event_types = await load_event_types(connection)
+        resolved: list[Facts] = []
+        async for chunk in read_chunks(connection, await chunks_of_runs(connection, self.keys), range(self.end, end)):
+            events = parse_readable(chunk.bodies)
+            if len(events) < len(chunk.bodies):  # An unreadable event could belong to any of the runs.
+                self.failed |= self.keys
+            facts, letters = resolve_events(
+                [each for each in events if run_key_of(each) in self.keys], event_types, True
+            )
+            self.failed.update(filter(None, (run_key_of(parse_event(letter.body)) for letter in letters)))
+            resolved += facts
+            if len(resolved) > _CHUNKS_BETWEEN_MERGES:
+                resolved = [merge(resolved)]
+        self.facts, self.end = merge([self.facts, *resolved]), end
+
+
+async def resolve_runs(connection: Connection, keys: set[bytes]) -> ResolvedRuns:
+    resolved = ResolvedRuns(keys)
+    for _ in range(2):  # The second reading takes what arrived during the first, so little is left for `replace_runs`.
+        await resolved.read_until(connection, await settled_end(connection))
+    return resolved
+
+
+async def replace_runs(connection: Connection, resolved: ResolvedRuns) -> int:
+    """Returns how many runs it replaced. It only adds to a run that has an event which fails or has expired."""
+    # Writers lock these rows before runs, so they are committed first.
+    await EvidenceWriter(connection).write(replace(resolved.facts, runs=[]))
+    async with connection.transaction():
+        locked = await connection.fetch(_SQL["lock"], resolved.keys | {run.key for run in resolved.facts.runs})
+        await resolved.read_until(connection, ALL_POSITIONS.stop)  # While they are locked, the runs gain no event.
+        horizon = await load_horizon(connection)
+        replaced = (
+            resolved.keys - resolved.failed - {row["key"] for row in locked if row["first_arrived"] < horizon.events}
+        )
+        variants, from_children = await _delete(connection, replaced & {row["key"] for row in locked})
+        facts = merge([replace(resolved.facts, observations=[], queries=[]), Facts(runs=from_children)])
+        await write_facts(connection, facts, Work(variants=variants))
+        # A rebuild must not put off the runs' retention.
+        arrivals = ([row[name] for row in locked] for name in ("key", "first_arrived", "last_arrived"))
+        await connection.execute(_SQL["restore_arrival"], *arrivals)
     return len(replaced)
-
-
-async def _facts_of(connection: Connection, keys: set[bytes]) -> tuple[Facts, set[bytes]]:
-    """Returns the facts in all archived events of these runs, and the keys of the runs that have a failing event."""
-    event_types = await load_event_types(connection)
-    resolved: list[Facts] = []
-    failed: set[bytes] = set()
-    async for chunk in read_chunks(connection, await chunks_of_runs(connection, keys)):
-        events = parse_readable(chunk.bodies)
-        if len(events) < len(chunk.bodies):  # An unreadable event could belong to any of the runs.
-            failed |= keys
-        facts, letters = resolve_events([each for each in events if run_key_of(each) in keys], event_types, True)
-        failed.update(filter(None, (run_key_of(parse_event(letter.body)) for letter in letters)))
-        resolved += facts
-        if len(resolved) > _CHUNKS_BETWEEN_MERGES:
-            resolved = [merge(resolved)]
-    return merge(resolved), failed
 
 
 async def _delete(connection: Connection, keys: set[bytes]) -> tuple[set[int], list[RunFact]]:

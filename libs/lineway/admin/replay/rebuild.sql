@@ -1,5 +1,5 @@
 -- name: stored_runs
-SELECT key, first_arrived, last_arrived, first_time, last_time FROM run WHERE key = ANY ($1)
+SELECT key, first_arrived, first_time, last_time, reports FROM run WHERE key = ANY ($1)
 
 -- name: on_earlier_pages
 -- Returns those of the run markers that a chunk before position $2, and within the range of time, holds.
@@ -16,7 +16,7 @@ SELECT ARRAY(
 
 -- name: lock
 -- Writers lock runs in the same order, so the two cannot deadlock.
-SELECT key, first_arrived, last_arrived, first_time, last_time FROM run WHERE key = ANY ($1) ORDER BY key FOR UPDATE
+SELECT key, first_arrived, last_arrived FROM run WHERE key = ANY ($1) ORDER BY key FOR UPDATE
 
 -- name: delete
 -- Returns the parts of each row that came from child runs, which name a pipeline without ranking it.

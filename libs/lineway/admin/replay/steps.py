@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from lineway.admin.replay.rebuild import StoredRuns, load_stored_runs, not_on_earlier_pages, rebuild_runs
+from lineway.admin.replay.rebuild import StoredRuns, load_stored_runs, not_on_earlier_pages, replace_runs, resolve_runs
 from lineway.admin.replay.selection import Selection
 from lineway.admin.replay.sources import Cursor, Page, archive_page, kafka_page, not_archived
 from lineway.admin.replay.sweep import note_chunks, sweep
@@ -37,7 +37,7 @@ class ReplayStep(Model):
     expired: int = Field(0, description="Events passed over, because retention has deleted their runs.")
     failed: int = Field(0, description="Events that are unreadable, or now dead letters.")
     rebuilt: int = Field(0, description="Runs replaced.")
-    kept: int = Field(0, description="Runs only added to: some of their events have expired, failed or just arrived.")
+    kept: int = Field(0, description="Runs only added to: some of their events have expired or failed.")
     swept: int | None = Field(
         None,
         description="Schemas, symlinks and declared lineage that were dropped or dated anew. Null unless this is the "
@@ -62,7 +62,7 @@ async def replay_step(connection: Connection, config: Config, request: ReplayReq
     if request.rebuild:
         chosen = [event for event in chosen if request.overlaps(*_span_of_run(event, rows))]
     horizon = await load_horizon(connection)
-    events = [event for event in chosen if not _run_expired(event, arrivals[event.body], rows, horizon)]
+    events = [event for event in chosen if not run_expired(event, arrivals[event.body], rows, horizon)]
     step.events, step.expired = len(events), len(chosen) - len(events)
 
     if request.rebuild:
@@ -72,7 +72,8 @@ async def replay_step(connection: Connection, config: Config, request: ReplayReq
         step.rebuilt = len(new - partly_expired)
         if not request.dry_run:
             try:
-                step.rebuilt = await rebuild_runs(connection, config.dsn, new - partly_expired, rows)
+                async with connect_worker(config.dsn) as writing:
+                    step.rebuilt = await replace_runs(writing, await resolve_runs(writing, new - partly_expired))
                 events = [event for event in events if (key := run_key_of(event)) is None or key in partly_expired]
             except Exception as error:
                 if not is_data_fault(error):
@@ -118,7 +119,7 @@ def _span_of_run(event: Event, rows: StoredRuns) -> Sequence[datetime]:
     return min(times), max(times)
 
 
-def _run_expired(event: Event, arrived: datetime, rows: StoredRuns, horizon: Horizon) -> bool:
+def run_expired(event: Event, arrived: datetime, rows: StoredRuns, horizon: Horizon) -> bool:
     """Part of a run can imply edges that the whole of it rules out, so what retention has deleted stays deleted."""
     if arrived >= horizon.runs or (key := run_key_of(event)) is None:
         return False
