@@ -50,7 +50,7 @@ def test_a_rebuild_keeps_lineage_whose_events_have_expired(lineway):
     lineway.send(event([], ["b"], run="long", hour=1))
     before = lineway.export()
     asyncio.run(apply_retention(lineway.config.dsn, WEEK, None))
-    assert "rebuilt 0 runs.\n1 run only added to" in run(lineway, "replay", "--rebuild")
+    assert "rebuilt 0 runs.\n1 run not rebuilt, only added to" in run(lineway, "replay", "--rebuild")
     assert lineway.export() == before
     assert lineway.edges() == [(fqn("a"), fqn("b")), (fqn("c"), fqn("d"))]
 

@@ -73,7 +73,7 @@ def _summarise(totals: Counter[str], dry_run: bool, rebuild: bool) -> None:
         summary += f" and {'rebuild' if dry_run else 'rebuilt'} {counted(totals['rebuilt'], 'run')}"
     click.echo(f"{summary}.")
     for name, noun, remark in (
-        ("kept", "run", "not rebuilt, only added to: some of their events have expired, failed or just arrived"),
+        ("kept", "run", "not rebuilt, only added to: some of their events have expired or failed"),
         ("expired", "event", "passed over: retention has deleted their runs"),
         ("failed", "event", "failed: see `lineway dead-letters list`"),
     ):

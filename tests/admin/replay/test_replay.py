@@ -126,9 +126,9 @@ def test_a_rebuild_gives_the_graph_of_a_fresh_start_with_the_same_filter(lineway
         expected = fresh.export()
     assert lineway.export() != expected
     lineway.configure(eventTypeFilter=["COMPLETE"])
-    assert "only added to" in run(lineway, "replay", "--rebuild", "--namespace", "jobs")
+    assert "No schema or symlink was dropped" in run(lineway, "replay", "--rebuild", "--namespace", "jobs")
     assert lineway.export() != expected
-    assert "Dropped or dated anew" in run(lineway, "replay", "--rebuild")
+    assert "Dropped or redated" in run(lineway, "replay", "--rebuild")
     assert lineway.export() == expected
     assert "Dropped" not in run(lineway, "replay", "--rebuild")
 
@@ -145,7 +145,7 @@ def test_a_rebuild_drops_nothing_that_expired_events_may_have_said(lineway):
     lineway.send(JOB_EVENT, DATASET_EVENT)
     graph = lineway.export()
     asyncio.run(apply_retention(lineway.config.dsn, timedelta(microseconds=1), None))
-    assert "only added to" in run(lineway, "replay", "--rebuild")
+    assert "No schema or symlink was dropped" in run(lineway, "replay", "--rebuild")
     assert lineway.export() == graph
 
 
