@@ -15,6 +15,7 @@ from lineway.admin.retention import apply_retention
 from lineway.base.config import Config
 from lineway.ingest.stages import admit, store_events
 from lineway.query.events import run_events
+from lineway.rules.lineage.archive import split_line
 from lineway.rules.naming.ids import run_key
 from lineway.store.archive import chunks_of_runs, read_chunks, settled_end
 from lineway.store.database import connect_worker
@@ -75,7 +76,7 @@ async def test_a_cursor_reads_each_event_once_whenever_merging_happens(graph, co
         if len(pages) > merge_after:
             await merge_small_chunks(graph.connection)
         pages.append(await archive_page(graph.connection, selection, pages[-1].next, limit))
-    assert [json.loads(body) for page in pages for body in page.bodies] == events[:count]
+    assert [json.loads(split_line(line)[0]) for page in pages for line in page.bodies] == events[:count]
 
 
 async def test_chunks_that_are_merged_after_they_were_listed_are_read_with_their_own_arrival(graph):
