@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import Address, leaf_of
+from lineway.rules.naming.compiled import compiled
 from lineway.rules.naming.ids import name_id
 from lineway.rules.naming.namespaces import parse_namespace, uri
 from lineway.rules.naming.platforms import GLUE, Kind
-from lineway.rules.naming.services import Service, Services, glob_pattern
+from lineway.rules.naming.services import Service
 from lineway.rules.naming.settings import NamingRules
 
 _DEFAULT = "default"
@@ -31,23 +32,21 @@ class Identity(Struct, frozen=True, gc=False):
 
 
 class Namer:
-    """Before you `identify` addresses, fetch the catalog entries for their `leaves` and pass those to `learn`."""
+    """Before you `identify` addresses, fetch the catalog entries for their `leaves` and pass those to `learn`.
+
+    A namer keeps every entry that it learns, so make one for each piece of work. That is cheap for the same `rules`.
+    """
 
     def __init__(self, rules: NamingRules) -> None:
-        self.services = Services(rules)
-        aliases = rules.settings.table_aliases
-        self._aliases = {tuple(fqn.split(old.lower())): fqn.split(new) for old, new in aliases.items()}
-        self._path_rules = [_PathRule(rule) for rule in rules.settings.path_rules]
+        self.services, self._path_rules, self._aliases = compiled(rules)
         self._catalog: dict[tuple[str, int], dict[int, list[str]]] = defaultdict(dict)
 
     def leaves(self, addresses: Iterable[Address]) -> set[int]:
-        renamed = {leaf_of(new[3]) for new in self._aliases.values() if len(new) == 4}
-        return renamed | {address.leaf for address in addresses if address.kind == "table"}
+        own = {address.leaf for address in addresses if address.kind == "table"}
+        return own.union(*(self._aliases.new_leaves.get(leaf, ()) for leaf in own))
 
     def leaves_affected_by(self, catalog_leaves: set[int]) -> set[int]:
-        return catalog_leaves | {
-            leaf_of(old[3]) for old, new in self._aliases.items() if len(new) == 4 and leaf_of(new[3]) in catalog_leaves
-        }
+        return catalog_leaves.union(*(self._aliases.old_leaves.get(leaf, ()) for leaf in catalog_leaves))
 
     def learn(self, entries: Iterable[Address]) -> None:
         for entry in entries:
@@ -102,12 +101,12 @@ class Namer:
         return Identity(key, "table", service, name, tuple(filled), tied=tied, rules=rules)
 
     def _aliased(self, identity: Identity, exact: bool) -> Identity:
-        if not self._aliases:
+        if not self._aliases.by_lowered_parts:
             return identity
         whole = (identity.service, *identity.parts)
         lowered = tuple(part.lower() for part in whole)
         for length in (4, 3, 2, 1):
-            if (new := self._aliases.get(lowered[:length])) is not None:
+            if (new := self._aliases.by_lowered_parts.get(lowered[:length])) is not None:
                 service, *parts = (*new, *whole[length:])
                 target = self._match(service, leaf_of(parts[-1]), parts, parts, exact)
                 rule = f"the alias {fqn.join(whole[:length])} -> {fqn.join(new)} applies"
@@ -124,35 +123,13 @@ class Namer:
                 server, path = target.server, target.path + path
             elif parsed.local:
                 server = f"{parsed.scheme}://{service.name}"
-        for rule in self._path_rules:
-            if rule.matches(server, path):
-                path = rule.path
-                rules.append(f"the path rule {rule.text} applies")
-                break
+        if rule := self._path_rules.first_match(server, path):
+            path = rule.path
+            rules.append(f"the path rule {rule.text} applies")
         # Jobs cite one HDFS name node both with and without its default port, so the key leaves the port out.
         host = server.removesuffix(_HDFS_DEFAULT_PORT) if server.startswith("hdfs://") else server
         name = uri(server, path if path or "://" in server else "/")
         return Identity(name_id("path", host, path), "path", service.name, name, tied=service.tied, rules=tuple(rules))
-
-
-class _PathRule:
-    """A rule matches a path segment by segment, and also covers every path below one that it matches."""
-
-    def __init__(self, text: str) -> None:
-        pattern = parse_namespace(text)
-        self.text, self._server = text, pattern.server
-        self._segments = [glob_pattern(segment) for segment in pattern.path.split("/")]
-        self.path = pattern.path
-        while self.path.endswith("/*"):
-            self.path = self.path.removesuffix("/*")
-
-    def matches(self, server: str, path: str) -> bool:
-        if server != self._server:
-            return False
-        segments = path.split("/")
-        return len(segments) >= len(self._segments) and all(
-            pattern.match(segment) for pattern, segment in zip(self._segments, segments, strict=False)
-        )
 
 
 def _catalog_identity(service: str, address_id: int, parts: list[str]) -> Identity:

@@ -1,10 +1,11 @@
 """A service is the first part of an FQN. The settings or the catalog say which one a namespace belongs to."""
 
-import fnmatch
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from lineway.rules.naming.globs import GlobIndex
 from lineway.rules.naming.settings import SCOPE_MARK, NamingRules
 
 _BOUNDARY = re.compile(r"(?=[/:,])|(?<=[/:])")
@@ -21,13 +22,12 @@ class Services:
     def __init__(self, rules: NamingRules) -> None:
         self._mapping = rules.settings.namespace_to_service_mapping
         self._catalog = rules.catalog_services
-        self._globs = {key: glob_pattern(key) for key in self._mapping if "*" in key}
-        self._cache: dict[tuple[str, str], Service] = {}
+        self._globs = GlobIndex(key for key in self._mapping if "*" in key and SCOPE_MARK not in key)
+        self._scoped_globs = GlobIndex(key for key in self._mapping if "*" in key and SCOPE_MARK in key)
+        self._cached_find = lru_cache(maxsize=4096)(self._find)
 
     def of(self, namespace: str, scope: str) -> Service:
-        if (namespace, scope) not in self._cache:
-            self._cache[namespace, scope] = self._find(namespace, scope)
-        return self._cache[namespace, scope]
+        return self._cached_find(namespace, scope)
 
     def _find(self, namespace: str, scope: str) -> Service:
         suffixes = [SCOPE_MARK + scope, ""] if scope else [""]
@@ -36,11 +36,7 @@ class Services:
             for suffix in suffixes:
                 if (key := candidate + suffix) in self._mapping:
                     return Service(self._mapping[key], "exact key" if candidate == namespace else "prefix key", key)
-        globs = [
-            key
-            for key, pattern in self._globs.items()
-            if pattern.match(namespace + suffixes[0] if SCOPE_MARK in key else namespace)
-        ]
+        globs = [*self._globs.matching(namespace), *self._scoped_globs.matching(namespace + suffixes[0])]
         if globs:
             most_specific = max(map(_literal_length, globs))
             best = sorted(key for key in globs if _literal_length(key) == most_specific)
@@ -50,11 +46,6 @@ class Services:
         if recorded := self._catalog.get(namespace):
             return _unless_tied(namespace, Service(recorded[0], "catalog address", namespace), recorded)
         return Service(namespace, "unmapped")
-
-
-def glob_pattern(glob: str) -> re.Pattern[str]:
-    """`*` is the only wildcard."""
-    return re.compile(fnmatch.translate(glob.replace("[", "[[]").replace("?", "[?]")))
 
 
 def _literal_length(glob: str) -> int:

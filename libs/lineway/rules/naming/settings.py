@@ -99,5 +99,7 @@ def checked_settings(values: dict[str, object]) -> LineageSettings:
 class NamingRules(Model):
     """These rules and the catalog's entries are all that decides which asset an address names."""
 
+    model_config = ConfigDict(frozen=True)  # Indexes are built once for each object.
+
     settings: LineageSettings = LineageSettings()
     catalog_services: dict[str, list[str]] = Field({}, description="Normalised namespace -> services recorded there.")
