@@ -42,7 +42,7 @@ DBT_EDGES = {
     ("postgres shop.public.daily_sales", "postgres shop.marts.monthly_sales"): "day>month total>total",
     ("postgres shop.marts.monthly_sales", "postgres shop.marts.good_months"): "month>month",
 }
-RUNTIMES = sorted(folder.name for folder in CAPTURES.iterdir() if folder.is_dir())
+RUNTIMES = sorted(folder.name for folder in CAPTURES.glob("spark-*"))
 
 
 def reported_edges(runtime, scenario):

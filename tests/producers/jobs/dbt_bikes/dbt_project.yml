@@ -1,0 +1,11 @@
+name: bikes
+profile: bikes
+flags:
+  send_anonymous_usage_stats: false
+models:
+  bikes:
+    staging:
+      +materialized: view
+    marts:
+      +materialized: table
+      +tags: [nightly]

@@ -1,0 +1,1 @@
+select * from {{ ref('rider_profiles') }} where ride_count > 0

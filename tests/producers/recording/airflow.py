@@ -1,0 +1,56 @@
+"""Airflow's scheduler runs SQL operators on Postgres, and its OpenLineage provider reports them."""
+
+import json
+import shutil
+from pathlib import Path
+
+from tests.airflow.cluster import Scheduler
+from tests.producers.graph import FOLDER
+from tests.producers.recorder import recorder
+from tests.producers.recording.saving import JOBS, save
+from tests.producers.recording.sources import warehouse
+from tests.support.airflow import PINS, Airflow
+from tests.support.environments import pinned_environment
+from tests.support.running import eventually
+
+POSTGRES_PROVIDER = "apache-airflow-providers-postgres==7.1.2"
+DAG_COUNT = 3
+NIGHTS = 2
+
+
+def install():
+    pins = Path(shutil.copy(PINS / "airflow-3.txt", FOLDER / "airflow-3-postgres.txt"))
+    pins.write_text(f"{pins.read_text()}{POSTGRES_PROVIDER}\n")
+    airflow = Airflow(3, pinned_environment(pins), FOLDER / "airflow")
+    shutil.copytree(JOBS / "airflow_bikes", airflow.dags)
+    airflow.run("airflow", "db", "migrate")
+    return airflow
+
+
+def ended_dag_runs(posts):
+    ends = [post.event for post in posts if post.event["eventType"] in ("COMPLETE", "FAIL")]
+    return sum(event["job"]["facets"]["jobType"]["jobType"] == "DAG" for event in ends)
+
+
+def capture():
+    airflow = install()
+    with warehouse() as postgres, recorder() as received:
+        settings = {
+            "AIRFLOW_CONN_WAREHOUSE": postgres.url_of("warehouse").replace("postgresql:", "postgres:"),
+            "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps({"type": "http", "url": received.url}),
+            "AIRFLOW__OPENLINEAGE__NAMESPACE": "airflow",
+            # On a busy machine, the default of 10 s ends the process that works out a task's lineage.
+            "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
+        }
+        with Scheduler(airflow, settings) as scheduler:
+            for night in range(1, NIGHTS + 1):
+                scheduler.trigger("bikes_nightly")
+                eventually(lambda night=night: ended_dag_runs(received.posts) == night * DAG_COUNT, 900)
+            # A task's last event can come after its DAG's.
+            eventually(lambda: not unfinished_runs(received.posts))
+    save("airflow-3/airflow_bikes", received.posts)
+
+
+def unfinished_runs(posts):
+    started = {post.event["run"]["runId"] for post in posts}
+    return started - {post.event["run"]["runId"] for post in posts if post.event["eventType"] in ("COMPLETE", "FAIL")}
