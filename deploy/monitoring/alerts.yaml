@@ -46,14 +46,18 @@ groups:
         annotations:
           summary: Work piles up before the {{ $labels.stage }}.
 
-      - alert: LinewayMessagesExpiredUnread
-        # The count is made as a worker starts, so it may be above 0 at its first scrape.
-        expr: >-
-          increase(lineway_messages_expired_unread_total[1h]) > 0
-          or (lineway_messages_expired_unread_total > 0 unless lineway_messages_expired_unread_total offset 1h)
+      - alert: LinewayStalled
+        expr: max(lineway_oldest_pending_seconds) > 300
+        for: 1m
         labels: {severity: critical}
         annotations:
-          summary: Kafka deleted messages before {{ $labels.instance }} had read them.
+          summary: "An event or change has waited {{ $value | humanizeDuration }}: see `lineway status`."
+
+      - alert: LinewayEventsLost
+        expr: max(lineway_events_lost) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Kafka dropped {{ $value }} events unread: see `lineway losses list`."
 
       - alert: LinewayDeadLetters
         expr: max(lineway_dead_letters_held) > 0

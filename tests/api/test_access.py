@@ -16,7 +16,7 @@ INGEST = re.compile(r"/api/v1(/openlineage)?/lineage(/batch)?")
 READABLE = re.compile(
     r"status(/wait)?|export|corrections|explain|unresolved|system/settings/openLineageSettings|catalog/services|spark-config"
     r"|search|names|asset(/schemas|/runs)?|pipelines|pipeline(/runs)?|run(/children)?|graph|impact|path|edge|why"
-    r"|changes(/schemas|/stopped)?|publishing|lineage/\{entity_type\}/.*"
+    r"|changes(/schemas|/stopped)?|publishing|losses|lineage/\{entity_type\}/.*"
 )
 ALLOWED = {
     "public": {"nobody", "forged", "revoked", "ingest", "read", "admin"},

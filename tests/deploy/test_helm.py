@@ -129,6 +129,29 @@ def test_workers_scale_on_their_groups_lag_up_to_the_partitions(render):
         assert "replicas" not in objects["Deployment"][worker]["spec"]
 
 
+def test_keda_finds_brokers_in_the_releases_namespace_and_counts_a_writers_messages_as_batches(render):
+    brokers = r"kafka:9092\, kafka.other:9092\,10.0.0.7:9092\,[::1]:9092\,bare"
+    scalers = render({"autoscaling.enabled": "true", "kafka.bootstrapServers": brokers})["ScaledObject"]
+    resolver, writer = (scalers[worker]["spec"]["triggers"][0]["metadata"] for worker in ("resolver", "writer"))
+
+    expected = "kafka.default.svc:9092,kafka.other:9092,10.0.0.7:9092,[::1]:9092,bare.default.svc"
+    assert resolver["bootstrapServers"] == writer["bootstrapServers"] == expected
+    assert (resolver["lagThreshold"], writer["lagThreshold"]) == ("5000", "20")
+
+
+def test_pods_and_keda_both_get_the_oauth_login(render):
+    objects = render(EVERYTHING | {"kafka.sasl.mechanism": "OAUTHBEARER", "kafka.sasl.oauthKeys[0]": "extensions"})
+
+    env = {each["name"]: each for each in pod(objects["Deployment"]["writer"])["containers"][0]["env"]}
+    for variable, key in [("TOKEN_URL", "tokenUrl"), ("EXTENSIONS", "extensions")]:
+        assert env[f"LINEWAY_KAFKA_SASL_OAUTH_{variable}"]["valueFrom"]["secretKeyRef"] == {"name": "login", "key": key}
+    assert objects["ScaledObject"]["writer"]["spec"]["triggers"][0]["metadata"]["sasl"] == "oauthbearer"
+    keys = {
+        each["parameter"]: each["key"] for each in objects["TriggerAuthentication"]["kafka"]["spec"]["secretTargetRef"]
+    }
+    assert {"oauthTokenEndpointUri": "tokenUrl", "oauthExtensions": "extensions"}.items() <= keys.items()
+
+
 def test_one_tls_ingress_serves_the_gateway_the_api_and_every_page_but_no_metrics(render):
     ingress = render(EVERYTHING)["Ingress"]["ingress"]["spec"]
     [rule] = ingress["rules"]

@@ -8,7 +8,8 @@ from pydantic import SecretStr
 from lineway.base.config import Config
 from lineway.base.errors import LinewayError
 from lineway.cli.migrate import prepare
-from lineway.stream.kafka import Names, admin_client, connection_options, create_topics
+from lineway.stream.kafka import Names, admin_client, connection_options
+from lineway.stream.topics import create_topics
 from tests.support.events import event, fqn
 from tests.support.running import running
 from tests.support.servers import secure_kafka
@@ -52,3 +53,14 @@ def test_facts_too_large_for_a_topic_made_by_someone_else_stop_nothing(migrated_
         lineway.send(event("b", "c", run="after"))
         assert {run["runId"] for run in lineway.export("run")} == {"large", "after"}
         assert lineway.get("/status")["deadLetters"] == 0
+
+
+@pytest.mark.parametrize(("compression", "failed"), [("gzip", []), ("none", [1])])
+def test_events_are_sized_by_the_compression_that_the_broker_takes(migrated_url, kafka_config, compression, failed):
+    kafka_config.compression = compression
+    large = event(run="large", run_facets={"noise": {"text": "a " * 1_000_000}})
+    with running(migrated_url, kafka_config) as lineway:
+        lineway.settle()
+        reply = lineway.call("POST", "/lineage/batch", [event(run="small"), large])
+        assert [each["index"] for each in reply["failed_events"]] == failed
+        assert len(lineway.export("run")) == 2 - len(failed)

@@ -16,12 +16,12 @@ from lineway.api.service import api_service
 from lineway.auth.tokens import TokenRequest, create_token
 from lineway.base.config import Config, KafkaConfig
 from lineway.gateway.service import gateway_service
+from lineway.ingest.positions import prepare_topics
 from lineway.local.ports import LOOPBACK, free_port
 from lineway.resolver.service import resolver_service
 from lineway.serving.process import serve
 from lineway.store.database import connect
 from lineway.store.migrate import migrate_database
-from lineway.stream.kafka import create_topics
 from lineway.writer.service import writer_service
 from tests.support.graph import open_graph
 from tests.support.servers import fresh_database
@@ -99,9 +99,9 @@ def running(database_url, kafka=None, services=None, **options):
     ready = Future()
 
     async def main():
-        if kafka:
-            await create_topics(kafka)
         async with connect(database_url) as connection:
+            if kafka:
+                await prepare_topics(connection, kafka)
             issued = await create_token(connection, TokenRequest(name="admin", scopes=["admin"]))
         task = asyncio.current_task()
 

@@ -5,8 +5,9 @@ import asyncio
 from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
-from lineway.stream.kafka import Names, admin_client, create_topics, new_producer, started
+from lineway.stream.kafka import Names, admin_client, new_producer, started
 from lineway.stream.lag import LagReader
+from lineway.stream.topics import create_topics
 
 
 def publish(config, topic, *values, headers=None):
@@ -31,10 +32,11 @@ def recreate_topics(config):
     asyncio.run(run())
 
 
-def events_in_topic(config):
+def events_in_topic(config, topic=None):
     async def run():
         async with LagReader.open(config) as reader:
-            return await reader.count_after([reader.names.events], {})
+            starts, ends = await reader.extent(await reader.partitions([topic or reader.names.events]))
+            return sum(ends.values()) - sum(starts.values())
 
     return asyncio.run(run())
 

@@ -18,6 +18,10 @@ kafka:
   prefix: lineway
   # Of each topic, when it is created. Also the most resolvers, or writers, that can have work.
   partitions: 6
+  # How gateways compress events: zstd, gzip or none.
+  compression: zstd
+  # How long Kafka keeps what Postgres already holds. Make it longer than the age of any backup that you would restore.
+  graceDays: 7
   tls:
     enabled: false
     # A Secret with `ca.crt`, for a private authority.
@@ -27,8 +31,11 @@ kafka:
   sasl:
     # A Secret with `username` and `password`. Naming one turns SASL on.
     secret: ""
-    # PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512
+    # PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER. For the last, `username` and `password` are the client's id
+    # and secret, and the Secret also holds `tokenUrl`.
     mechanism: SCRAM-SHA-512
+    # For OAUTHBEARER: which of the keys `scope` and `extensions` (NAME=VALUE,NAME=VALUE) the Secret holds too.
+    oauthKeys: []
 
 ingress:
   enabled: false
@@ -43,8 +50,10 @@ ingress:
 # Scales resolvers and writers on consumer lag, from their `replicas` up to `kafka.partitions`. Needs KEDA.
 autoscaling:
   enabled: false
-  # Waiting messages per replica.
+  # Waiting events per resolver.
   lagThreshold: 5000
+  # Waiting messages per writer. Each holds the facts of up to 500 events.
+  writerLagThreshold: 20
 
 # Naming a server runs `lineway publish`, which keeps its lineage in step with Lineway's.
 openmetadata:

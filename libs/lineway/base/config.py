@@ -1,9 +1,10 @@
 """Process configuration, read from `LINEWAY_*` environment variables."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lineway.base.errors import LinewayError
@@ -14,9 +15,15 @@ class KafkaConfig(BaseSettings):
 
     bootstrap_servers: str | None = None
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM", "GSSAPI"] = "PLAIN"
     sasl_username: str | None = None
     sasl_password: SecretStr | None = None
+    sasl_oauth_token_url: str | None = None
+    sasl_oauth_scope: str = ""
+    sasl_oauth_extensions: str = Field("", description="Comma-separated pairs like `logicalCluster=lkc-1`.")
+    sasl_aws_region: str | None = None
+    sasl_kerberos_service: str = "kafka"
+    sasl_kerberos_host: str | None = Field(None, description="The host in the brokers' principal. Default: their own.")
     ssl_ca_file: Path | None = None
     ssl_cert_file: Path | None = None
     ssl_key_file: Path | None = None
@@ -25,6 +32,22 @@ class KafkaConfig(BaseSettings):
     replication_factor: int | None = Field(None, ge=1, description="Default: the number of brokers, at most 3.")
     max_event_bytes: int = Field(1_000_000, ge=100_000, description="The events topic's `max.message.bytes`.")
     session_seconds: float = Field(10, ge=1, le=25, description="How long a silent worker keeps its partitions.")
+    compression: Literal["zstd", "gzip", "none"] = Field("zstd", description="How gateways compress events.")
+    grace_days: float = Field(7, ge=0, le=36_500, description="How long Kafka keeps what Postgres already holds.")
+
+    @field_validator("sasl_oauth_token_url")
+    @classmethod
+    def _keeps_the_secret_private(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https://[^\s/]+\S*|http://(localhost|127\.0\.0\.1|\[::1])(:\d+)?(/\S*)?", url):
+            raise ValueError("it must be an https:// URL, unless its host is this machine")
+        return url
+
+    @field_validator("sasl_oauth_extensions")
+    @classmethod
+    def _lists_pairs(cls, pairs: str) -> str:
+        if pairs and not all(re.fullmatch(r" *[A-Za-z]+=[ -~]+", pair) for pair in pairs.split(",")):
+            raise ValueError("it must be like NAME=VALUE,NAME=VALUE")
+        return pairs
 
 
 class Config(BaseSettings):

@@ -1,7 +1,11 @@
 """Resolves and writes events so that a bad one never costs another. The workers, gateway and replay share this."""
 
-from collections.abc import Collection, Iterator, Sequence
+import asyncio
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
+from functools import partial
+from typing import TypeVar
 
 from prometheus_client import Counter
 
@@ -17,8 +21,17 @@ from lineway.store.settings import load_event_types
 
 CHUNK_EVENTS = 500
 CHUNK_BYTES = 4 << 20
+_SLOW_EVENT_BYTES = 1 << 20
+_resolving = threading.Lock()  # `resolve` keeps a cache and a compressor that only one thread may use at a time.
 _RESOLVED = Counter("lineway_events_resolved", "Events turned into facts.")
 _WRITTEN = Counter("lineway_events_written", "Events stored in Postgres.")
+
+T = TypeVar("T")
+
+
+async def in_thread_if_large(largest_event_bytes: int, work: Callable[[], T]) -> T:
+    """A large event can take seconds, during which the process must answer health checks and send heartbeats."""
+    return work() if largest_event_bytes < _SLOW_EVENT_BYTES else await asyncio.to_thread(work)
 
 
 def admit(body: bytes, token: int = NOTHING) -> Event:
@@ -47,7 +60,8 @@ def resolve_events(
     while pending:
         chunk = pending.pop()
         try:
-            resolved.append(resolve(chunk, event_types, archived))
+            with _resolving:
+                resolved.append(resolve(chunk, event_types, archived))
             _RESOLVED.inc(len(chunk))
         except Exception as error:  # Resolving does no I/O, so a retry would fail in the same way.
             if len(chunk) == 1:
@@ -96,7 +110,8 @@ async def _write_by_halves(writer: EvidenceWriter, events: Sequence[Event], arch
     letters, pending = [], [events]
     while pending:
         part = pending.pop()
-        resolved, unresolved = resolve_events(part, event_types, archived)
+        largest = max((len(event.body) for event in part), default=0)
+        resolved, unresolved = await in_thread_if_large(largest, partial(resolve_events, part, event_types, archived))
         try:
             await writer.write(merge(resolved))
             letters += unresolved

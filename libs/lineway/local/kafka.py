@@ -37,9 +37,8 @@ SETTINGS = {
     "controller.listener.names": "CONTROLLER",
     "auto.create.topics.enable": "false",
     "log.flush.interval.messages": "1",
-    # Retention goes by size alone: events still waiting must survive however long the broker is left off.
+    # Lineway itself deletes what Postgres holds, so waiting events survive however long the broker is left off.
     "log.retention.ms": "-1",
-    "log.retention.bytes": str(2**31),
     "log.segment.bytes": str(2**28),
     "offsets.retention.minutes": str(10 * 365 * 24 * 60),
     "offsets.topic.num.partitions": "1",
@@ -70,6 +69,7 @@ class LocalKafka(LocalServer):
     Clients and the controller log in as `USER` by SASL PLAIN, with the password generated in `password_file`.
     With `anonymous`, which a cluster needs, any user of the machine may connect.
     `extra_listeners` names further protocols to serve, such as SASL_SSL; their keys and users go in `settings`.
+    `plugins` are jars or folders of classes that `settings` name.
     """
 
     name = "Kafka"
@@ -83,12 +83,13 @@ class LocalKafka(LocalServer):
         membership: Membership | None = None,
         *,
         anonymous: bool = False,
+        plugins: Sequence[Path] = (),
     ) -> None:
         super().__init__(data_dir)
         self._settings = SETTINGS | dict(settings or {})
         self.password_file = self.data_dir / "password"
         self.protocol = "PLAINTEXT" if anonymous else "SASL_PLAINTEXT"
-        self._anonymous = anonymous
+        self._anonymous, self._plugins = anonymous, plugins
         self._protocols = [self.protocol, *extra_listeners]
         self._membership = membership
         self._topics_dir = self.data_dir / "topics"
@@ -101,7 +102,7 @@ class LocalKafka(LocalServer):
         return f"{LOOPBACK}:{self._ports[protocol]}"
 
     def _launch(self) -> None:
-        classpath = os.pathsep.join(map(str, maven.jars(PINS.read_text())))
+        classpath = os.pathsep.join(map(str, [*maven.jars(PINS.read_text()), *self._plugins]))
         java = [str(conda.environment([JAVA]) / "bin" / "java"), *JAVA_OPTIONS]
         options = {"cwd": self.data_dir, "env": os.environ | {"CLASSPATH": classpath}, "umask": 0o077}
         self._ports = remembered_ports(self.data_dir, [*self._protocols, "CONTROLLER"])

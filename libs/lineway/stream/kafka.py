@@ -6,16 +6,14 @@ from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaError
 from aiokafka.helpers import create_ssl_context
 
 from lineway.base.config import KafkaConfig
-from lineway.base.errors import LinewayError
+from lineway.stream.sasl import sasl_options
 
 KAFKA_ERRORS: tuple[type[BaseException], ...] = (KafkaError, OSError)
-# This is far above the events topic's limit, so that any accepted event also fits as facts or as a dead letter.
-INTERNAL_MESSAGE_BYTES = 64 << 20
 _START_SECONDS = 30
 _STOP_SECONDS = 3
 _stopping: set[asyncio.Task[None]] = set()
@@ -28,6 +26,7 @@ class Names:
         self.events = f"{config.prefix}.events"
         self.resolved = f"{config.prefix}.resolved"
         self.dead_letters = f"{config.prefix}.dead-letters"
+        self.topics = [self.events, self.resolved, self.dead_letters]
         self.resolver_group = f"{config.prefix}.resolver"
         self.writer_group = f"{config.prefix}.writer"
 
@@ -43,11 +42,7 @@ def connection_options(config: KafkaConfig) -> dict[str, Any]:
             cafile=config.ssl_ca_file, certfile=config.ssl_cert_file, keyfile=config.ssl_key_file
         )
     if config.security_protocol.startswith("SASL"):
-        if not (config.sasl_username and config.sasl_password):
-            raise LinewayError("SASL needs LINEWAY_KAFKA_SASL_USERNAME and LINEWAY_KAFKA_SASL_PASSWORD")
-        options["sasl_mechanism"] = config.sasl_mechanism
-        options["sasl_plain_username"] = config.sasl_username
-        options["sasl_plain_password"] = config.sasl_password.get_secret_value()
+        options |= sasl_options(config)
     return options
 
 
@@ -93,31 +88,3 @@ async def admin_client(config: KafkaConfig) -> AsyncIterator[AIOKafkaAdminClient
         yield admin
     finally:
         await admin.close()
-
-
-async def create_topics(config: KafkaConfig) -> None:
-    """Creates the topics that are missing, and leaves existing ones as they are."""
-    names = Names(config)
-    async with admin_client(config) as admin:
-        replicas = config.replication_factor or min(3, len((await admin.describe_cluster())["brokers"]))
-        limits = dict.fromkeys((names.resolved, names.dead_letters), INTERNAL_MESSAGE_BYTES)
-        topics = [
-            NewTopic(
-                name,
-                config.partitions,
-                replicas,
-                topic_configs={
-                    "max.message.bytes": str(limit),
-                    "min.insync.replicas": str(max(1, replicas - 1)),
-                    # Compaction or an unclean election, if the broker defaults to them, could drop acknowledged events.
-                    "cleanup.policy": "delete",
-                    "unclean.leader.election.enable": "false",
-                    # Messages are dated on arrival, so that a producer's clock cannot expire an unread event.
-                    "message.timestamp.type": "LogAppendTime",
-                },
-            )
-            for name, limit in {names.events: config.max_event_bytes, **limits}.items()
-        ]
-        for name, code, *message in (await admin.create_topics(topics)).topic_errors:
-            if code not in (0, TopicAlreadyExistsError.errno):
-                raise for_code(code)(f"{name}: {' '.join(filter(None, message))}")

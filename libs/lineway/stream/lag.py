@@ -1,13 +1,14 @@
-"""Measures how many messages wait in the topics."""
+"""Looks at the topics from outside the consumer groups: where they start and end, and what waits in them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import UnknownTopicOrPartitionError
+from aiokafka.errors import GroupCoordinatorNotAvailableError, UnknownTopicOrPartitionError
+from aiokafka.structs import OffsetAndMetadata
 
 from lineway.base.config import KafkaConfig
 from lineway.stream.kafka import Names, admin_client, connection_options, started
@@ -28,12 +29,17 @@ class LagReader:
         async with admin_client(config) as admin, started(AIOKafkaConsumer(**options)) as consumer:
             yield cls(Names(config), admin, consumer)
 
-    async def unresolved_events(self) -> int:
-        return await self.count_after([self.names.events], await self.resolved_up_to())
+    async def resolver_commits(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, OffsetAndMetadata]:
+        """Returns what the resolvers' group has committed in those of `partitions` that hold events."""
+        events = [partition for partition in partitions if partition.topic == self.names.events]
+        commits = await self.admin.list_consumer_group_offsets(self.names.resolver_group, partitions=events)
+        if not commits:  # aiokafka ignores an error that concerns the whole group, as while a broker is starting.
+            raise GroupCoordinatorNotAvailableError(f"No offsets could be read for {self.names.resolver_group}")
+        return {partition: commit for partition, commit in commits.items() if commit.offset >= 0}
 
     async def resolved_up_to(self) -> dict[tuple[str, int], int]:
-        committed = await self.admin.list_consumer_group_offsets(self.names.resolver_group)
-        return {partition: max(each.offset, 0) for partition, each in committed.items()}
+        commits = await self.resolver_commits(await self.partitions([self.names.events]))
+        return {partition: commit.offset for partition, commit in commits.items()}
 
     async def partitions(self, topics: Iterable[str]) -> list[TopicPartition]:
         partitions = []
@@ -50,13 +56,20 @@ class LagReader:
         )
         return starts, ends
 
-    async def count_after(self, topics: Iterable[str], positions: Mapping[tuple[str, int], int]) -> int:
-        """Counts the messages from `positions` on. The caller reads those first, so that none is missed."""
-        partitions = await self.partitions(topics)
-        starts, ends = await self.extent(partitions)
-        waiting = 0
-        for partition in partitions:
-            position = positions.get(partition, 0)
-            # A position past the end means that the topic was recreated, and will be read from its start.
-            waiting += ends[partition] - max(starts[partition], position if position <= ends[partition] else 0)
-        return waiting
+    async def first_records(self, offsets: Offsets, ends: Offsets) -> dict[TopicPartition, ConsumerRecord]:
+        """Returns each partition's first record from its offset on, if there is one before its end."""
+        found: dict[TopicPartition, ConsumerRecord] = {}
+        if not (left := set(offsets)):
+            return found
+        self.consumer.assign(list(left))
+        try:
+            for partition, offset in offsets.items():
+                self.consumer.seek(partition, offset)
+            while left:
+                for partition, records in (await self.consumer.getmany(*left, timeout_ms=100, max_records=1)).items():
+                    found[partition] = records[0]
+                    self.consumer.pause(partition)
+                left = {each for each in left - found.keys() if await self.consumer.position(each) < ends[each]}
+        finally:
+            self.consumer.unsubscribe()
+        return found

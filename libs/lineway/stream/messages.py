@@ -20,6 +20,7 @@ T = TypeVar("T")
 _FORMAT_HEADER, _FORMAT = "lineway-format", b"1"
 HEADERS = [(_FORMAT_HEADER, _FORMAT)]
 _TOKEN_HEADER = "lineway-token"
+_ACCEPTED_HEADER = "lineway-accepted"
 _compress = zstandard.ZstdCompressor(level=1).compress
 _decompress = zstandard.ZstdDecompressor().decompress
 
@@ -67,4 +68,19 @@ def origin(record: ConsumerRecord) -> str:
 
 
 def appended_at(record: ConsumerRecord) -> datetime:
-    return datetime.fromtimestamp(min(max(record.timestamp, 0) / 1000, 4e9), UTC)
+    return _time(record.timestamp)
+
+
+def accepted_header(time: datetime) -> tuple[str, bytes]:
+    """The header lets `waiting_since` date a message of facts without decoding it."""
+    return _ACCEPTED_HEADER, b"%d" % (time.timestamp() * 1000)
+
+
+def waiting_since(record: ConsumerRecord) -> datetime:
+    """Returns when the broker took the oldest event behind a message on any of the topics."""
+    accepted = dict(record.headers).get(_ACCEPTED_HEADER) or b""
+    return min(appended_at(record), _time(int(accepted[:16]))) if accepted.isdigit() else appended_at(record)
+
+
+def _time(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(min(max(milliseconds, 0) / 1000, 4e9), UTC)

@@ -1,55 +1,72 @@
-"""Commits a consumer's offsets to its group, and notices messages that Kafka deleted before they were read."""
+"""Keeps track of how far a consumer has got, and commits that to its group."""
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
-import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
-from prometheus_client import Counter
+from aiokafka.structs import OffsetAndMetadata
+
+from lineway.rules.naming.ids import name_id
 
 BROKER_SECONDS = 20
 _COMMIT_EVERY_SECONDS = 0.5  # A commit costs the broker as much as a batch of events.
-_log = structlog.get_logger()
-_EXPIRED = Counter("lineway_messages_expired_unread", "Messages that Kafka deleted before a worker had read them.")
+
+
+class Reached(NamedTuple):
+    """All messages before `next_offset` are processed. `mark` identifies the last of them, or is 0."""
+
+    next_offset: int
+    mark: int = 0
+
+    @classmethod
+    def after(cls, record: ConsumerRecord) -> "Reached":
+        return cls(record.offset + 1, name_id(record.timestamp, record.serialized_value_size))
+
+    def as_commit(self, generation: str) -> OffsetAndMetadata:
+        """The metadata tells Lineway's own commits from offsets that somebody has reset."""
+        return OffsetAndMetadata(self.next_offset, f"{generation} {self.mark}")
+
+    @classmethod
+    def from_commit(cls, commit: OffsetAndMetadata, generation: str) -> "Reached | None":
+        """Returns None unless a worker made the commit in this generation."""
+        found, _, mark = (commit.metadata or "").partition(" ")
+        return cls(commit.offset, int(mark)) if found == generation else None
+
+
+ReachedByPartition = Mapping[TopicPartition, Reached]
 
 
 class Progress:
-    def __init__(self, consumer: AIOKafkaConsumer) -> None:
-        self._consumer = consumer
-        self._reached: dict[TopicPartition, int] = {}
+    """`save` stores the offsets in Postgres before the group hears of them, and returns their generation."""
+
+    def __init__(self, consumer: AIOKafkaConsumer, save: Callable[[ReachedByPartition], Awaitable[str]]) -> None:
+        self._consumer, self._save = consumer, save
+        self._reached: dict[TopicPartition, Reached] = {}
         self._committed_at = 0.0
-        self.uncommitted: dict[TopicPartition, int] = {}
+        self.uncommitted: dict[TopicPartition, Reached] = {}
 
-    def reset(self) -> None:
-        self._reached, self.uncommitted = {}, {}
+    def start_from(self, starts: ReachedByPartition) -> None:
+        """The starts are committed too, which corrects a group whose offsets were reset."""
+        self._reached, self.uncommitted = dict(starts), dict(starts)
+        for partition, start in starts.items():
+            self._consumer.seek(partition, start.next_offset)
 
-    async def check_for_gaps(self, batch: Mapping[TopicPartition, Sequence[ConsumerRecord]]) -> None:
-        """Reports expired messages, which aiokafka skips silently. The gaps of transaction markers are harmless."""
-        gaps = [each for each, records in batch.items() if records[0].offset > self._reached.get(each, 1 << 63)]
-        if gaps:
-            async with asyncio.timeout(BROKER_SECONDS):
-                for partition, start in (await self._consumer.beginning_offsets(gaps)).items():
-                    report_expired(partition, self._reached[partition], min(start, batch[partition][0].offset))
-
-    async def advance(self, offsets: Mapping[TopicPartition, int]) -> None:
-        """Records that all messages before `offsets` are processed. Under steady traffic the commit comes later."""
-        self.uncommitted.update(offsets.items() - self._reached.items())
-        self._reached |= offsets
+    async def advance(self, reached: ReachedByPartition) -> None:
+        """Records progress. Under steady traffic the commit comes a little later."""
+        for partition, now in reached.items():
+            if now.next_offset > self._reached[partition].next_offset:
+                self._reached[partition] = self.uncommitted[partition] = now
         if time.monotonic() - self._committed_at >= _COMMIT_EVERY_SECONDS:
             await self.commit()
 
     async def commit(self) -> None:
-        if offsets := self.uncommitted:
+        if reached := self.uncommitted:
             self.uncommitted, self._committed_at = {}, time.monotonic()
-            with suppress(CommitFailedError, IllegalStateError):  # The partitions' new owner repeats that work.
+            generation = await self._save(reached)
+            with suppress(CommitFailedError, IllegalStateError):  # The partitions have a new owner.
                 async with asyncio.timeout(BROKER_SECONDS):
-                    await self._consumer.commit(offsets)
-
-
-def report_expired(partition: TopicPartition, next_offset: int, log_start: int) -> None:
-    if next_offset < log_start:
-        _EXPIRED.inc(log_start - next_offset)
-        _log.error("Kafka deleted unread messages", **partition._asdict(), first=next_offset, last=log_start - 1)
+                    await self._consumer.commit({each: now.as_commit(generation) for each, now in reached.items()})

@@ -8,7 +8,7 @@ from functools import partial
 from fastapi import APIRouter
 
 from lineway.admin.retention import retain_forever
-from lineway.api import catching_up, export, openmetadata, status
+from lineway.api import catching_up, export, losses, openmetadata, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import READ_SETTINGS, borrow, open_pool
@@ -16,13 +16,15 @@ from lineway.api.reads import assets, changes, graph, runs, spark
 from lineway.api.web import add_web_ui
 from lineway.base.errors import UnavailableError
 from lineway.base.tasks import Worker
+from lineway.ingest.trimming import trim_forever
 from lineway.serving.guard import keyring_of
 from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
+from lineway.stream.kafka import KAFKA_ERRORS
 
 PREFIX = "/api/v1"
 # FastAPI tries routes in this order, so the most frequent reads come first.
-_READS = [graph, changes, assets, runs, spark, status, catching_up, export]
+_READS = [graph, changes, assets, runs, spark, status, catching_up, losses, export]
 _ADMINISTRATION = [settings, catalog, explain, corrections, tokens, openmetadata, dead_letters, audit, replay]
 
 
@@ -52,6 +54,9 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     process.workers.append(Worker("gauges", gauges, (UnavailableError, *DATABASE_ERRORS), patience=None))
     if config.retain_events_days or config.retain_runs_days:
         process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
+    if config.kafka.bootstrap_servers:
+        trimming = partial(trim_forever, config)
+        process.workers.append(Worker("trimming", trimming, DATABASE_ERRORS + KAFKA_ERRORS, patience=None))
     app.include_router(api_router())
     add_web_ui(app)
     try:

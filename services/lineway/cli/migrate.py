@@ -6,9 +6,10 @@ import click
 
 from lineway.base.config import Config, load_config
 from lineway.base.errors import UnavailableError
-from lineway.store.database import DATABASE_ERRORS
+from lineway.ingest.positions import prepare_topics
+from lineway.store.database import DATABASE_ERRORS, connect
 from lineway.store.migrate import migrate_database
-from lineway.stream.kafka import KAFKA_ERRORS, create_topics
+from lineway.stream.kafka import KAFKA_ERRORS
 
 
 async def prepare(config: Config) -> None:
@@ -18,9 +19,10 @@ async def prepare(config: Config) -> None:
         raise UnavailableError(f"Cannot migrate the database at LINEWAY_DATABASE_URL: {error!r}") from error
     if config.kafka.bootstrap_servers:
         try:
-            await create_topics(config.kafka)
+            async with connect(config.dsn) as connection:
+                await prepare_topics(connection, config.kafka)
         except KAFKA_ERRORS as error:
-            raise UnavailableError(f"Cannot create topics at LINEWAY_KAFKA_BOOTSTRAP_SERVERS: {error}") from error
+            raise UnavailableError(f"Cannot prepare the topics at LINEWAY_KAFKA_BOOTSTRAP_SERVERS: {error}") from error
 
 
 @click.command()

@@ -39,6 +39,9 @@ def counting(verb: str, animated: bool = True) -> Iterator[Callable[[str, int, i
 def wait_until_applied(client: Client) -> None:
     """Return once reads show the change that a command has saved, so that the next command sees it."""
     with suppress(UnavailableError), notes.status("Saved. Waiting for the graph; Ctrl-C is safe"):
-        if client.call("GET", WAIT_ROUTE, timeout=_WAIT_SECONDS)["caughtUp"]:
+        if (reply := client.call("GET", WAIT_ROUTE, timeout=_WAIT_SECONDS))["caughtUp"]:
+            return
+        if reply["lost"]:
+            tell("The change is saved, but some events were lost: see `lineway losses list`")
             return
     tell("The change is saved, but reads do not show it yet; `lineway status` says what is pending")

@@ -50,8 +50,9 @@ def send(files: tuple[Path, ...], wait: bool, retry_for: float) -> None:
         click.echo(f"Sent {counted(uploader.accepted, 'event')}" + (f"; {len(failed):,} failed" if failed else ""))
     if wait:
         with notes.status("Waiting for the graph"):
-            while not retrying(client.call, "GET", WAIT_ROUTE)["caughtUp"]:
-                pass
+            while not (reply := retrying(client.call, "GET", WAIT_ROUTE))["caughtUp"]:
+                if reply["lost"]:
+                    raise LinewayError("Some events were lost, these or earlier ones: see `lineway losses list`")
     if failed:
         sys.exit(1)
     if not uploader.accepted:

@@ -1,5 +1,7 @@
 """`lineway status`: shows what has not reached the graph."""
 
+from datetime import timedelta
+
 import click
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
@@ -13,7 +15,7 @@ from lineway.cli.wording import AS_JSON, Json
 @click.option("--wait", type=click.FloatRange(0), metavar="SECONDS", help="Wait until nothing is pending, or fail.")
 @AS_JSON
 def status(wait: float | None, as_json: bool) -> None:
-    """Show what is pending, dead-lettered and unresolved."""
+    """Show what is pending, lost, dead-lettered and unresolved."""
     client = Client()
     reply = Retrying(
         retry=retry_if_result(lambda reply: reply["pending"]),
@@ -28,6 +30,8 @@ def status(wait: float | None, as_json: bool) -> None:
         click.echo("\n".join(_counts(reply)))
     if wait is not None and reply["pending"]:
         raise LinewayError(f"Still pending after {wait:g} s")
+    if wait is not None and reply["lost"]:
+        raise LinewayError("Nothing is pending, but events were lost: see `lineway losses list`")
 
 
 def backlog_lines(client: Client) -> list[str]:
@@ -35,12 +39,17 @@ def backlog_lines(client: Client) -> list[str]:
     return [line for line, count in _counts(client.get("/api/v1/status")).items() if count]
 
 
-def _counts(reply: Json) -> dict[str, int]:
-    return {
-        f"{label:<14}{count:,}" + (f"  ({hint})" if count else ""): count
-        for label, count, hint in (
-            ("Pending", reply["pending"], ", ".join(f"{stage} {lag:,}" for stage, lag in reply["lag"].items() if lag)),
-            ("Dead letters", reply["deadLetters"], "see `lineway dead-letters list`"),
-            ("Unresolved", reply["unresolved"], "see `lineway explain --unresolved`"),
-        )
-    }
+def _counts(reply: Json) -> dict[str, float]:
+    """Returns each line of the status with its count, which is 0 where all is well."""
+    stages = ", ".join(f"{stage} {lag:,}" for stage, lag in reply["lag"].items() if lag)
+    waited = reply["oldestPendingSeconds"]
+    lines = {f"{'Problem':<14}{printable(problem)}": 1.0 for problem in reply["problems"]}
+    for label, count, text, hint in (
+        ("Pending", reply["pending"], None, stages),
+        ("Oldest", waited, str(timedelta(seconds=round(waited))), "how long it has been pending"),
+        ("Lost", reply["lost"], None, "see `lineway losses list`"),
+        ("Dead letters", reply["deadLetters"], None, "see `lineway dead-letters list`"),
+        ("Unresolved", reply["unresolved"], None, "see `lineway explain --unresolved`"),
+    ):
+        lines[f"{label:<14}{text or f'{count:,}'}" + (f"  ({hint})" if count else "")] = count
+    return lines

@@ -7,6 +7,7 @@ from lineway.gateway.rounds import Rounds
 from lineway.ingest.stages import store_events
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.evidence import EvidenceWriter
+from lineway.store.write_failures import WRITE_FAILURES, WriteFailureNotice
 
 _IDLE_SECONDS = 1.0
 _PROBE = "SELECT FROM settings"
@@ -15,7 +16,7 @@ _PROBE = "SELECT FROM settings"
 async def store_forever(dsn: str, rounds: Rounds, worker: Worker) -> None:
     """Stores each round in turn. An event that cannot be resolved or written is kept as a dead letter."""
     async with connect_worker(dsn) as connection:
-        writer = EvidenceWriter(connection)
+        writer, notice = EvidenceWriter(connection), WriteFailureNotice(connection)
         await connection.execute(_PROBE)
         while not worker.stopping:
             worker.beat()
@@ -27,7 +28,11 @@ async def store_forever(dsn: str, rounds: Rounds, worker: Worker) -> None:
                 continue
             try:
                 await store_events(writer, waiting.events)
+            except WRITE_FAILURES as error:
+                waiting.end(await notice.post(error))
+                continue
             except DATABASE_ERRORS as error:
                 waiting.last_failure = f"Postgres: {type(error).__name__}"
                 raise
             waiting.end()
+            await notice.clear()

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaProducer, errors
 from aiokafka.errors import KafkaConnectionError, KafkaError, LeaderNotAvailableError, MessageSizeTooLargeError
 from aiokafka.producer.message_accumulator import BatchBuilder
 
@@ -20,14 +20,22 @@ from lineway.stream.messages import event_headers
 
 _PROBE_SECONDS = 1.0
 _OVER_THE_TOPICS_LIMIT = "Too large for the broker: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
+_OTHER_COMPRESSION = ": if the broker lacks zstd, set LINEWAY_KAFKA_COMPRESSION to gzip or none"
+_HINTS = {
+    errors.KafkaStorageError: ": the broker's disk is full or failing",
+    errors.TopicAuthorizationFailedError: ": Lineway's user may not write to the topic",
+    errors.UnsupportedForMessageFormatError: _OTHER_COMPRESSION,
+    errors.UnknownError: _OTHER_COMPRESSION,  # aiokafka has no class for UNSUPPORTED_COMPRESSION_TYPE.
+}
 
 Records = Mapping[int, tuple[bytes, bytes, int]]  # These are keys, values and tokens, by index in the round.
 
 
 async def publish_forever(config: KafkaConfig, rounds: Rounds, worker: Worker) -> None:
     """Publishes rounds. It raises if the producer loses its brokers or breaks, and the next call makes a new one."""
-    async with started(new_producer(config, int(DURABLE_SECONDS * 1000), "zstd")) as producer:
-        publisher = _Publisher(producer, Names(config).events, config.max_event_bytes)
+    compression = None if config.compression == "none" else config.compression
+    async with started(new_producer(config, int(DURABLE_SECONDS * 1000), compression)) as producer:
+        publisher = _Publisher(producer, Names(config).events, config)
         await publisher.probe()
         publishing = asyncio.create_task(publisher.serve(rounds))
         try:
@@ -43,7 +51,7 @@ async def publish_forever(config: KafkaConfig, rounds: Rounds, worker: Worker) -
 class _Publisher(NamedTuple):
     producer: AIOKafkaProducer
     topic: str
-    max_event_bytes: int
+    config: KafkaConfig
 
     async def probe(self) -> None:
         async with asyncio.timeout(4 * DURABLE_SECONDS):
@@ -57,7 +65,7 @@ class _Publisher(NamedTuple):
             try:
                 await self._publish(self._records(waiting), waiting)
             except KafkaError as error:
-                waiting.end(f"Kafka did not take the events ({type(error).__name__})")
+                waiting.end(f"Kafka did not take the events ({type(error).__name__}{_HINTS.get(type(error), '')})")
                 if not error.retriable:
                     raise
             waiting.end()
@@ -66,7 +74,8 @@ class _Publisher(NamedTuple):
         records = {}
         for index, event in enumerate(waiting.events):
             try:
-                records[index] = _key(event), shrink_to_fit(event.body, self.max_event_bytes), event.token
+                body = shrink_to_fit(event.body, self.config.max_event_bytes, self.config.compression)
+                records[index] = _key(event), body, event.token
             except TooLargeError as error:
                 waiting.refused[index] = error
         return records

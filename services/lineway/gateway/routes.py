@@ -1,7 +1,5 @@
 """The routes that take events. Each checks the token, size and envelope, and answers once the events are durable."""
 
-import asyncio
-
 import msgspec
 from fastapi import APIRouter, Request, Response
 from prometheus_client import Counter
@@ -11,13 +9,12 @@ from lineway.auth.keyring import Caller, Keyring
 from lineway.base.errors import ForbiddenError, LinewayError, UnavailableError
 from lineway.gateway.batches import MAX_BATCH_EVENTS, split_batch
 from lineway.gateway.rounds import Rounds
-from lineway.ingest.stages import admit
+from lineway.ingest.stages import admit, in_thread_if_large
 from lineway.rules.openlineage.events import Event
 from lineway.rules.openlineage.facets import ancestors, by_name
 from lineway.serving.bodies import Allowance, read_body
 
 PATHS = ("/api/v1/openlineage/lineage", "/api/v1/lineage")
-_SLOW_TO_SCRUB_BYTES = 1 << 20  # Scrubbing a larger event can take seconds, so it runs in a thread.
 _ACCEPTED = Response(b'{"status":"success","message":"The event is stored"}', media_type="application/json")
 _ACCEPTED_EVENTS = Counter("lineway_events_accepted", "Events acknowledged by the gateway.")
 _REFUSALS = Counter("lineway_ingest_refusals", "Requests, and events of a batch, that were refused.", ["status"])
@@ -109,11 +106,7 @@ class _CountingRefusals:
 
 
 async def _admit_for(caller: Caller, body: bytes) -> Event:
-    event = (
-        admit(body, caller.token)
-        if len(body) < _SLOW_TO_SCRUB_BYTES
-        else await asyncio.to_thread(admit, body, caller.token)
-    )
+    event = await in_thread_if_large(len(body), lambda: admit(body, caller.token))
     if caller.namespaces is not None:
         job, run = event.envelope.job, event.envelope.run
         if job is None:

@@ -1,24 +1,29 @@
 """The writer stores facts and dead letters in Postgres, with its offsets in the same transaction."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import partial
+from itertools import chain
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import TopicPartition
 
-from lineway.base.config import Config
+from lineway.base.config import Config, KafkaConfig
 from lineway.base.tasks import Worker
+from lineway.ingest.positions import WorkerPositions, as_position
 from lineway.ingest.stages import unscrubbed_dead_letter, write_resolved
-from lineway.rules.naming.ids import name_id
 from lineway.serving.process import Process
-from lineway.store.database import DATABASE_ERRORS, connect_worker
+from lineway.store.database import DATABASE_ERRORS, Connection, connect_worker
 from lineway.store.dead_letters import DeadLetter
-from lineway.store.evidence import EvidenceWriter, Position
-from lineway.stream.consume import FetchedRecords, consume
+from lineway.store.evidence import EvidenceWriter
+from lineway.store.write_failures import WRITE_FAILURES, WriteFailureNotice
+from lineway.stream.consume import FetchedRecords, RestartFromStoredError, consume
 from lineway.stream.kafka import KAFKA_ERRORS, Names
 from lineway.stream.messages import Resolved, origin, read_message
-from lineway.stream.progress import report_expired
+from lineway.stream.progress import Reached, ReachedByPartition
+
+_RETRY_SECONDS = 1
 
 
 @asynccontextmanager
@@ -33,7 +38,7 @@ async def _write_forever(config: Config, worker: Worker) -> None:
     """Each new connection starts from the offsets stored in Postgres, so a restored database catches up by itself."""
     names = Names(config.kafka)
     async with connect_worker(config.dsn) as connection:
-        stage = _WriterStage(EvidenceWriter(connection), names)
+        stage = _WriterStage(connection, config.kafka)
         await consume(config.kafka, names.writer_group, [names.resolved, names.dead_letters], stage, worker)
 
 
@@ -41,59 +46,39 @@ class _WriterStage:
     batch_bytes = 4 << 20
     gather_ms = 35
 
-    def __init__(self, writer: EvidenceWriter, names: Names) -> None:
-        self._writer, self._names = writer, names
-        self._unconfirmed: dict[TopicPartition, Position] = {}
-        self._next_offsets: dict[TopicPartition, int] = {}
+    def __init__(self, connection: Connection, config: KafkaConfig) -> None:
+        self._names = Names(config)
+        self._writer, self._notice = EvidenceWriter(connection), WriteFailureNotice(connection)
+        self._positions = WorkerPositions(connection, config)
 
-    async def assigned(self, consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]) -> None:
-        """Seeks to the last message that was stored, so that `process` can check that the topic was not recreated."""
-        stored = {TopicPartition(*position[:2]): position for position in await self._writer.positions()}
-        starts, ends = await consumer.beginning_offsets(list(partitions)), await consumer.end_offsets(list(partitions))
-        self._unconfirmed.clear()
-        self._next_offsets.clear()
-        for partition in partitions:
-            position = stored.get(partition)
-            if position and starts[partition] < position.next_offset <= ends[partition]:
-                self._unconfirmed[partition] = position
-                consumer.seek(partition, position.next_offset - 1)
-            else:
-                if position:
-                    report_expired(partition, position.next_offset, starts[partition])
-                    await self._writer.forget_position(*partition)
-                consumer.seek(partition, starts[partition])
+    async def start(self, partitions: Collection[TopicPartition]) -> ReachedByPartition:
+        return await self._positions.start(partitions)
 
-    async def process(self, consumer: AIOKafkaConsumer, batch: FetchedRecords) -> None:
+    async def save(self, reached: ReachedByPartition) -> str:
+        """There is nothing to store, since the positions went in with the facts."""
+        return self._positions.generation
+
+    async def process(self, batch: FetchedRecords) -> None:
+        await self._positions.require_current()
+        if not batch:
+            return
         resolved: list[Resolved] = []
         letters: list[DeadLetter] = []
-        positions: list[Position] = []
-        for partition, records in list(batch.items()):
-            if expected := self._unconfirmed.pop(partition, None):
-                if _position_after(records[0]) != expected:
-                    await self._writer.forget_position(*partition)
-                    await consumer.seek_to_beginning(partition)
-                    del batch[partition]
-                    continue
-                records = records[1:]
-            elif records[0].offset < self._next_offsets.get(partition, 0):  # The topic was recreated.
-                await self._writer.forget_position(*partition)
-            self._next_offsets[partition] = batch[partition][-1].offset + 1
-            for record in records:
-                try:
-                    if record.topic == self._names.resolved:
-                        resolved.append(read_message(record, Resolved))
-                    else:
-                        letters.append(read_message(record, DeadLetter))
-                except msgspec.DecodeError as error:
-                    letters.append(unscrubbed_dead_letter(record.value or b"", "writer", error, origin(record)))
-            positions += map(_position_after, records[-1:])
-        if not positions:
-            await self._writer.connection.execute("SELECT")
-            return
+        for record in chain.from_iterable(batch.values()):
+            try:
+                if record.topic == self._names.resolved:
+                    resolved.append(read_message(record, Resolved))
+                else:
+                    letters.append(read_message(record, DeadLetter))
+            except msgspec.DecodeError as error:
+                letters.append(unscrubbed_dead_letter(record.value or b"", "writer", error, origin(record)))
+        positions = [as_position(partition, Reached.after(records[-1])) for partition, records in batch.items()]
         accepted_at = min((message.accepted_at for message in resolved), default=None)
-        await write_resolved(self._writer, [message.facts for message in resolved], letters, positions, accepted_at)
-
-
-def _position_after(record: ConsumerRecord) -> Position:
-    mark = name_id(record.timestamp, record.serialized_value_size)
-    return Position(record.topic, record.partition, record.offset + 1, mark)
+        try:
+            await write_resolved(self._writer, [each.facts for each in resolved], letters, positions, accepted_at)
+        except WRITE_FAILURES as error:
+            # The connection stays open, since the notice would go with it.
+            await self._notice.post(error)
+            await asyncio.sleep(_RETRY_SECONDS)
+            raise RestartFromStoredError from error
+        await self._notice.clear()

@@ -69,6 +69,15 @@ containers:
       {{- end }}
 {{- end }}
 
+{{/* Takes the root. KEDA connects from its own namespace, where a bare service name would mean another service. */}}
+{{- define "lineway.brokersForKeda" -}}
+{{- $brokers := list -}}
+{{- range splitList "," (nospace .Values.kafka.bootstrapServers) -}}
+{{- $brokers = append $brokers (regexReplaceAll "^([A-Za-z0-9-]+)(:[0-9]+)?$" . (printf "${1}.%s.svc${2}" $.Release.Namespace)) -}}
+{{- end -}}
+{{- join "," $brokers -}}
+{{- end }}
+
 {{/* Takes .Values. */}}
 {{- define "lineway.env" -}}
 - {name: LINEWAY_HOST, value: 0.0.0.0}
@@ -81,6 +90,8 @@ containers:
 - {name: LINEWAY_KAFKA_BOOTSTRAP_SERVERS, value: {{ required "Set kafka.bootstrapServers, or kafka.enabled=false" .bootstrapServers | quote }}}
 - {name: LINEWAY_KAFKA_PREFIX, value: {{ quote .prefix }}}
 - {name: LINEWAY_KAFKA_PARTITIONS, value: {{ quote .partitions }}}
+- {name: LINEWAY_KAFKA_COMPRESSION, value: {{ quote .compression }}}
+- {name: LINEWAY_KAFKA_GRACE_DAYS, value: {{ quote .graceDays }}}
 - {name: LINEWAY_KAFKA_SECURITY_PROTOCOL, value: {{ if .sasl.secret }}SASL_{{ end }}{{ ternary "SSL" "PLAINTEXT" .tls.enabled }}}
 {{- if and (or .tls.caSecret .tls.clientSecret) (not .tls.enabled) }}
 {{- fail "kafka.tls names a Secret, so set kafka.tls.enabled=true" }}
@@ -100,6 +111,14 @@ containers:
 - name: LINEWAY_KAFKA_SASL_PASSWORD
   valueFrom:
     secretKeyRef: {name: {{ quote .sasl.secret }}, key: password}
+{{- if eq .sasl.mechanism "OAUTHBEARER" }}
+{{- $secret := .sasl.secret }}
+{{- range prepend .sasl.oauthKeys "tokenUrl" }}
+- name: LINEWAY_KAFKA_SASL_OAUTH_{{ snakecase . | upper }}
+  valueFrom:
+    secretKeyRef: {name: {{ quote $secret }}, key: {{ quote . }}}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

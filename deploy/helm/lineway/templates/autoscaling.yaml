@@ -16,14 +16,14 @@ spec:
   triggers:
     - type: kafka
       metadata:
-        bootstrapServers: {{ quote $kafka.bootstrapServers }}
+        bootstrapServers: {{ include "lineway.brokersForKeda" $ | quote }}
         consumerGroup: {{ printf "%s.%s" $kafka.prefix $component | quote }}
         topic: {{ printf "%s.%s" $kafka.prefix $topic | quote }}
-        lagThreshold: {{ int $.Values.autoscaling.lagThreshold | quote }}
+        lagThreshold: {{ get $.Values.autoscaling (ternary "writerLagThreshold" "lagThreshold" (eq $component "writer")) | int | quote }}
         offsetResetPolicy: earliest
         tls: {{ ternary "enable" "disable" $kafka.tls.enabled }}
         {{- if $kafka.sasl.secret }}
-        sasl: {{ get (dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512") $kafka.sasl.mechanism | required "kafka.sasl.mechanism must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512" }}
+        sasl: {{ get (dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512" "OAUTHBEARER" "oauthbearer") $kafka.sasl.mechanism | required "kafka.sasl.mechanism must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER" }}
         {{- end }}
       {{- if $authenticates }}
       authenticationRef: {name: {{ $name }}-kafka}
@@ -40,6 +40,13 @@ spec:
     {{- with $kafka.sasl.secret }}
     - {parameter: username, name: {{ quote . }}, key: username}
     - {parameter: password, name: {{ quote . }}, key: password}
+    {{- if eq $kafka.sasl.mechanism "OAUTHBEARER" }}
+    {{- range prepend $kafka.sasl.oauthKeys "tokenUrl" }}
+    - parameter: {{ get (dict "tokenUrl" "oauthTokenEndpointUri" "scope" "scopes" "extensions" "oauthExtensions") . | required "kafka.sasl.oauthKeys may list only scope and extensions" }}
+      name: {{ quote $kafka.sasl.secret }}
+      key: {{ quote . }}
+    {{- end }}
+    {{- end }}
     {{- end }}
     {{- with $kafka.tls.caSecret }}
     - {parameter: ca, name: {{ quote . }}, key: ca.crt}

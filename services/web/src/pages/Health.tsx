@@ -1,5 +1,6 @@
 import { useIsAdmin, usePages, useRead } from "../api/client";
 import { Empty, Facts, Loaded, Notice, Section, Table, type Tone } from "../parts/basics";
+import { Losses } from "../parts/Losses";
 import { EdgeCells } from "../parts/names";
 import { Ago } from "../parts/time";
 import { useTitle } from "../shell/address";
@@ -15,14 +16,21 @@ export function Health() {
   return (
     <main className="page">
       <h1>Health</h1>
+      {!!status.data?.lost && <Losses lost={status.data.lost} />}
+      {status.data?.problems.map((problem) => (
+        <Notice key={problem} tone="bad">
+          {problem}.
+        </Notice>
+      ))}
       <Loaded query={status}>
-        {({ pending, lag, kafka, deadLetters, unresolved }) => {
+        {({ pending, lag, kafka, deadLetters, unresolved, oldestPendingSeconds }) => {
           const stages = kafka
             ? `Resolver ${lag.resolver}, writer ${lag.writer}, binder ${lag.binder}`
             : "Being applied";
+          const waiting = `${stages}. The oldest has waited ${Math.round(oldestPendingSeconds).toLocaleString()} s`;
           return (
             <div className="gauges">
-              <Gauge label="Lag" count={pending} tone="info" note={pending ? stages : "Reads show every event"} />
+              <Gauge label="Lag" count={pending} tone="info" note={pending ? waiting : "Nothing is pending"} />
               <Gauge label="Dead letters" count={deadLetters} tone="bad" note="Events that could not be used" />
               <Gauge label="Unresolved" count={unresolved} tone="warn" note="Datasets that wait for a name" />
               <Gauge

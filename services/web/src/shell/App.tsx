@@ -14,7 +14,8 @@ import { Impact } from "../pages/Impact";
 import { Pipeline } from "../pages/Pipeline";
 import { Pipelines } from "../pages/Pipelines";
 import { Run } from "../pages/Run";
-import { Loaded } from "../parts/basics";
+import { Loaded, Notice } from "../parts/basics";
+import { lostEvents } from "../parts/Losses";
 import { hitHref, Search } from "../parts/Search";
 import { href, useParams } from "./address";
 import logo from "./logo.svg";
@@ -45,8 +46,20 @@ function SignedIn() {
   return (
     <>
       <TopBar user={rights.data.name} />
+      <LossBanner />
       <Pages />
     </>
+  );
+}
+
+/** Any answer on any page may be incomplete while events are lost. Health shows the details itself. */
+function LossBanner() {
+  const lost = useRead("/status").data?.lost;
+  if (usePathname() === "/health" || !lost) return null;
+  return (
+    <Notice tone="bad">
+      {lostEvents(lost)} <Link href="/health">See Health</Link>
+    </Notice>
   );
 }
 
