@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from lineway.query.runs import TREE_RUNS, TREE_RUNS_OF_A_JOB
+from tests.cli import commands
 from tests.support.events import BEGINNING, SPARK_ACTION, SPARK_APPLICATION, event, fqn, under
 
 NOW = (datetime.now(UTC) - BEGINNING) / timedelta(hours=1)
@@ -132,3 +133,15 @@ def test_pipelines_follow_the_service_setting(api):
         assert name == '"et""l.prod".jobs-renamed' == api.get("/pipeline", fqn=name)["fqn"]
     finally:
         api.lineway.configure(defaultPipelineService="openlineage")
+
+
+def test_two_pipelines_with_one_fqn_are_both_reachable_from_their_runs_and_by_name(api):
+    twins = [("team", "b-etl"), ("team-b", "etl")]
+    api.send(*(event(["twin_in"], [f"twin_{job}"], namespace=namespace, job=job) for namespace, job in twins))
+    for namespace, job in twins:
+        run = api.get("/run", namespace=namespace, runId=f"{job}-0")
+        assert api.get("/pipeline", fqn=run["pipeline"], namespace=run["pipelineNamespace"])["name"] == job
+        assert f"twin_{job}" in commands.run(api, "show", f"{namespace}/{job}")
+    refusal = commands.run(api, "show", "openlineage.team-b-etl", status=1)
+    assert "team/b-etl" in refusal
+    assert "team-b/etl" in refusal

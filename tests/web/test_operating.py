@@ -46,6 +46,16 @@ def test_a_link_to_a_run_survives_signing_in_and_waits_for_the_run(lineway, page
     expect(page.get_by_text("Raw events")).to_have_count(0)
 
 
+def test_two_pipelines_with_one_fqn_are_both_reachable(lineway, page, visit):
+    lineway.send(event(["a"], ["b"], namespace="team", job="b-etl"), event(["a"], ["c"], namespace="team-b", job="etl"))
+    visit(lineway, "/runs", namespace="team-b", runId="etl-0")
+    page.get_by_role("link", name="team-b-etl").click()
+    expect(heading(page)).to_have_text("etl")
+    visit(lineway, "/pipelines", fqn="openlineage.team-b-etl")
+    page.get_by_role("link", name="b-etl in team").click()
+    expect(heading(page)).to_have_text("b-etl")
+
+
 def test_a_revoked_token_brings_back_the_sign_in_form(lineway, page, visit):
     issued = lineway.call("POST", "/tokens", {"name": "reader", "scopes": ["read"]})
     visit(lineway, "/health", token=issued["token"])

@@ -12,6 +12,7 @@ from lineway.query.replies import AssetDetail, Spelling, Tag
 from lineway.query.run_replies import EdgeDetail, EdgeDetails
 from lineway.query.runs import load_runs, newest_of_variants, sql_of_variants
 from lineway.query.schemas import nested
+from lineway.query.walk import Walk
 from lineway.rules.lineage.evidence import Profile
 from lineway.store.database import Connection, load_queries
 
@@ -43,13 +44,16 @@ async def asset_detail(connection: Connection, asset: Asset) -> AssetDetail:
 
 async def edge_details(connection: Connection, source: Asset, target: Asset, page: Page) -> EdgeDetails:
     view = View(past=True, columns=True)
-    edges, cursor = page.cut(await edges_between(connection, view, source.id, target.id))
-    newest = await newest_of_variants(connection, {edge.variant for edge in edges})
+    walked = Walk(connection, view, page)
+    await walked.take(await edges_between(connection, view, source.id, target.id))
+    steps, cursor = walked.page.cut(walked.steps)
+    newest = await newest_of_variants(connection, {step.edge.variant for step in steps})
     queries = await sql_of_variants(connection, newest.keys())
     runs = await load_runs(connection, [row["key"] for row in newest.values()])
     details = []
-    for edge in edges:
-        shown = view.show(edge, {source.id: source.fqn, target.id: target.fqn}, view.all_columns(edge))
+    for step in steps:
+        edge = step.edge
+        shown = view.show(edge, {source.id: source.fqn, target.id: target.fqn}, step.columns)
         if variant := newest.get(edge.variant):
             sql, run = queries.get(edge.variant), runs.get(variant["key"])
             details.append(EdgeDetail(**asdict(shown), job=variant["job_name"], sql=sql, run=run))

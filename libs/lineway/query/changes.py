@@ -1,14 +1,14 @@
 """The difference between the graph at two times."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from lineway.base.errors import LinewayError
-from lineway.query.edges import Edge, EdgeKey, View, edges_of_units
+from lineway.query.edges import Edge, EdgeKey, View, edges_of_units, with_columns
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import services_alike
-from lineway.query.paging import MAX_OFFSET, cut, read_cursor
+from lineway.query.paging import MAX_COLUMN_EDGES, MAX_OFFSET, cut, read_cursor
 from lineway.query.replies import Changes, EdgeChange, StoppedEdge, StoppedEdges
 from lineway.query.walk import DOWN, UP, Reach, walk
 from lineway.store.database import Connection, load_queries
@@ -38,32 +38,47 @@ async def around(connection: Connection, period: Period, asset: Asset, depths: M
 
 
 async def edge_changes(connection: Connection, period: Period, limit: int, cursor: str | None) -> Changes:
-    start, end, among, _ = period
     after = read_cursor(cursor, tuple[int, int, int]) if cursor else _BEFORE_ALL
-    before, now = View(start, columns=True), View(end, columns=True)
     found: list[tuple[EdgeKey, EdgeChange]] = []
+    column_edges = 0
+    async for key, change in _changes_after(connection, period, after, limit + 1):
+        column_edges += len(change.added_columns) + len(change.removed_columns)
+        if found and column_edges > MAX_COLUMN_EDGES:
+            limit = len(found)
+        found.append((key, change))
+        if len(found) > limit:
+            break
+    shown, next_cursor = cut(found, limit, lambda each: each[0])
+    assets = await load_assets(connection, _ends(key for key, _ in shown))
+    for (target, _, source), change in shown:
+        change.source, change.target = assets[source].fqn, assets[target].fqn
+    return Changes([change for _, change in shown], next_cursor)
+
+
+async def _changes_after(
+    connection: Connection, period: Period, after: EdgeKey, batch: int
+) -> AsyncIterator[tuple[EdgeKey, EdgeChange]]:
+    """Yields the changes in order of key. It compares `batch` units at first, and more each time."""
+    start, end, among, _ = period
+    before, now = View(start, columns=True), View(end, columns=True)
     nearby = sorted({Unit(*key[:2]) for key in among or ()})
-    last_unit, batch = Unit(after[0], after[1] - 1), limit + 1
-    while len(found) <= limit:
+    last_unit = Unit(after[0], after[1] - 1)
+    while True:
         if among is None:
             units = [Unit(**row) for row in await connection.fetch(_SQL["candidates"], start, end, *last_unit, batch)]
         else:
             units = [unit for unit in nearby if unit > last_unit][:batch]
         old = {edge.key: edge for edge in await edges_of_units(connection, before, units)}
         new = {edge.key: edge for edge in await edges_of_units(connection, now, units)}
-        for key in sorted(old.keys() | new.keys()):
-            wanted = key > after and (among is None or key in among)
-            if wanted and (change := _compare(before, old.get(key), now, new.get(key))):
-                found.append((key, change))
+        keys = [key for key in sorted(old.keys() | new.keys()) if key > after and (among is None or key in among)]
+        olds, news = (with_columns(connection, [edges[key] for key in keys if key in edges]) for edges in (old, new))
+        for key in keys:
+            was = await anext(olds) if key in old else None
+            if change := _compare(before, was, now, await anext(news) if key in new else None):
+                yield key, change
         if len(units) < batch:
-            break
+            return
         last_unit, batch = units[-1], min(batch * 4, 10_000)
-
-    shown, next_cursor = cut(found, limit, lambda each: each[0])
-    assets = await load_assets(connection, _ends(key for key, _ in shown))
-    for (target, _, source), change in shown:
-        change.source, change.target = assets[source].fqn, assets[target].fqn
-    return Changes([change for _, change in shown], next_cursor)
 
 
 async def stopped_edges(connection: Connection, period: Period, limit: int, cursor: str | None) -> StoppedEdges:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from lineway.base.errors import NotFoundError
-from lineway.query.edges import Edge, View, edges_beside
+from lineway.query.edges import Edge, View, edges_beside, with_columns
 from lineway.query.lookup import Asset
 from lineway.query.profiles import asset_profiles
 from lineway.query.replies import ColumnLineage
@@ -27,6 +27,8 @@ class ColumnPath:
     indirect: bool = False
     # The walk goes on, with Effect.POSSIBLE, over edges whose column lineage is too incomplete to rule the column out.
     cautious: bool = False
+    # The walk lists only the column edges that mask, and collects no `links`.
+    only_masking: bool = False
     # The walk collects here the assets at which it met such an edge.
     untraced: set[int] = field(default_factory=set)
     # The walk collects here each column edge that it takes, by source and target, whichever pipelines report it.
@@ -55,8 +57,10 @@ class ColumnPath:
             if effects:
                 onward = column.source if direction == UP else column.target
                 reached.append(Reach(far, direction, onward, min(max(effects), _effect(column))))
-            if effects or whole is not None:
-                taken += self.view.show_columns(edge, [column])
+            if (not effects and whole is None) or (self.only_masking and not column.masking):
+                continue
+            taken += self.view.show_columns(edge, [column])
+            if not self.only_masking:
                 copies_masked = direction != UP and column.direct and max(effects, default=None) == Effect.MASKED
                 self._record(edge, column.key, replace(taken[-1], masking=column.masking or copies_masked))
 
@@ -88,7 +92,9 @@ async def find_column(connection: Connection, asset: Asset, column: str, known_o
         return spelling
     view = View(past=True, columns=True)
     edges, _ = await edges_beside(connection, view, [asset.id], [asset.id], _EDGES_TO_CONSULT)
-    cited = {(each.target or "") if edge.upstream else each.source for edge in edges for each in view.columns_of(edge)}
+    cited: set[str] = set()
+    async for edge in with_columns(connection, edges):
+        cited.update((each.target or "") if edge.upstream else each.source for each in view.columns_of(edge))
     if spelling := _spelling(sorted(cited), column):
         return spelling
     if (profile.columns or known_only) and not any(_overlap(name, column, exact=False) for name in cited):

@@ -1,6 +1,6 @@
 """Stored edges, as they stand now or stood at some time."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,17 +9,24 @@ from typing import Literal
 
 from asyncpg import Record
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lineway.query.replies import ColumnLineage, GraphEdge
 from lineway.query.sql_parts import load_composed
+from lineway.query.turns import give_way, wait_for_large_turn
 from lineway.rules.lineage.columns import ColumnEdge, decode_columns
 from lineway.rules.lineage.edges import CLOCK_TOLERANCE
 from lineway.store.database import Connection
 from lineway.store.history import Unit, edges_at
+from lineway.store.rows import arrays
 
 EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
 _SQL = load_composed(__file__)
+# A read that loads more than either of these is a large one, and waits for its turn.
+SMALL_READ_EDGES, SMALL_READ_COLUMN_BYTES = 5000, 1 << 20
+_BATCH_EDGES, _BATCH_COLUMN_BYTES = 1000, 256 << 10
+_NO_LIMIT = 1 << 62
 EdgeKey = tuple[int, int, int]  # An edge is identified by the ids of its target, pipeline and source.
 
 
@@ -33,7 +40,8 @@ class Edge(Struct, gc=False):
     variant: int
     coverage: int
     may_have_gaps: bool  # It may have been superseded for a while and come back, which its row does not show.
-    columns: bytes | None  # This is None unless the view asks for columns.
+    columns: bytes | None  # This may be None until the edge has been through `with_columns`.
+    column_bytes: int
     pipeline: str
     upstream: bool  # It was found from its target.
 
@@ -45,7 +53,7 @@ class Edge(Struct, gc=False):
 _edge_fields = itemgetter(*Edge.__struct_fields__)  # This maps a row by name, several times faster than `**row`.
 
 
-@dataclass(frozen=True)
+@dataclass
 class View:
     """A view says which edges a read counts, and whether it wants their column lineage."""
 
@@ -54,6 +62,9 @@ class View:
     since: datetime | None = None
     columns: bool = False
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    # These count what has been loaded through the view so far.
+    loaded_edges: int = 0
+    loaded_column_bytes: int = 0
 
     @cached_property
     def horizon(self) -> datetime:
@@ -69,6 +80,7 @@ class View:
         return edge.superseded_at is None or edge.superseded_at > self.horizon
 
     def columns_of(self, edge: Edge) -> list[ColumnEdge]:
+        assert edge.columns is not None, "the edge must come from `with_columns`"
         at, past, horizon = self.at or LATEST, self.past, self.horizon
         return [
             column
@@ -76,9 +88,6 @@ class View:
             if (column.first_seen is None or column.first_seen <= at)
             and (past or column.superseded_at is None or column.superseded_at > horizon)
         ]
-
-    def all_columns(self, edge: Edge) -> list[ColumnLineage] | None:
-        return self.show_columns(edge, self.columns_of(edge)) if self.columns else None
 
     def show_columns(self, edge: Edge, columns: Iterable[ColumnEdge]) -> list[ColumnLineage]:
         current, horizon = self.is_current(edge), self.horizon
@@ -113,21 +122,47 @@ async def edges_beside(
     connection: Connection, view: View, targets: Sequence[int], sources: Sequence[int], limit: int
 ) -> tuple[list[Edge], bool]:
     """Gives the edges into `targets`, then those out of `sources`, in a fixed order, and whether `limit` cut them."""
-    rows = await connection.fetch(_SQL["beside"], *view.bounds, view.columns, targets, sources, limit)
-    return await _as_they_stood(connection, view, rows), len(rows) == limit
+    return await _load(connection, view, "beside", limit, targets, sources)
 
 
 async def edges_of_units(connection: Connection, view: View, units: Collection[Unit]) -> list[Edge]:
     arguments = ([unit.target for unit in units], [unit.pipeline for unit in units])
-    return await _load(connection, view, "of_units", *arguments)
+    return (await _load(connection, view, "of_units", _NO_LIMIT, *arguments))[0]
 
 
-async def edges_of_pipeline(connection: Connection, view: View, pipeline: int) -> list[Edge]:
-    return await _load(connection, view, "of_pipeline", pipeline)
+async def edges_of_pipeline(connection: Connection, view: View, pipeline: int, limit: int) -> list[Edge]:
+    """Gives all of the pipeline's edges, or at least the first `limit`."""
+    edges, cut_short = await _load(connection, view, "of_pipeline", limit, pipeline)
+    if cut_short and len(edges) < limit:  # Some of the rows did not hold at the view's time.
+        edges, _ = await _load(connection, view, "of_pipeline", _NO_LIMIT, pipeline)
+    return edges
 
 
 async def edges_between(connection: Connection, view: View, source: int, target: int) -> list[Edge]:
-    return await _load(connection, view, "between", source, target)
+    return (await _load(connection, view, "between", _NO_LIMIT, source, target))[0]
+
+
+async def with_columns(connection: Connection, edges: Sequence[Edge], skip: int = 0) -> AsyncIterator[Edge]:
+    """Yields the edges, all but the first `skip` with their column lineage. Other requests run between batches.
+
+    Column lineage that has to be fetched goes into a copy of the edge, so it is freed once the caller is done with it.
+    """
+    start = size = 0
+    for end, last in enumerate(edges, 1):
+        size += last.column_bytes if end > skip else 0
+        if end < len(edges) and end - start < _BATCH_EDGES and size < _BATCH_COLUMN_BYTES:
+            continue
+        if start:
+            await give_way()
+        batch, wanted = edges[start:end], edges[max(start, skip) : end]
+        start, size = end, 0
+        if missing := [edge.key for edge in wanted if edge.columns is None]:
+            await wait_for_large_turn()
+            rows = await connection.fetch(_SQL["columns"], *arrays(missing))
+            stored = {(row["target"], row["pipeline"], row["source"]): row["columns"] for row in rows}
+            batch = [replace(edge, columns=stored.get(edge.key, edge.columns)) for edge in batch]
+        for edge in batch:
+            yield edge
 
 
 async def assets_with_more(
@@ -137,9 +172,21 @@ async def assets_with_more(
     return await connection.fetch(_SQL["with_more"], *view.bounds, ids, edges_in, edges_out)
 
 
-async def _load(connection: Connection, view: View, query: str, *arguments: object) -> list[Edge]:
-    rows = await connection.fetch(_SQL[query], *view.bounds, view.columns, *arguments)
-    return await _as_they_stood(connection, view, rows)
+async def _load(
+    connection: Connection, view: View, query: str, limit: int, *arguments: object
+) -> tuple[list[Edge], bool]:
+    """Gives the edges, and whether `limit` cut them. Only a read that has its turn as a large one gets many."""
+    column_room = SMALL_READ_COLUMN_BYTES - view.loaded_column_bytes if view.columns else 0
+    room = SMALL_READ_EDGES - view.loaded_edges
+    rows = (
+        await connection.fetch(_SQL[query], *view.bounds, column_room, min(limit, room), *arguments) if room > 0 else []
+    )
+    if room < limit and len(rows) >= room:
+        await wait_for_large_turn()
+        rows = await connection.fetch(_SQL[query], *view.bounds, column_room, limit, *arguments)
+    view.loaded_edges += len(rows)
+    view.loaded_column_bytes += sum(row["column_bytes"] for row in rows) if view.columns else 0
+    return await _as_they_stood(connection, view, rows), len(rows) == limit
 
 
 async def _as_they_stood(connection: Connection, view: View, rows: list[Record]) -> list[Edge]:

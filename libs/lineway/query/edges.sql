@@ -5,39 +5,49 @@ first_seen <= $1 AND last_seen >= $2 AND (superseded_at IS NULL OR superseded_at
 
 -- name: fields
 e.target, e.pipeline AS pipeline_id, e.source, e.first_seen, e.last_seen, e.superseded_at, e.variant, e.coverage,
-e.contested AS may_have_gaps, CASE WHEN $4 THEN e.columns END AS columns,
-(SELECT fqn FROM named_pipeline WHERE id = e.pipeline) AS pipeline
+e.contested AS may_have_gaps, (SELECT fqn FROM named_pipeline WHERE id = e.pipeline) AS pipeline,
+-- Only the first $4 bytes of column lineage come along. The query `columns` fetches the rest when it is needed.
+CASE WHEN sum(octet_length(e.columns)) OVER (ROWS UNBOUNDED PRECEDING) < $4 THEN e.columns END AS columns,
+octet_length(e.columns) AS column_bytes
 
 -- name: beside
 -- Each asset's edges come in the order of an index, so an asset with very many is read only up to the limit.
 SELECT {fields}, e.upstream FROM (
-    SELECT found.*, true AS upstream FROM unnest($5::bigint[]) near (id), LATERAL (
-        SELECT * FROM visible_edge WHERE target = near.id AND {shown} ORDER BY pipeline, source LIMIT $7
+    SELECT found.*, true AS upstream FROM unnest($6::bigint[]) near (id), LATERAL (
+        SELECT * FROM visible_edge WHERE target = near.id AND {shown} ORDER BY pipeline, source LIMIT $5
     ) found
     UNION ALL
-    SELECT found.*, false FROM unnest($6::bigint[]) near (id), LATERAL (
-        SELECT * FROM visible_edge WHERE source = near.id AND {shown} ORDER BY target, pipeline LIMIT $7
+    SELECT found.*, false FROM unnest($7::bigint[]) near (id), LATERAL (
+        SELECT * FROM visible_edge WHERE source = near.id AND {shown} ORDER BY target, pipeline LIMIT $5
     ) found
-    LIMIT $7
+    LIMIT $5
 ) e
 
 -- name: of_units
-SELECT {fields}, true AS upstream FROM unnest($5::bigint[], $6::bigint[]) unit (target, pipeline), LATERAL (
+SELECT {fields}, true AS upstream FROM unnest($6::bigint[], $7::bigint[]) unit (target, pipeline), LATERAL (
     SELECT * FROM visible_edge WHERE target = unit.target AND pipeline = unit.pipeline AND {shown} ORDER BY source
 ) e
+LIMIT $5
 
 -- name: of_pipeline
 SELECT {fields}, true AS upstream FROM (
     SELECT DISTINCT u.asset
     FROM variant v, LATERAL (SELECT asset FROM asset_use WHERE variant = v.id AND flow IS NOT NULL OFFSET 0) u
-    WHERE v.pipeline = $5 ORDER BY 1
+    WHERE v.pipeline = $6 ORDER BY 1
 ) written, LATERAL (
-    SELECT * FROM visible_edge WHERE target = written.asset AND pipeline = $5 AND {shown} ORDER BY source
+    SELECT * FROM visible_edge WHERE target = written.asset AND pipeline = $6 AND {shown} ORDER BY source
 ) e
+LIMIT $5
 
 -- name: between
-SELECT {fields}, true AS upstream FROM visible_edge e WHERE source = $5 AND target = $6 AND {shown}
-ORDER BY e.current DESC, e.last_seen DESC, e.pipeline
+SELECT {fields}, true AS upstream FROM visible_edge e WHERE source = $6 AND target = $7 AND {shown}
+ORDER BY e.current DESC, e.last_seen DESC, e.pipeline LIMIT $5
+
+-- name: columns
+SELECT e.* FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) wanted (target, pipeline, source), LATERAL (
+    SELECT target, pipeline, source, columns FROM edge
+    WHERE target = wanted.target AND pipeline = wanted.pipeline AND source = wanted.source OFFSET 0
+) e
 
 -- name: with_more
 SELECT n.id, a.fqn, a.kind, a.service,

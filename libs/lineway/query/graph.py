@@ -10,7 +10,7 @@ from lineway.query.edges import Edge, EdgeKey, View, assets_with_more, edges_of_
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.paging import MAX_OFFSET, Page
 from lineway.query.replies import ColumnLineage, Graph, GraphNode, Route, TracedLink
-from lineway.query.walk import DOWN, UP, Reach, Step, walk
+from lineway.query.walk import DOWN, UP, Reach, Step, Walk, walk
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
@@ -18,29 +18,32 @@ _SQL = load_queries(__file__)
 
 async def asset_graph(connection: Connection, view: View, asset: Asset, depths: Mapping[int, int], page: Page) -> Graph:
     starts = [Reach(asset.id, UP), Reach(asset.id, DOWN)]
-    steps = await walk(connection, view, starts, depths, page.needed)
-    return await _draw(connection, view, starts, steps, page, _explored(starts, steps, depths, page))
+    walked = Walk(connection, view, page)
+    await walked.go(starts, depths)
+    return await _draw(walked, starts, _explored(starts, walked.steps, depths, walked.page))
 
 
 async def column_graph(
     connection: Connection, path: ColumnPath, asset: Asset, column: str, depths: Mapping[int, int], page: Page
 ) -> Graph:
     starts = [Reach(asset.id, UP, column), Reach(asset.id, DOWN, column)]
-    steps = await walk(connection, path.view, starts, depths, page.needed, path.follow)
-    return await _draw(connection, path.view, starts, steps, page, set(), path)
+    walked = Walk(connection, path.view, page, path.follow)
+    await walked.go(starts, depths)
+    return await _draw(walked, starts, set(), path)
 
 
 async def pipeline_graph(
     connection: Connection, view: View, pipeline: int, depths: Mapping[int, int], page: Page
 ) -> Graph:
     """Starts from the pipeline's own edges, at depth 0, and from the assets that it uses without an edge."""
-    own = await edges_of_pipeline(connection, view, pipeline)
+    own = await edges_of_pipeline(connection, view, pipeline, page.needed)
     lone = await connection.fetch(_SQL["without_edges"], pipeline, *view.bounds[:2])
     starts = [Reach(edge.source, UP) for edge in own] + [Reach(edge.target, DOWN) for edge in own]
     loners = [Reach(row["asset"], UP if row["reads"] else DOWN) for row in lone]
-    steps = [Step(edge, DOWN, 0, view.all_columns(edge), []) for edge in own[: page.needed]]
-    steps += await walk(connection, view, starts + loners, depths, page.needed - len(steps))
-    return await _draw(connection, view, loners, steps, page, set())
+    walked = Walk(connection, view, page)
+    await walked.take(own)
+    await walked.go(starts + loners, depths)
+    return await _draw(walked, loners, set())
 
 
 async def shortest_path(connection: Connection, view: View, source: Asset, target: Asset) -> Route:
@@ -65,15 +68,10 @@ def _explored(starts: list[Reach], steps: list[Step], depths: Mapping[int, int],
 
 
 async def _draw(
-    connection: Connection,
-    view: View,
-    starts: Sequence[Reach],
-    steps: list[Step],
-    page: Page,
-    explored: Collection[Reach],
-    path: ColumnPath | None = None,
+    walked: Walk, starts: Sequence[Reach], explored: Collection[Reach], path: ColumnPath | None = None
 ) -> Graph:
     """Makes the reply for one page of a walk's steps."""
+    view, steps, page = walked.view, walked.steps, walked.page
     depths = {start.asset: 0 for start in starts}
     so_far: dict[EdgeKey, Edge] = {}
     columns: dict[EdgeKey, list[ColumnLineage] | None] = {}
@@ -93,7 +91,7 @@ async def _draw(
     counts_out = [-1 if Reach(asset, DOWN) in explored else edges_out[asset] for asset in ids]
     on_path = _columns_on_path(starts, steps[: page.end]) if path else {}
     untraced = path.untraced if path else ()
-    rows = await assets_with_more(connection, view, ids, counts_in, counts_out)
+    rows = await assets_with_more(walked.connection, view, ids, counts_in, counts_out)
     names = {row["id"]: row["fqn"] for row in rows}
     nodes = []
     for row in rows:
@@ -102,11 +100,12 @@ async def _draw(
         nodes.append(GraphNode(*place, *more, on_path.get(asset), asset in untraced))
     _, cursor = page.cut(steps)
     edges = [view.show(so_far[key], names, each) for key, each in columns.items()]
+    pairs = {(source, target) for target, _, source in columns} if path else ()
     # Beyond the cut, another pipeline may pass the same values on raw, so a reply that is cut calls nothing masked.
     trace = [
         TracedLink(names[source], names[target], replace(link, masking=False) if cursor else link)
         for (source, target, _), link in (path.links.items() if path else ())
-        if source in names and target in names
+        if (source, target) in pairs
     ]
     return Graph(nodes, edges, trace, cursor is not None, cursor)
 

@@ -1,7 +1,7 @@
 """What a change to an asset or column would affect."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Literal
 
 from asyncpg import Record
@@ -13,13 +13,14 @@ from lineway.query.namesakes import namesakes
 from lineway.query.paging import Page
 from lineway.query.profiles import asset_profiles, job_profiles
 from lineway.query.replies import AffectedAsset, AffectedColumn, AffectedJob, Certainty, Impact, Masking
-from lineway.query.walk import DOWN, Effect, Reach, Step, walk
+from lineway.query.walk import DOWN, Effect, Reach, Step, Walk
 from lineway.rules.lineage.evidence import Profile
 from lineway.rules.naming.ids import job_id
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
 _NAMESAKES_SOUGHT = 50
+_PROFILES_AT_ONCE = 500
 _READS_SCHEMA = "map_partitions_parallel_collection"
 _SPARKS_OWN_STEPS = {_READS_SCHEMA, "deserialize_to_object", "adaptive_spark_plan"}
 _EFFECTS: dict[Effect, Literal["direct", "masked", "indirect"]] = {
@@ -29,14 +30,16 @@ _EFFECTS: dict[Effect, Literal["direct", "masked", "indirect"]] = {
 }
 # This holds the strongest effect on each column of each asset. The column None stands for all of an asset's columns.
 _Effects = Mapping[int, Mapping[str | None, Effect]]
+_LoadProfiles = Callable[[Connection, Collection[int]], Awaitable[dict[int, Profile]]]
 
 
 async def impact(
     connection: Connection, view: View, asset: Asset, column: str | None, depth: int, page: Page
 ) -> Impact:
     start = Reach(asset.id, DOWN, column)
-    follow = None if column is None else ColumnPath(view, indirect=True, cautious=True).follow
-    walked = await walk(connection, view, [start], {DOWN: depth}, page.needed, follow)
+    walk = Walk(connection, view, page, ColumnPath(view, indirect=True, cautious=True, only_masking=True).follow)
+    walked = await walk.go([start], {DOWN: depth})
+    page = walk.page
     steps, cursor = page.cut(walked)
 
     effects: dict[int, dict[str | None, Effect]] = defaultdict(dict)
@@ -52,8 +55,8 @@ async def impact(
     passed = (step.near for step in (*steps, *(arrivals[each] for each in ids)))
     assets = await load_assets(connection, {asset.id, *ids, *passed})
     names = {each.id: each.fqn for each in assets.values()}
-    profiles = await asset_profiles(connection, ids)
-    affected = [_affected(assets[each], arrivals[each], names, effects[each], profiles[each]) for each in ids]
+    owners = await _owners(connection, asset_profiles, ids)
+    affected = [_affected(assets[each], arrivals[each], names, effects[each], owners[each]) for each in ids]
     effects[asset.id][column] = Effect.DIRECT
     jobs = await _jobs(connection, view, steps, ids if page.start else [asset.id, *ids], effects, names)
     masking = {
@@ -66,6 +69,15 @@ async def impact(
     alike = await _namesakes_in_use(connection, nearest, effects.keys())
     masked = [Masking(*each) for each in masking]
     return Impact(asset.fqn, column, affected, jobs, masked, alike, cursor is not None, cursor)
+
+
+async def _owners(connection: Connection, load: _LoadProfiles, ids: Sequence[int]) -> dict[int, list[str]]:
+    """Loads a few profiles at a time, because each holds a whole schema."""
+    owners = {}
+    for start in range(0, len(ids), _PROFILES_AT_ONCE):
+        profiles = await load(connection, some := ids[start : start + _PROFILES_AT_ONCE])
+        owners.update({each: profiles[each].owners or [] for each in some})
+    return owners
 
 
 async def _namesakes_in_use(connection: Connection, assets: Sequence[Asset], listed: Collection[int]) -> list[str]:
@@ -85,7 +97,7 @@ def _certainty(certain: object) -> Certainty:
 
 
 def _affected(
-    asset: Asset, arrival: Step, names: Mapping[int, str], effects: Mapping[str | None, Effect], profile: Profile
+    asset: Asset, arrival: Step, names: Mapping[int, str], effects: Mapping[str | None, Effect], owners: list[str]
 ) -> AffectedAsset:
     return AffectedAsset(
         asset.fqn,
@@ -96,7 +108,7 @@ def _affected(
         arrival.edge.pipeline,
         [AffectedColumn(name, _EFFECTS[effect]) for name, effect in effects.items() if name is not None],
         _certainty(effects[None]) if None in effects else None,
-        profile.owners or [],
+        owners,
     )
 
 
@@ -124,13 +136,13 @@ async def _jobs(
     rows = _without_sparks_own_reads(rows)
     # A job without owners has those of its pipeline's own job, such as an Airflow DAG.
     roots = {row["pipeline_id"]: job_id(row["pipeline_namespace"], row["pipeline_name"]) for row in rows}
-    profiles = await job_profiles(connection, {*roots.values(), *(row["job"] for row in rows)})
+    owners = await _owners(connection, job_profiles, list({*roots.values(), *(row["job"] for row in rows)}))
     return [
         AffectedJob.of(
             row,
             certainty=_certainty(row["certain"]),
             reads=sorted(names[asset] for asset in row["reads"]),
-            owners=profiles[row["job"]].owners or profiles[roots[row["pipeline_id"]]].owners or [],
+            owners=owners[row["job"]] or owners[roots[row["pipeline_id"]]],
         )
         for row in rows
     ]

@@ -11,6 +11,9 @@ from lineway.base.errors import LinewayError
 T = TypeVar("T")
 # Each page works through those before it, so the last must still be quick.
 MAX_OFFSET = 200_000
+DEFAULT_EDGES = 2000
+# No reply holds more than this, whatever its `limit`, except that an edge always comes with all of its column edges.
+MAX_EDGES, MAX_COLUMN_EDGES = 50_000, 100_000
 
 
 def write_cursor(position: object) -> str:
@@ -34,6 +37,7 @@ class Page(NamedTuple):
 
     start: int
     end: int
+    column_edges: int = MAX_COLUMN_EDGES
 
     @classmethod
     def of(cls, cursor: str | None, limit: int) -> "Page":
@@ -41,6 +45,12 @@ class Page(NamedTuple):
         if not 0 <= start <= MAX_OFFSET:
             raise LinewayError(f"cursor: paging ends after {MAX_OFFSET:,} items; ask for less, or use the export")
         return cls(start, start + limit)
+
+    @classmethod
+    def of_edges(cls, cursor: str | None, limit: int | None) -> "Page":
+        """A `limit` bounds the edges, and the column edges too."""
+        page = cls.of(cursor, min(limit or DEFAULT_EDGES, MAX_EDGES))
+        return cls(page.start, page.end, min(limit or MAX_COLUMN_EDGES, MAX_COLUMN_EDGES))
 
     @property
     def needed(self) -> int:

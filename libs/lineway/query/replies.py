@@ -188,6 +188,7 @@ class Hit(Reply):
     kind: AssetKind | None
     column: str | None
     namespace: Annotated[str | None, note("Only a pipeline has one.")]
+    name: Annotated[str | None, note("A pipeline's name within its namespace.")]
 
 
 class Hits(Reply):

@@ -15,6 +15,7 @@ class RunSummary(Reply):
     job_type: str | None
     engine: str | None
     pipeline: str | None
+    pipeline_namespace: Annotated[str | None, note("It tells apart two pipelines that have one FQN.")]
     state: Annotated[RunState | None, note("Null for a run that only its children have mentioned.")]
     child_failed: bool
     started_at: datetime

@@ -2,16 +2,21 @@
 
 -- name: fields
 r.namespace, r.run_id, coalesce(v.job_name, r.mentioned_as, '') AS job_name, nullif(v.job_type, '') AS job_type,
-nullif(v.engine, '') AS engine, (SELECT fqn FROM named_pipeline WHERE id = r.pipeline) AS pipeline, r.shown_state AS state,
+nullif(v.engine, '') AS engine, p.fqn AS pipeline, p.namespace AS pipeline_namespace, r.shown_state AS state,
 coalesce(r.child_failed, false) AS child_failed, r.listed_at, CASE WHEN r.state > 0 THEN r.last_time END AS ended_at,
 r.failure, EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children,
 r.key, r.parent, r.job, r.variant, r.first_time, r.last_time
 
--- name: variant
+-- name: joins
+-- A run names its pipeline only if that can be looked up.
 LEFT JOIN LATERAL (SELECT * FROM variant WHERE id = r.variant OFFSET 0) v ON true
+LEFT JOIN LATERAL (
+    SELECT fqn, namespace FROM named_pipeline
+    WHERE id = r.pipeline AND EXISTS (SELECT FROM visible_variant WHERE pipeline = r.pipeline OFFSET 0) OFFSET 0
+) p ON true
 
 -- name: by_keys
-SELECT {fields}, r.query, r.read, r.written FROM visible_run r {variant} WHERE r.key = ANY ($1)
+SELECT {fields}, r.query, r.read, r.written FROM visible_run r {joins} WHERE r.key = ANY ($1)
 
 -- name: ancestors
 WITH RECURSIVE line (key, height, below) AS (
@@ -20,7 +25,7 @@ WITH RECURSIVE line (key, height, below) AS (
     SELECT (SELECT parent FROM run WHERE key = line.key), height + 1, below || key
     FROM line WHERE key <> ALL (below) AND height < $2
 )
-SELECT {fields} FROM line, LATERAL (SELECT * FROM visible_run WHERE key = line.key OFFSET 0) r {variant}
+SELECT {fields} FROM line, LATERAL (SELECT * FROM visible_run WHERE key = line.key OFFSET 0) r {joins}
 WHERE line.key <> ALL (line.below) ORDER BY line.height DESC
 
 -- name: newest_children
@@ -39,20 +44,20 @@ SELECT {fields}, r.more FROM (
         ) newest
     ) child
     LIMIT $3
-) r {variant}
+) r {joins}
 
 -- name: children
 SELECT {fields} FROM (
     SELECT * FROM visible_run
     WHERE parent = $1 AND (job, first_time) <= ($2, $3) AND (job, first_time, key) < ($2, $3, $4)
     ORDER BY job DESC, first_time DESC, key DESC LIMIT $5
-) r {variant}
+) r {joins}
 
 -- name: of_pipeline
 SELECT {fields} FROM (
     SELECT * FROM visible_run WHERE pipeline = $1 AND parent IS NULL AND listed_at <= $2 AND (listed_at, key) < ($2, $3)
     ORDER BY listed_at DESC, key DESC LIMIT $4
-) r {variant}
+) r {joins}
 
 -- name: of_asset
 -- The newest runs belong to the variants with the newest runs.
@@ -70,7 +75,7 @@ SELECT {fields}, r.read, r.written, r.reads, r.writes FROM (
         ORDER BY last_time DESC, key DESC LIMIT $4
     ) newest
     ORDER BY last_time DESC, key DESC LIMIT $4
-) r {variant}
+) r {joins}
 
 -- name: uses
 SELECT u.asset, a.fqn, u.reads, u.flow IS NOT NULL AS writes

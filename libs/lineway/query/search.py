@@ -66,17 +66,21 @@ async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:
             for row in await _assets_ending_in(connection, table, _TABLES_FOR_COLUMNS):
                 with suppress(NotFoundError):
                     name = await find_column(connection, Asset(**row), column, known_only=True)
-                    hits.append(Hit("column", row["fqn"], row["kind"], name, None))
+                    hits.append(Hit("column", row["fqn"], row["kind"], name, None, None))
     if not hits:
         pipelines = await _pipeline_rows(connection, ending, _TABLES_FOR_COLUMNS + page.needed)
-        wanted = ending.lower()
-        names = [(row, (row["fqn"], row["name"], f"{row['namespace']}-{row['name']}")) for row in pipelines]
-        hits = [_pipeline_hit(row) for row, spellings in names if wanted in map(str.lower, spellings)]
+        hits = [_pipeline_hit(row) for row in pipelines if ending.lower() in map(str.lower, _spellings(row))]
     if not hits and len(parts) == 1:
         columns = await _column_hits(connection, ending, page.needed)
         hits = [hit for hit in columns if hit.column and hit.column.lower() == ending.lower()]
     shown, cursor = page.cut(hits)
     return Hits(list(shown), cursor)
+
+
+def _spellings(pipeline: Record) -> list[str]:
+    """NAMESPACE/NAME tells apart pipelines that have one FQN, such as `team/b-etl` and `team-b/etl`."""
+    namespace, name = pipeline["namespace"], pipeline["name"]
+    return [pipeline["fqn"], name, f"{namespace}-{name}", f"{namespace}/{name}"]
 
 
 async def _assets_ending_in(connection: Connection, ending: str, count: int) -> list[Record]:
@@ -162,7 +166,7 @@ async def _column_hits(connection: Connection, text: str, count: int) -> list[Hi
         for row in tables:
             matching = (name for key, spellings in names[row["id"]].items() if wanted in key for name in spellings)
             found |= {(row["fqn"], row["kind"], name): None for name in matching}
-    return [Hit("column", fqn, kind, name, None) for fqn, kind, name in found][:count]
+    return [Hit("column", fqn, kind, name, None, None) for fqn, kind, name in found][:count]
 
 
 async def _current_columns(connection: Connection, assets: Sequence[Record]) -> dict[int, dict[str, list[str]]]:
@@ -178,7 +182,7 @@ async def _current_columns(connection: Connection, assets: Sequence[Record]) -> 
 
 async def _pipeline_rows(connection: Connection, text: str, count: int) -> list[Record]:
     piece = (_pieces(text) or [""])[-1]
-    arguments = (label_key(text), _containing(piece), _indexable(piece), _words(text), 3 * count)
+    arguments = (label_key(text), _containing(piece), _indexable(piece), _words(text.replace("/", " ")), 3 * count)
     return list({row["id"]: row for row in await connection.fetch(_SQL["pipelines"], *arguments)}.values())[:count]
 
 
@@ -187,8 +191,8 @@ async def _pipeline_hits(connection: Connection, text: str, count: int) -> list[
 
 
 def _asset_hit(row: Record) -> Hit:
-    return Hit("asset", row["fqn"], row["kind"], None, None)
+    return Hit("asset", row["fqn"], row["kind"], None, None, None)
 
 
 def _pipeline_hit(row: Record) -> Hit:
-    return Hit("pipeline", row["fqn"], None, None, row["namespace"])
+    return Hit("pipeline", row["fqn"], None, None, row["namespace"], row["name"])

@@ -1,15 +1,20 @@
 """The breadth-first walk behind every question about the graph."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from lineway.query.edges import Edge, View, edges_beside
+from lineway.base.errors import TooLargeError
+from lineway.query.edges import Edge, View, edges_beside, with_columns
+from lineway.query.paging import Page
 from lineway.query.replies import ColumnLineage
 from lineway.store.database import Connection
 
 UP, DOWN = -1, 1
+MAX_COLUMNS_FOLLOWED = 500_000
 
 
 class Effect(IntEnum):
@@ -52,59 +57,108 @@ class Step(Struct, gc=False):
 Follow = Callable[[Edge, list[Reach]], tuple[list[ColumnLineage], list[Reach]]]
 
 
+@dataclass
+class Walk:
+    """Collects steps, nearest first and always in the same order, until there is one more than `page` holds.
+
+    The connection must hold one snapshot throughout.
+    """
+
+    connection: Connection
+    view: View
+    page: Page  # The walk ends the page sooner if it fills with column edges first.
+    follow: Follow | None = None
+    steps: list[Step] = field(default_factory=list)
+    _column_edges: int = 0
+    _columns_followed: int = 0
+
+    @property
+    def full(self) -> bool:
+        return len(self.steps) > self.page.end
+
+    async def take(self, edges: Sequence[Edge]) -> None:
+        """Adds these edges as steps of depth 0, which lead nowhere."""
+        async for edge in self._loaded(edges):
+            if self._add(Step(edge, DOWN, 0, self._all_columns(edge), [])):
+                return
+
+    async def go(self, starts: Iterable[Reach], depths: Mapping[int, int], goal: int | None = None) -> list[Step]:
+        """Walks with one query for each depth, and stops after the depth that reaches the asset `goal`.
+
+        An edge comes again only in the other direction, or where `follow` reaches its near end anew.
+        """
+        fresh = list(dict.fromkeys(starts))
+        visited = set(fresh)
+        depth = 0
+        while not self.full:
+            depth += 1
+            frontier: dict[int, dict[int, list[Reach]]] = {UP: {}, DOWN: {}}
+            for reach in fresh:
+                if depth <= depths[reach.direction]:
+                    frontier[reach.direction].setdefault(reach.asset, []).append(reach)
+            if not frontier[UP] and not frontier[DOWN]:
+                break
+            before = len(self.steps)
+            await self._advance(frontier, depth)
+            reached = (reach for step in self.steps[before:] for reach in step.reached)
+            fresh = list(dict.fromkeys(reach for reach in reached if reach not in visited))
+            visited.update(fresh)
+            if goal is not None and any(reach.asset == goal for reach in fresh):
+                break
+        return self.steps
+
+    async def _advance(self, frontier: Mapping[int, Mapping[int, list[Reach]]], depth: int) -> None:
+        asked, seen, more = self.page.needed - len(self.steps), 0, True
+        while more:
+            edges, more = await edges_beside(
+                self.connection, self.view, list(frontier[UP]), list(frontier[DOWN]), asked
+            )
+            async for edge in self._loaded(edges[seen:]):
+                direction, near, far = (
+                    (UP, edge.target, edge.source) if edge.upstream else (DOWN, edge.source, edge.target)
+                )
+                if self.follow is None:
+                    step = Step(edge, direction, depth, self._all_columns(edge), [Reach(far, direction)])
+                else:
+                    columns, reached = self.follow(edge, frontier[direction][near])
+                    self._count_followed(max(len(columns), len(reached)))
+                    step = Step(replace(edge, columns=None), direction, depth, columns, reached)
+                if step.reached and self._add(step):
+                    return
+            asked, seen = asked * 8, len(edges)  # If there are more, too many of these were passed over.
+
+    def _loaded(self, edges: Sequence[Edge]) -> AsyncIterator[Edge]:
+        """The edges of earlier pages need their column lineage only if a column is being followed."""
+        earlier = 0 if self.follow else self.page.start - len(self.steps)
+        return with_columns(self.connection, edges, earlier if self.view.columns else len(edges))
+
+    def _all_columns(self, edge: Edge) -> list[ColumnLineage] | None:
+        shown = self.view.columns and len(self.steps) >= self.page.start
+        return self.view.show_columns(edge, self.view.columns_of(edge)) if shown else None
+
+    def _add(self, step: Step) -> bool:
+        """Tells whether the walk is now full."""
+        position = len(self.steps)
+        if step.columns and position >= self.page.start:
+            self._column_edges += len(step.columns)
+            if self._column_edges > self.page.column_edges and position > self.page.start:
+                self.page = self.page._replace(end=position)
+        self.steps.append(step)
+        return position >= self.page.end
+
+    def _count_followed(self, count: int) -> None:
+        self._columns_followed += count
+        if self._columns_followed > MAX_COLUMNS_FOLLOWED:
+            raise TooLargeError(f"This follows over {MAX_COLUMNS_FOLLOWED:,} column edges; lower the depth")
+
+
 async def walk(
     connection: Connection,
     view: View,
     starts: Iterable[Reach],
     depths: Mapping[int, int],
     limit: int,
-    follow: Follow | None = None,
     goal: int | None = None,
 ) -> list[Step]:
-    """Gives the first `limit` steps, nearest first and always in the same order, with one query for each depth.
-
-    An edge comes again only in the other direction, or where `follow` reaches its near end anew.
-    The walk ends with the depth that reaches the asset `goal`. The connection must hold one snapshot throughout.
-    """
-    steps: list[Step] = []
-    fresh = list(dict.fromkeys(starts))
-    visited = set(fresh)
-    depth = 0
-    while len(steps) < limit:
-        depth += 1
-        frontier: dict[int, dict[int, list[Reach]]] = {UP: {}, DOWN: {}}
-        for reach in fresh:
-            if depth <= depths[reach.direction]:
-                frontier[reach.direction].setdefault(reach.asset, []).append(reach)
-        if not frontier[UP] and not frontier[DOWN]:
-            break
-        taken = await _advance(connection, view, frontier, depth, limit - len(steps), follow)
-        steps += taken
-        fresh = list(dict.fromkeys(reach for step in taken for reach in step.reached if reach not in visited))
-        visited.update(fresh)
-        if goal is not None and any(reach.asset == goal for reach in fresh):
-            break
-    return steps
-
-
-async def _advance(
-    connection: Connection,
-    view: View,
-    frontier: Mapping[int, Mapping[int, list[Reach]]],
-    depth: int,
-    wanted: int,
-    follow: Follow | None,
-) -> list[Step]:
-    asked = wanted
-    while True:
-        edges, cut_short = await edges_beside(connection, view, list(frontier[UP]), list(frontier[DOWN]), asked)
-        steps = []
-        for edge in edges:
-            direction, near, far = (UP, edge.target, edge.source) if edge.upstream else (DOWN, edge.source, edge.target)
-            if follow is None:
-                steps.append(Step(edge, direction, depth, view.all_columns(edge), [Reach(far, direction)]))
-            elif (followed := follow(edge, frontier[direction][near]))[1]:
-                steps.append(Step(edge, direction, depth, *followed))
-        if len(steps) >= wanted or not cut_short:
-            return steps[:wanted]
-        asked *= 8  # `follow` passed over too many of the edges.
+    """Gives the first `limit` steps of a walk that needs no column lineage."""
+    return await Walk(connection, view, Page(0, limit - 1)).go(starts, depths, goal)

@@ -1,10 +1,11 @@
-"""Bounds on what a client can hold before its request has even begun. Uvicorn's fast parser sets none."""
+"""Bounds on what a client can hold before its request begins and after its reply is made. Uvicorn sets none."""
 
 import asyncio
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 256 << 10
+MAX_UNSENT_BYTES = 64 << 20
 HEAD_SECONDS = 120.0  # longer than the keep-alive time, which ends an ordinary idle connection first
 
 
@@ -38,6 +39,17 @@ class BoundedHeads(HttpToolsProtocol):
     def on_response_complete(self) -> None:
         self._idle_since = self.loop.time()
         super().on_response_complete()
+
+    def pause_writing(self) -> None:
+        """A reply stays in memory until its client reads it. Past a total, the largest earlier ones are dropped."""
+        super().pause_writing()
+        unsent = {
+            each.transport: each.transport.get_write_buffer_size() for each in self.connections if each is not self
+        }
+        while sum(unsent.values()) > MAX_UNSENT_BYTES:
+            largest = max(unsent, key=unsent.__getitem__)
+            largest.abort()
+            del unsent[largest]
 
     def _check_progress(self) -> None:
         answering = self.cycle is not None and not self.cycle.response_complete

@@ -15,6 +15,8 @@ from lineway.store.database import CONNECT_TIMEOUT, DATABASE_ERRORS, Connection,
 
 _ACQUIRE_SECONDS = 10
 _COMMAND_SECONDS = 120
+READ_SECONDS = 30
+_WATCH_AFTER_SECONDS = 0.05
 # docs/contributing.md gives the reason for each, under "Forced query plans".
 PLANNER_SWITCHES = {
     "enable_seqscan": "off",
@@ -22,7 +24,11 @@ PLANNER_SWITCHES = {
     "max_parallel_workers_per_gather": "0",
     "plan_cache_mode": "force_generic_plan",
 }
-READ_SETTINGS = "SET work_mem = '16MB';" + "".join(f"SET {name} = {to};" for name, to in PLANNER_SWITCHES.items())
+# Postgres has timeouts of its own, which end a read even if this process is frozen or cut off.
+READ_SETTINGS = f"""
+    SET statement_timeout = '{READ_SECONDS}s'; SET idle_in_transaction_session_timeout = '{READ_SECONDS}s';
+    SET work_mem = '16MB'; {"".join(f"SET {name} = {value};" for name, value in PLANNER_SWITCHES.items())}
+"""
 _FREE_PLANNER = "".join(f"SET LOCAL {name} TO DEFAULT;" for name in PLANNER_SWITCHES)
 
 
@@ -69,16 +75,52 @@ class Access(NeedsToken):
     by_index: bool
 
     async def __call__(self, request: Request) -> AsyncIterator[Connection]:
-        reads, state = request.method in ("GET", "HEAD"), request.app.state
-        await caller_of(request, "read" if reads else "admin")
-        async with borrow(state.read_pool if reads else state.pool) as connection:
-            if not reads:
+        state = request.app.state
+        if request.method not in ("GET", "HEAD"):
+            await caller_of(request, "admin")
+            async with borrow(state.pool) as connection:
                 yield connection
-                return
-            async with connection.transaction(isolation="repeatable_read", readonly=True):
+            return
+        caller = await caller_of(request, "read")
+        deadline = _Deadline(request)
+        try:
+            async with (
+                deadline.timeout,
+                state.turns.take(caller.name),
+                borrow(state.read_pool) as connection,
+                connection.transaction(isolation="repeatable_read", readonly=True),
+            ):
                 if not self.by_index:
                     await connection.execute(_FREE_PLANNER)
                 yield connection
+                deadline.stop_watching()  # Once a reply has been sent, ASGI reports its client as gone.
+        except TimeoutError:
+            waited = "counting its wait for this token's other reads"
+            raise UnavailableError(f"The read took over {READ_SECONDS} s, {waited}; ask for less") from None
+        finally:
+            deadline.stop_watching()
+
+
+class _Deadline:
+    """Ends a read when its time is up or its client has gone. asyncpg then cancels the query in Postgres."""
+
+    def __init__(self, request: Request) -> None:
+        self.timeout = asyncio.timeout(READ_SECONDS)
+        # Most reads end before this timer does, and so never pay for a task that watches their client.
+        self._watch: asyncio.TimerHandle | asyncio.Task[None]
+        self._watch = asyncio.get_running_loop().call_later(_WATCH_AFTER_SECONDS, self._start_watching, request)
+
+    def stop_watching(self) -> None:
+        self._watch.cancel()
+
+    def _start_watching(self, request: Request) -> None:
+        self._watch = asyncio.create_task(self._end_on_disconnect(request))
+
+    async def _end_on_disconnect(self, request: Request) -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        if not self.timeout.expired():
+            self.timeout.reschedule(0)
 
 
 # This connection is given back before the reply is sent, so a route that streams borrows its own.

@@ -1,26 +1,25 @@
 """The whole graph as JSON Lines."""
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing
 from datetime import datetime
 from typing import Any
 
 import msgspec
 from asyncpg import Record
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import StreamingResponse
 
 from lineway.api.database import Db, borrow
 from lineway.base.errors import UnavailableError
 from lineway.rules.lineage.columns import decode_columns
+from lineway.serving.guard import caller_of
 from lineway.store.database import Pool, load_queries
 
 router = APIRouter(tags=["graph"])
 # Each export holds a connection for as long as its client takes, and other routes need the rest.
-MAX_EXPORTS = 4
+MAX_EXPORTS, MAX_EXPORTS_OF_A_CALLER = 4, 3
 _SQL = load_queries(__file__)
-_ROWS_AT_A_TIME = 2000
+_ROWS_AT_A_TIME = 500
 _MEDIA_TYPE = "application/x-ndjson"
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -44,19 +43,26 @@ class _Edge(msgspec.Struct, tag_field="record", tag="edge", rename="camel", gc=F
     columns: list[_Column]
 
 
-@router.get("/export", response_class=StreamingResponse, responses={200: {"content": {_MEDIA_TYPE: {}}}})
+async def _export_turn(request: Request) -> AsyncIterator[None]:
+    name, exporters = (await caller_of(request, "read")).name, request.app.state.exporters
+    if len(exporters) >= MAX_EXPORTS or exporters.count(name) >= MAX_EXPORTS_OF_A_CALLER:
+        raise UnavailableError(f"{len(exporters)} exports are running; try again when one has ended")
+    exporters.append(name)
+    try:
+        yield
+    finally:
+        exporters.remove(name)
+
+
+@router.get(
+    "/export",
+    dependencies=[Depends(_export_turn)],
+    response_class=StreamingResponse,
+    responses={200: {"content": {_MEDIA_TYPE: {}}}},
+)
 async def export_graph(request: Request, _: Db) -> StreamingResponse:
     """Assets, pipelines, runs and edges from one snapshot. Equal graphs give equal bytes."""
-    turns: asyncio.Semaphore = request.app.state.export_turns
-    if turns.locked():
-        raise UnavailableError(f"{MAX_EXPORTS} exports are running; try again when one has ended")
-
-    async def in_turn() -> AsyncIterator[bytes]:
-        async with turns, aclosing(export_lines(request.app.state.pool)) as lines:
-            async for block in lines:
-                yield block
-
-    return StreamingResponse(in_turn(), media_type=_MEDIA_TYPE)
+    return StreamingResponse(export_lines(request.app.state.pool), media_type=_MEDIA_TYPE)
 
 
 async def export_lines(pool: Pool) -> AsyncGenerator[bytes]:

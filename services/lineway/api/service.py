@@ -1,11 +1,10 @@
 """The API: reads, administration and the web UI."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from fastapi import APIRouter
+from fastapi import FastAPI
 
 from lineway.admin.retention import retain_forever
 from lineway.api import catching_up, export, losses, openmetadata, status
@@ -17,6 +16,7 @@ from lineway.api.web import add_web_ui
 from lineway.base.errors import UnavailableError
 from lineway.base.tasks import Worker
 from lineway.ingest.trimming import trim_forever
+from lineway.query.turns import Turns
 from lineway.serving.guard import keyring_of
 from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
@@ -28,11 +28,9 @@ _READS = [graph, changes, assets, runs, spark, status, catching_up, losses, expo
 _ADMINISTRATION = [settings, catalog, explain, corrections, tokens, openmetadata, dead_letters, audit, replay]
 
 
-def api_router() -> APIRouter:
-    router = APIRouter(prefix=PREFIX)
+def add_api_routes(app: FastAPI) -> None:
     for module in (*_READS, *_ADMINISTRATION):
-        router.include_router(module.router)
-    return router
+        app.include_router(module.router, prefix=PREFIX)
 
 
 @asynccontextmanager
@@ -42,7 +40,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     app.state.config = config
     app.state.pool = pool = await open_pool(config.dsn)
     app.state.read_pool = read_pool = await open_pool(config.dsn, READ_SETTINGS)
-    app.state.export_turns = asyncio.Semaphore(export.MAX_EXPORTS)
+    app.state.turns, app.state.exporters = Turns(), []
     app.state.status_reader = status_reader = status.StatusReader(config.kafka)
 
     async def database_answers() -> None:
@@ -57,7 +55,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     if config.kafka.bootstrap_servers:
         trimming = partial(trim_forever, config)
         process.workers.append(Worker("trimming", trimming, DATABASE_ERRORS + KAFKA_ERRORS, patience=None))
-    app.include_router(api_router())
+    add_api_routes(app)
     add_web_ui(app)
     try:
         yield

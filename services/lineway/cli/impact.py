@@ -47,7 +47,7 @@ def impact(
     forms = {"tree": _tree, "json": documents.as_json, "csv": _csv, "markdown": _markdown, "mermaid": _mermaid}
     documents.write(forms[form](reply))
     if reply["truncated"]:
-        tell(f"Cut at {limit:,} edges, so more is affected than this shows: raise --limit.")
+        tell("The list was cut, so more is affected than this shows: raise --limit, which counts up to 50,000 edges.")
     if fail_if_any and (reply["assets"] or reply["jobs"] or reply["truncated"]):
         raise SystemExit(AFFECTED_STATUS)
 

@@ -17,7 +17,9 @@ FORMAT = click.option(
     "--format", "form", type=click.Choice(["tree", "json", "csv", "markdown", "mermaid"]), default="tree"
 )
 COLUMN = click.option("--column", help="A column of NAME; `table.column` does the same.")
-LIMIT = click.option("--limit", default=10_000, type=click.IntRange(1, 100_000), help="The most edges to follow.")
+LIMIT = click.option(
+    "--limit", default=10_000, type=click.IntRange(1, 100_000), help="The most edges, and column edges, to give."
+)
 _EDGE_HEADINGS = ["Source", "Target", "Pipeline", "Current", "Last seen"]
 _COLUMN_HEADINGS = ["Source column", "Target column", "Type", "Subtypes", "Masking"]
 
@@ -52,7 +54,7 @@ def lineage(name: str, column: str | None, form: str, **options: Any) -> None:
         starts = [node["fqn"] for node in graph["nodes"] if node["depth"] == 0]
         documents.write(edge_document(form, starts, graph["edges"], options["columns"] or "column" in named))
     if graph["truncated"]:
-        tell(f"Cut at {options['limit']:,} edges: raise --limit, or use `lineway export`.")
+        tell(f"Cut at {len(graph['edges']):,} edges: raise --limit, or use `lineway export`.")
 
 
 def edge_document(form: str, starts: Iterable[str], edges: Iterable[Json], columns: bool) -> Iterator[str]:

@@ -43,4 +43,10 @@ def title(named: dict[str, str]) -> str:
 
 
 def _listed(hits: list[dict[str, str]]) -> str:
-    return "".join(f"\n  {printable(title(hit))}" for hit in hits)
+    """Pipelines that have one FQN are listed as NAMESPACE/NAME, which commands take too."""
+    titles = [title(hit) for hit in hits]
+    names = (
+        f"{hit['namespace']}/{hit['name']}" if hit["type"] == "pipeline" and titles.count(name) > 1 else name
+        for hit, name in zip(hits, titles, strict=True)
+    )
+    return "".join(f"\n  {printable(name)}" for name in names)

@@ -10,8 +10,9 @@ from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Payload, Re
 from lineway.integrations.openmetadata.records import SOURCE, ColumnPair, Details, column_lineage, describe, merge_pairs
 from lineway.query.edges import Edge, View, edges_of_pipeline
 from lineway.query.lookup import Asset, find_asset, find_pipeline, label_key, load_assets
+from lineway.query.paging import MAX_COLUMN_EDGES, Page
 from lineway.query.runs import sql_of_variants
-from lineway.query.walk import DOWN, UP, Reach, walk
+from lineway.query.walk import DOWN, UP, Reach, Walk
 from lineway.rules.naming import fqn
 from lineway.rules.naming.ids import fqn_key, name_id
 from lineway.store.database import Connection
@@ -56,14 +57,16 @@ async def entity_lineage(
 ) -> EntityLineage:
     view, depths = View(columns=True), {UP: upstream_depth, DOWN: downstream_depth}
     edges: dict[int, list[Edge]] = {UP: [], DOWN: []}
+    walk = Walk(connection, view, Page(0, MAX_EDGES))
     if entity_type == "pipeline":
         pipeline = await find_pipeline(connection, name)
         entity = reference(
             entity_type, await connection.fetchval("SELECT fqn FROM named_pipeline WHERE id = $1", pipeline)
         )
         # Its own edges are the first step in each direction.
-        own = await edges_of_pipeline(connection, view, pipeline)
-        edges = {direction: list(own) if depth else [] for direction, depth in depths.items()}
+        own = await edges_of_pipeline(connection, view, pipeline, walk.page.needed)
+        await walk.take(own)
+        edges = {direction: [step.edge for step in walk.steps] if depth else [] for direction, depth in depths.items()}
         starts = [reach for edge in own for reach in (Reach(edge.source, UP), Reach(edge.target, DOWN))]
         depths = {direction: depth - 1 for direction, depth in depths.items()}
     else:
@@ -72,11 +75,15 @@ async def entity_lineage(
         if entity.type != entity_type:
             raise NotFoundError(f"{name!r} is a {entity.type}, not a {entity_type}")
         starts = [Reach(asset.id, UP), Reach(asset.id, DOWN)]
-    for step in await walk(connection, view, starts, depths, MAX_EDGES + 1):
-        edges[step.direction].append(step.edge)
+    for step in await walk.go(starts, depths):
+        if step.depth:
+            edges[step.direction].append(step.edge)
     every = edges[UP] + edges[DOWN]
-    if len(every) > MAX_EDGES:  # The reply has no field that could say it was cut short.
-        raise TooLargeError(f"That is over {MAX_EDGES:,} edges; lower the depth, or use /api/v1/graph")
+    if walk.full:  # The reply has no field that could say it was cut short.
+        raise TooLargeError(
+            f"That is over {MAX_EDGES:,} edges or {MAX_COLUMN_EDGES:,} column edges; "
+            "lower the depth, or use /api/v1/graph"
+        )
     assets = await load_assets(connection, {end for edge in every for end in (edge.source, edge.target)})
     nodes = {asset.id: _reference_to(asset) for asset in sorted(assets.values(), key=lambda asset: asset.fqn)}
     queries = await sql_of_variants(connection, {edge.variant for edge in every})

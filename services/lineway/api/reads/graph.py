@@ -19,7 +19,10 @@ from lineway.query.paging import Page
 from lineway.query.walk import DOWN, UP
 
 router = APIRouter(tags=["graph"])
-EdgeLimit = Annotated[int, Query(ge=1, le=100_000, description="Edges in one reply.")]
+EdgeLimit = Annotated[
+    int | None,
+    Query(ge=1, le=100_000, description="The most edges, and column edges, in a reply. By default 2,000 and 100,000."),
+]
 
 
 class GraphQuery(BaseModel):
@@ -34,7 +37,7 @@ class GraphQuery(BaseModel):
     since: Time | None = Field(None, description="Only edges seen since then.")
     columns: bool = Field(False, description="Give each edge's column lineage.")
     indirect: bool = Field(False, description="With `column`: follow joins and filters too.")
-    limit: EdgeLimit = 2000
+    limit: EdgeLimit = None
     cursor: Cursor = None
 
 
@@ -54,7 +57,7 @@ async def get_graph(db: QueryDb, request: Request) -> Response:
         raise RequestValidationError(error.errors()) from None
     asset, column, pipeline = query.asset, query.column, query.pipeline
     view = View(query.at, query.past, query.since, query.columns or column is not None)
-    depths, page = {UP: query.upstream, DOWN: query.downstream}, Page.of(query.cursor, query.limit)
+    depths, page = {UP: query.upstream, DOWN: query.downstream}, Page.of_edges(query.cursor, query.limit)
     if pipeline is not None and asset is None and column is None:
         return answer(
             await graph.pipeline_graph(db, view, await find_pipeline(db, pipeline, query.namespace), depths, page)
@@ -75,14 +78,14 @@ async def get_impact(
     column: Text | None = None,
     depth: Annotated[int, Query(ge=1, le=10_000)] = 10_000,
     since: Time | None = None,
-    limit: EdgeLimit = 2000,
+    limit: EdgeLimit = None,
     cursor: Cursor = None,
 ) -> Response:
     """Everything that a change to an asset or column would affect, through joins and filters too."""
     start = await find_asset(db, asset)
     column = None if column is None else await find_column(db, start, column)
     return answer(
-        await impact.impact(db, View(since=since, columns=True), start, column, depth, Page.of(cursor, limit))
+        await impact.impact(db, View(since=since, columns=True), start, column, depth, Page.of_edges(cursor, limit))
     )
 
 

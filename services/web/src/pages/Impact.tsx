@@ -12,7 +12,7 @@ type Job = Schema["AffectedJob"];
 
 const EFFECTS = { direct: "", masked: " (masked)", indirect: " (join or filter)" };
 const EDGES_AT_FIRST = 2_000;
-const MOST_EDGES = 100_000;
+const MOST_EDGES = 50_000;
 
 export function Impact() {
   const params = useParams();

@@ -1,21 +1,23 @@
 import { Network } from "lucide-react";
 import { Link } from "wouter";
-import { type Schema, usePages, useRead } from "../api/client";
+import { hasStatus, type Schema, usePages, useRead } from "../api/client";
 import { tagList } from "../panels/assetTabs";
 import { Empty, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
 import { AssetLink, KindIcon, splitName } from "../parts/names";
 import { outcome, RunError, RunState, secondsOf, took } from "../parts/runs";
 import { Ago, exactTime } from "../parts/time";
-import { href, runHref, useTitle } from "../shell/address";
+import { href, pipelineHref, runHref, useTitle } from "../shell/address";
 import { Rhythm } from "./Pipelines";
 
 type Identity = { fqn: string; namespace: string | null };
 
 export function Pipeline({ fqn, namespace }: Identity) {
   useTitle(splitName(fqn, "pipeline").name);
+  const query = useRead("/pipeline", { fqn, namespace });
+  if (hasStatus(query.error, 409)) return <Choice fqn={fqn} />;
   return (
     <main className="page">
-      <Loaded query={useRead("/pipeline", { fqn, namespace })}>
+      <Loaded query={query}>
         {(pipeline) => (
           <>
             <div className="spread">
@@ -75,6 +77,26 @@ function Assets({ title, fqns }: { title: string; fqns: string[] }) {
       </div>
       {!fqns.length && <Empty>Nothing.</Empty>}
     </Section>
+  );
+}
+
+/** Pipelines of different namespaces can have one FQN, and a link from an edge gives only that. */
+function Choice({ fqn }: { fqn: string }) {
+  return (
+    <main className="page">
+      <h1>Several pipelines are named {splitName(fqn, "pipeline").name}</h1>
+      <Loaded query={useRead("/names", { ending: fqn, limit: 100 })}>
+        {({ hits }) => (
+          <div className="card list">
+            {hits.map((hit) => (
+              <Link key={`${hit.fqn} ${hit.namespace}`} href={pipelineHref(hit.fqn, hit.namespace)}>
+                {hit.name} in {hit.namespace}
+              </Link>
+            ))}
+          </div>
+        )}
+      </Loaded>
+    </main>
   );
 }
 

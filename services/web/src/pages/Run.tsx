@@ -63,7 +63,7 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
       </h1>
       <Facts
         of={{
-          Pipeline: run.pipeline && <PipelineLink fqn={run.pipeline} />,
+          Pipeline: run.pipeline && <PipelineLink fqn={run.pipeline} namespace={run.pipelineNamespace} />,
           Started: exactTime(run.startedAt),
           Took: took(run),
           Engine: [run.engine, run.jobType].filter(Boolean).join(" · "),

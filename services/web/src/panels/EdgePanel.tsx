@@ -15,10 +15,11 @@ export function How({ link }: { link: Schema["ColumnLineage"] }) {
 }
 
 export function EdgeFacts({ edge }: { edge: Edge }) {
+  const namespace = edge.run?.pipeline === edge.pipeline ? edge.run.pipelineNamespace : null;
   return (
     <Facts
       of={{
-        Pipeline: <PipelineLink fqn={edge.pipeline} />,
+        Pipeline: <PipelineLink fqn={edge.pipeline} namespace={namespace} />,
         Job: !edge.run && edge.job,
         "Last run": edge.run && (
           <span className="inline">
@@ -47,7 +48,11 @@ export function EdgePanel({ source, target }: { source: string; target: string }
         {end(target)}
       </h1>
       <Loaded query={usePages("/edge", { source, target })}>
-        {(pages) => pages.flatMap((page) => page.edges).map((edge) => <Evidence key={edge.pipeline} edge={edge} />)}
+        {(pages) =>
+          pages
+            .flatMap((page) => page.edges)
+            .map((edge) => <Evidence key={`${edge.pipeline} ${edge.job}`} edge={edge} />)
+        }
       </Loaded>
     </>
   );

@@ -53,7 +53,7 @@ export function AssetLink({ fqn, kind, column }: NameProps) {
   );
 }
 
-export function PipelineLink({ fqn, namespace }: { fqn: string; namespace?: string }) {
+export function PipelineLink({ fqn, namespace }: { fqn: string; namespace?: string | null }) {
   return (
     <Link href={pipelineHref(fqn, namespace)} title={fqn}>
       {splitName(fqn, "pipeline").name}
