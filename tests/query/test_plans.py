@@ -23,6 +23,7 @@ WHOLE_SCANS = {
     ("changes.candidates", "variant"),
     ("changes.candidates", "edge_changed"),
     ("pipelines.list", "pipeline"),
+    ("schemas.described_anew", "catalog_history"),
     ("schemas.described_anew", "observation"),
     ("search.assets_by_home", "asset_home"),  # keyed, by an expression that plans spell out
 }

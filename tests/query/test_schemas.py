@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.events import at, column, event, fqn, lifecycle, mapped, schema, table
+from tests.support.events import SPARK_ACTION, at, column, event, fqn, lifecycle, mapped, schema, table
 from tests.support.reading import short
 
 
@@ -22,7 +22,7 @@ def test_a_renamed_column_is_one_change_although_two_producers_report_it(api):
         event([], [typed("people", id="integer", address="string")], job="spark", hour=3),
         event([typed("people", ID="int4", ADDRESS="text")], job="sql", hour=4),
     )
-    assert changes(api, "people") == [("people", ["MAIL"], ["address"])]
+    assert changes(api, "people") == [("people", ["mail"], ["address"])]
     assert changes(api, "people", start=3) == changes(api, "people", to=at(2)) == []
     everywhere = api.every("/changes/schemas", "changes", limit=1, **{"from": at(2)})
     assert [each["at"] for each in everywhere if each["fqn"] == fqn("people")] == ["2026-03-01T03:00:00Z"]
@@ -75,3 +75,65 @@ def test_a_change_that_was_undone_does_not_show_anew_with_each_run(api):
     api.send(*(event([], [typed("undone", **{name: "text"})], job="undo", hour=n) for n, name in enumerate("abaaa", 1)))
     assert changes(api, "undone") == [("undone", ["a"], ["b"]), ("undone", ["b"], ["a"])]
     assert changes(api, "undone", start=3) == []
+
+
+def names(api, name):
+    return [each["name"] for each in api.get("/asset", fqn=fqn(name))["columns"]]
+
+
+def test_a_reader_s_projection_and_facets_change_nothing(api):
+    def described(owner, *columns):
+        return {"schema": schema(*columns), "ownership": {"owners": [{"name": owner}]}}
+
+    theirs = table("pay", **described("team-a", "id", "_metadata"), lifecycleStateChange=lifecycle("DROP"))
+    api.send(event([], [table("pay", **described("team-b", "id", "total"))]), event([theirs], job="scan", hour=1))
+    asset = api.get("/asset", fqn=fqn("pay"))
+    assert (asset["owners"], asset["dropped"], names(api, "pay")) == (["team-b"], False, ["id", "total"])
+    assert changes(api, "pay") == []
+
+
+@pytest.mark.parametrize(("change", "columns"), [(None, ["a", "b"]), ("CREATE", ["a", "b"]), ("OVERWRITE", ["a"])])
+def test_spark_removes_a_column_only_by_overwriting(api, change, columns):
+    name, facets = f"spark_{change}", {"lifecycleStateChange": change and lifecycle(change)}
+    for hour, listed in enumerate(["ab", "a"]):
+        written = table(name, schema=schema(*listed), **facets)
+        api.send(event([], [written], job=name, hour=hour, job_facets=SPARK_ACTION))
+    assert names(api, name) == columns
+
+
+def test_a_column_is_no_longer_seen_once_the_last_of_many_readers_goes_without_it(api):
+    def reads(jobs, hour, *columns):
+        return [event([table("source", schema=schema(*columns))], job=f"r{job}", hour=hour) for job in jobs]
+
+    api.send(*reads(range(20), 1, "a", "b"), *reads(range(19), 2, "a"))
+    assert (names(api, "source"), changes(api, "source")) == (["a", "b"], [])
+    api.send(*reads([19], 3, "a"))
+    (change,) = api.get("/changes/schemas", asset=fqn("source"), **{"from": at(0)})["changes"]
+    assert (names(api, "source"), change["removed"], change["noLongerSeen"]) == (["a"], [], ["b"])
+    assert change["at"] == "2026-03-01T03:00:00Z"
+
+
+def test_a_wrong_clock_pins_no_schema_and_hides_none(api):
+    listed = {1: "a", 2: "b", 3: "a", 700_000: "a", 700_001: "j"}
+    api.send(*(event([], [table("clock", schema=schema(name))], job="clock", hour=n) for n, name in listed.items()))
+    assert names(api, "clock") == ["a"]
+
+
+def test_crawls_show_a_dropped_column_and_a_dropped_table(api):
+    def crawl(**tables):
+        entries = [
+            {"fqn": f"erp.shop.public.{name}", "columns": [{"name": each, "type": "text"} for each in columns]}
+            for name, columns in tables.items()
+        ]
+        began = api.lineway.call("PUT", "/catalog/tables", {"tables": entries}, crawled=True)["at"]
+        api.lineway.call("POST", "/catalog/crawls", {"places": ["erp.shop"], "began": began})
+        api.lineway.settle()
+        found = api.every("/changes/schemas", "changes", **{"from": began})
+        found += api.every("/changes/schemas", "changes", **{"from": at(1000), "to": began})
+        return sorted((each["fqn"].rpartition(".")[2], each["dropped"], each["removed"]) for each in found)
+
+    api.lineway.register("erp.shop.public.typed_in", "erp.shopping.public.elsewhere")
+    assert crawl(orders="ab", carts="a") == crawl(orders="ab", carts="a") == []
+    assert crawl(orders="a") == crawl(orders="a") == [("carts", True, []), ("orders", False, ["b"])]
+    assert api.get("/asset", fqn="erp.shop.public.carts")["dropped"]
+    assert crawl(orders="a", carts="a") == [("orders", False, ["b"])]

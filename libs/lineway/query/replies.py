@@ -235,12 +235,17 @@ class Retyped(Reply):
     after: str | None
 
 
+NoLongerSeen = Annotated[list[str], note("Only partial schemas listed these, and none does now. They may still exist.")]
+
+
 class SchemaVersion(Reply):
     first_seen: datetime
     last_seen: datetime
     columns: list[SchemaColumn]
+    complete: Annotated[bool, note("A writer or the catalog listed the columns, so there are no others.")]
     added: list[str]
     removed: list[str]
+    no_longer_seen: NoLongerSeen
     retyped: list[Retyped]
 
 
@@ -255,6 +260,7 @@ class SchemaChange(Reply):
     dropped: Annotated[bool, note("The whole asset was dropped.")]
     added: list[str]
     removed: list[str]
+    no_longer_seen: NoLongerSeen
     retyped: list[Retyped]
 
 

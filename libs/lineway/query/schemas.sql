@@ -1,19 +1,21 @@
--- name: profiles
-SELECT b.asset, min(o.first_seen) AS first_seen, max(o.last_seen) AS last_seen, o.profile AS content,
-    (SELECT body FROM content WHERE id = o.profile)
-FROM binding b, LATERAL (SELECT * FROM observation WHERE subject = b.address AND profile <> 0 OFFSET 0) o
-WHERE b.asset = ANY ($1) AND NOT (SELECT registered FROM address WHERE id = b.address)
-    AND EXISTS (SELECT FROM visible_asset WHERE id = b.asset OFFSET 0)
-GROUP BY b.asset, o.profile
+-- name: visible
+SELECT a.id FROM unnest($1::bigint[]) given (id), LATERAL (SELECT id FROM visible_asset WHERE id = given.id OFFSET 0) a
 
 -- name: described_anew
+-- Lists the assets that were described in a new way in the period, and in some other way before.
 -- `+ 0` keeps the planner off the index of profiles, which would visit every row out of order.
 SELECT DISTINCT b.asset
-FROM (SELECT * FROM observation WHERE first_seen > $1 AND first_seen <= $2 AND profile + 0 <> 0 OFFSET 0) o,
-    LATERAL (SELECT asset FROM binding WHERE address = o.subject OFFSET 0) b
+FROM (
+    SELECT subject, profile, max(first_seen) AS first_seen FROM observation
+    WHERE first_seen > $1 AND first_seen <= $2 AND profile + 0 <> 0 GROUP BY subject, profile
+    UNION ALL
+    SELECT subject, 0, first_seen FROM catalog_history WHERE first_seen > $1 AND first_seen <= $2
+) o, LATERAL (SELECT asset FROM binding WHERE address = o.subject OFFSET 0) b
 WHERE EXISTS (
     SELECT FROM binding other, LATERAL (
         SELECT FROM observation WHERE subject = other.address AND profile <> o.profile AND first_seen < o.first_seen
+        UNION ALL
+        SELECT FROM catalog_history WHERE subject = other.address AND first_seen < o.first_seen
         OFFSET 0
     ) earlier
     WHERE other.asset = b.asset

@@ -16,11 +16,12 @@ MAX_ENTRIES = 5000
 Part = Literal["columns", "description", "owners", "location"]
 
 
-def _fqn_of(pattern: str) -> AfterValidator:
+def _fqn_of(*patterns: str) -> AfterValidator:
     def check(name: str) -> str:
         parts = fqn.split(name)
-        if len(parts) != len(pattern.split(".")) or not all(parts):
-            raise ValueError(f'{name!r} is not {pattern}; put a part that holds a dot in "double quotes"')
+        if all(len(parts) != len(pattern.split(".")) for pattern in patterns) or not all(parts):
+            wanted = " or ".join(patterns)
+            raise ValueError(f'{name!r} is not {wanted}; put a part that holds a dot in "double quotes"')
         return fqn.join(parts)
 
     return AfterValidator(check)
@@ -34,6 +35,7 @@ def _location(text: str) -> str:
 
 
 TableName = Annotated[Text, _fqn_of("service.database.schema.table")]
+DatabaseOrSchema = Annotated[Text, _fqn_of("service.database", "service.database.schema")]
 Location = Annotated[Text, AfterValidator(_location)]
 
 

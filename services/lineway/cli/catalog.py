@@ -103,7 +103,11 @@ def crawl(url: str, service: str | None, schemas: tuple[str, ...], others: tuple
         raise LinewayError(f"This user sees no tables at {database.namespace}; check the database and its grants")
     if dry_run:
         return _list(tables)
-    _register(client, tables)
+    began = _register(client, tables, crawled=True)
+    if dropped := client.call("POST", f"{ROUTE}/crawls", json={"places": database.places_read, "began": began})[
+        "count"
+    ]:
+        click.echo(f"Marked {counted(dropped, 'table')} as dropped since the last crawl")
     client.call("POST", f"{ROUTE}/services", json={"services": [{"name": service, "namespaces": addresses}]})
     click.echo(printable(f"Datasets of {', '.join(addresses)} now belong to {service}"))
     return wait_until_applied(client)
@@ -190,18 +194,21 @@ def _list(tables: PackedTables) -> None:
     click.echo(f"Dry run: {counted(len(tables), 'table')} would be registered")
 
 
-def _register(client: Client, tables: PackedTables) -> None:
-    retrying, done = retrying_for(RETRY_SECONDS), 0
+def _register(client: Client, tables: PackedTables, crawled: bool = False) -> str:
+    """Returns the server's time of the first batch."""
+    retrying, done, began = retrying_for(RETRY_SECONDS), 0, ""
+    params = {"keep": tables.absent_parts, "crawled": crawled}
     headers = {"Content-Type": "application/json"}
-    put = partial(client.call, "PUT", f"{ROUTE}/tables", params={"keep": tables.absent_parts}, headers=headers)
+    put = partial(client.call, "PUT", f"{ROUTE}/tables", params=params, headers=headers)
     with counting("Registering") as show_count:
         for batch in tables.batches(BATCH_TABLES, BATCH_BYTES):
             show_count("table", done, len(tables))
             body = b'{"tables":[%s]}' % b",".join(batch)
             try:
-                retrying(put, content=body)
+                reply = retrying(put, content=body)
             except LinewayError as error:
                 raise LinewayError(f"{error} ({done:,} of {len(tables):,} tables were registered)") from None
-            done += len(batch)
+            done, began = done + len(batch), began or reply["at"]
     found = f"{counted(done, 'table')} with {counted(tables.columns, 'column')}"
     click.echo(printable(f"Registered {found}, such as {next(iter(tables)).fqn}"))
+    return began

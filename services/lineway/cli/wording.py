@@ -46,5 +46,6 @@ def schema_difference(change: Json) -> list[str]:
     return [
         *(f"- {name}" for name in change["removed"]),
         *(f"+ {name}" for name in change["added"]),
+        *(f"{name} no longer seen" for name in change["noLongerSeen"]),
         *(f"{each['name']}: {each['before']} → {each['after']}" for each in change["retyped"]),
     ]

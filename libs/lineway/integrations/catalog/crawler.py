@@ -13,6 +13,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from lineway.base.errors import LinewayError
 from lineway.integrations.catalog.reflection import schema_tables
 from lineway.integrations.catalog.tables import DEFAULT_PART, SYSTEM_SCHEMAS, Table
+from lineway.rules.naming import fqn
 from lineway.rules.naming.namespaces import parse_namespace
 
 CONNECT_SECONDS = 10
@@ -40,6 +41,7 @@ class Database:
         address = URL.create(parsed.get_backend_name(), host=parsed.host, port=parsed.port)
         namespace = parse_namespace(address.render_as_string())
         self.namespace, self._platform = namespace.text, namespace.platform
+        self.places_read: list[str] = []  # `tables` lists here, by FQN, the database or schemas that it read whole.
 
     def tables(self, service: str, schemas: Sequence[str], on_schema: Callable[[str], None]) -> list[Table]:
         """Return the tables and views of `schemas`, or of all but the system schemas."""
@@ -77,6 +79,9 @@ class Database:
             database, schemas = DEFAULT_PART, schemas or ([self._url.database] if self._url.database else [])
         if missing := [schema for schema in schemas if schema not in existing]:
             raise LinewayError(f"{self.namespace} has no schema {missing[0]!r}; it has {', '.join(existing)}")
+        self.places_read = [fqn.join([service, database, schema]) for schema in schemas] or [
+            fqn.join([service, database])
+        ]
         tables = []
         for schema in schemas or [schema for schema in existing if schema.lower() not in SYSTEM_SCHEMAS]:
             on_schema(schema)

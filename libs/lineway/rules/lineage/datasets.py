@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msgspec import Raw
 
@@ -74,6 +75,16 @@ class Mentions:
         return Declaration(target, sorted(sources), self.column_map(entry.fields, entry.inputs))
 
 
+class Habits(NamedTuple):
+    """Says how a producer means the facets of a dataset."""
+
+    cites_sql: bool = False  # Its column lineage spells tables as its query does.
+    appends: bool = False  # A write is an append unless its lifecycle says otherwise.
+
+
+NO_HABITS = Habits()
+
+
 @dataclass(slots=True, eq=False)
 class ParsedDataset:
     mentions: Mentions
@@ -84,20 +95,20 @@ class ParsedDataset:
     declaration: Declaration | None
 
 
-def parse_dataset(dataset: Dataset, job_namespace: str, cites_sql: bool = False) -> ParsedDataset | None:
-    """Returns None for a dataset with no name. With `cites_sql`, its column lineage spells tables as its query does."""
+def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABITS) -> ParsedDataset | None:
+    """Returns None for a dataset with no name."""
     address = address_of(dataset.namespace, dataset.name, job_namespace)
     if address is None:
         return None
-    key = key_of(address.id, job_namespace, cites_sql, dataset.facets)
+    key = key_of(address.id, job_namespace, habits, dataset.facets)
     parsed_dataset: ParsedDataset | None = memo.get(key)
     if parsed_dataset is None:
-        parsed_dataset = _read_dataset(address, dataset.facets, job_namespace, cites_sql)
+        parsed_dataset = _read_dataset(address, dataset.facets, job_namespace, habits)
         memo.put(key, parsed_dataset, parsed_dataset.mentions.size + 200 * len(parsed_dataset.assertions))
     return parsed_dataset
 
 
-def _read_dataset(address: Address, raw: Raw, job_namespace: str, cites_sql: bool) -> ParsedDataset:
+def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits) -> ParsedDataset:
     facets = by_name(raw)
     mentions = Mentions(job_namespace, {address.id: address})
     table, symlinks = _symlinks(address, read(facets, "symlinks", shapes.Symlinks), mentions)
@@ -109,11 +120,12 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, cites_sql: boo
     columns = read(facets, "columnLineage", shapes.ColumnLineage, salvage=True)
     if columns and columns.deleted:
         columns = None
-    mentions.query_of = address if cites_sql else None
+    mentions.query_of = address if habits.cites_sql else None
     map_id = mentions.column_map(columns.fields, columns.dataset) if columns else None
 
     mapped = list(columns.fields) if columns and columns.fields else None
-    profile = profile_content(read_profile(facets, lifecycle == "DROP" if lifecycle else None, mapped))
+    appended = habits.appends and lifecycle in ("", "CREATE")  # Spark reports CREATE for an append through JDBC.
+    profile = profile_content(read_profile(facets, lifecycle == "DROP" if lifecycle else None, mapped, appended))
     if profile:
         mentions.contents.append(profile)
     # The profile shares a row with the first symlink, which points at `table`, so there is one row less to update.

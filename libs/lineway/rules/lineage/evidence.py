@@ -93,6 +93,7 @@ class Profile(Value, frozen=True):
     tags: list[Label] | None = None
     dropped: bool | None = None
     mapped_columns: list[str] | None = None  # Without a typed schema, these are the columns in its column lineage.
+    appended: bool | None = None  # The write only added rows, so the table may have more columns than it lists.
 
 
 class Assertion(Value, frozen=True):
@@ -125,14 +126,3 @@ def stamp(time: datetime, value: object) -> bytes:
 
 def unstamp(stamped: bytes, shape: type[T]) -> T:
     return decode(stamped[_STAMP_BYTES:], shape)
-
-
-def newest_profile(profiles: list[Profile]) -> Profile:
-    """Takes for each field the last value given in `profiles`, which run from oldest to newest."""
-    said = {
-        name: value
-        for profile in profiles
-        for name, value in msgspec.structs.asdict(profile).items()
-        if value is not None
-    }
-    return Profile(**said)

@@ -14,7 +14,9 @@ _BIGINT = 1 << 63
 _EMPTY = Profile()
 
 
-def read_profile(facets: Facets, dropped: bool | None = None, mapped_columns: list[str] | None = None) -> Profile:
+def read_profile(
+    facets: Facets, dropped: bool | None = None, mapped_columns: list[str] | None = None, appended: bool = False
+) -> Profile:
     columns = description = owners = tags = None
     if (schema := read(facets, "schema", shapes.Schema)) and (schema.deleted or schema.fields):
         columns = [] if schema.deleted else list(_flatten(schema.fields, "", MAX_FIELD_DEPTH))
@@ -29,7 +31,9 @@ def read_profile(facets: Facets, dropped: bool | None = None, mapped_columns: li
             if tag and tag.key and not tagged.deleted
         ]
     typed = any(column.type for column in columns or ())  # Without types it may be only dbt's documented columns.
-    return Profile(columns, description, owners, tags, dropped, None if typed else mapped_columns)
+    return Profile(
+        columns, description, owners, tags, dropped, None if typed else mapped_columns, (typed and appended) or None
+    )
 
 
 def profile_content(profile: Profile) -> Content | None:

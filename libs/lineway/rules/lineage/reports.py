@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from lineway.rules.lineage.datasets import MAX_ADDRESSES, Mentions, ParsedDataset, TooManyAddressesError, parse_dataset
+from lineway.rules.lineage.datasets import (
+    MAX_ADDRESSES,
+    NO_HABITS,
+    Habits,
+    Mentions,
+    ParsedDataset,
+    TooManyAddressesError,
+    parse_dataset,
+)
 from lineway.rules.lineage.evidence import Declaration, Report, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Query, Sighting
 from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
@@ -108,14 +116,14 @@ def wrap_report(
 
 def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
     dbt = b"integration/dbt" in bytes(envelope.producer)
+    facets, mentions = by_name(job.facets), Mentions(job.namespace)
+    job_type, engine, spark = _runtime(envelope.producer, context, facets)
     named: set[int] = set()
-    inputs = _parse_datasets(envelope.inputs, job, named, cites_sql=False)
-    outputs = _parse_datasets(envelope.outputs, job, named, cites_sql=dbt)
+    inputs = _parse_datasets(envelope.inputs, job, named, NO_HABITS)
+    outputs = _parse_datasets(envelope.outputs, job, named, Habits(cites_sql=dbt, appends=spark))
     if len(inputs) * len(outputs) > MAX_DATASET_PAIRS:
         raise InvalidEventError(f"{len(inputs)} inputs and {len(outputs)} outputs make over {MAX_DATASET_PAIRS} pairs")
-    facets, mentions = by_name(job.facets), Mentions(job.namespace)
     own = RunRef(storable(job.namespace), storable(job.name), None)
-    job_type, engine, spark = _runtime(envelope.producer, context, facets)
     declarations = _declarations(job, read(facets, "lineage", shapes.Lineage, salvage=True), mentions)
     _count_addresses(named, mentions)
     bare_application = spark and job_type == "APPLICATION" and not any((*context[:2], inputs, outputs, declarations))
@@ -138,11 +146,11 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
 
 
 def _parse_datasets(
-    datasets: Iterable[Dataset | None] | None, job: Job, named: set[int], cites_sql: bool
+    datasets: Iterable[Dataset | None] | None, job: Job, named: set[int], habits: Habits
 ) -> list[ParsedDataset | None]:
     found = []
     for dataset in datasets or ():
-        found.append(parsed := parse_dataset(dataset, job.namespace, cites_sql) if dataset else None)
+        found.append(parsed := parse_dataset(dataset, job.namespace, habits) if dataset else None)
         if parsed:
             _count_addresses(named, parsed.mentions)
     return found

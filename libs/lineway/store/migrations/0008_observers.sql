@@ -13,6 +13,25 @@ ALTER TABLE observation
     DROP CONSTRAINT observation_pkey,
     ADD PRIMARY KEY (subject, location, role, version, namespace, job, token, profile, ahead);
 
+-- The catalog has given the table these columns, or has found it dropped, from `first_seen` to `last_seen`.
+-- The table's observation holds only its latest entry.
+CREATE TABLE catalog_history (
+    subject bigint,
+    first_seen timestamptz,
+    last_seen timestamptz NOT NULL,
+    profile bigint NOT NULL,
+    role smallint NOT NULL,
+    dropped boolean NOT NULL,
+    PRIMARY KEY (subject, first_seen)
+) WITH (fillfactor = 70);
+
+-- Catalog entries come from no event, so they are brought up to date here.
+WITH entries AS (
+    UPDATE observation SET role = 4, version = 2 WHERE subject IN (SELECT id FROM address WHERE registered)
+    RETURNING subject, first_seen, last_seen, profile, role
+)
+INSERT INTO catalog_history SELECT *, false FROM entries ON CONFLICT DO NOTHING;
+
 CREATE TYPE observation_fact AS (
     subject bigint, location bigint, role smallint, version smallint, namespace bigint, job bigint, token bigint,
     profile bigint, ahead boolean, first_seen timestamptz, last_seen timestamptz

@@ -1,6 +1,7 @@
 """The catalog routes."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query
@@ -9,6 +10,7 @@ from pydantic import Field
 from lineway.admin import catalog
 from lineway.api.database import Db
 from lineway.base.models import Model
+from lineway.base.times import Time
 from lineway.rules.catalog_entries import (
     MAX_ENTRIES,
     CatalogEntry,
@@ -16,6 +18,7 @@ from lineway.rules.catalog_entries import (
     CatalogService,
     CatalogTable,
     CatalogTopic,
+    DatabaseOrSchema,
     Part,
 )
 from lineway.serving.guard import Admin
@@ -26,6 +29,7 @@ router = APIRouter(prefix="/catalog", tags=["catalog"])
 T = TypeVar("T")
 Entries = Annotated[list[T], Field(max_length=MAX_ENTRIES)]
 Keep = Annotated[tuple[Part, ...], Query(description="Parts that stay as stored where an entry leaves them out.")]
+Crawled = Annotated[bool, Query(description="The tables were read from their database just now.")]
 
 
 class Tables(Model):
@@ -54,18 +58,36 @@ class Count(Model):
     count: int
 
 
+class Registered(Count):
+    at: datetime
+
+
+class FinishedCrawl(Model):
+    places: Entries[DatabaseOrSchema] = Field(description="The databases or schemas that it has read whole, by FQN.")
+    began: Time = Field(description="The `at` of its first batch of tables.")
+
+
 @router.put("/tables")
-async def put_tables(admin: Admin, db: Db, body: Tables, keep: Keep = ()) -> Count:
-    return await _register(db, admin.name, body.tables, keep)
+async def put_tables(admin: Admin, db: Db, body: Tables, keep: Keep = (), crawled: Crawled = False) -> Registered:
+    return await _register(db, admin.name, body.tables, keep, crawled)
+
+
+@router.post("/crawls")
+async def finish_crawl(admin: Admin, db: Db, crawl: FinishedCrawl) -> Count:
+    """Marks as dropped, and counts, the tables that an earlier crawl found in these places and this one did not."""
+    async with db.transaction():
+        dropped = await catalog.mark_dropped(db, crawl.places, crawl.began)
+        await audit.record(db, admin.name, "catalog.crawl", dropped=dropped, first=crawl.places[:5])
+    return Count(count=dropped)
 
 
 @router.put("/topics")
-async def put_topics(admin: Admin, db: Db, body: Topics, keep: Keep = ()) -> Count:
+async def put_topics(admin: Admin, db: Db, body: Topics, keep: Keep = ()) -> Registered:
     return await _register(db, admin.name, body.topics, keep)
 
 
 @router.put("/paths")
-async def put_paths(admin: Admin, db: Db, body: Paths, keep: Keep = ()) -> Count:
+async def put_paths(admin: Admin, db: Db, body: Paths, keep: Keep = ()) -> Registered:
     return await _register(db, admin.name, body.paths, keep)
 
 
@@ -104,11 +126,13 @@ async def _register_services(db: Connection, actor: str, body: Services, keep: b
     return Count(count=len(body.services))
 
 
-async def _register(db: Connection, actor: str, entries: Sequence[CatalogEntry], keep: Sequence[Part]) -> Count:
+async def _register(
+    db: Connection, actor: str, entries: Sequence[CatalogEntry], keep: Sequence[Part], crawled: bool = False
+) -> Registered:
     async with db.transaction():
-        await catalog.register(db, entries, keep)
+        at = await catalog.register(db, entries, keep, crawled)
         await audit.record(db, actor, "catalog.register", count=len(entries), first=_first_names(entries))
-    return Count(count=len(entries))
+    return Registered(count=len(entries), at=at)
 
 
 def _first_names(entries: Sequence[CatalogEntry]) -> list[dict[str, str]]:
