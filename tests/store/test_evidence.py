@@ -69,5 +69,5 @@ async def test_only_what_can_change_a_name_is_queued_for_naming(graph, later, na
     await graph.send(event([PATH, ALIAS], ["u"]))
     await graph.drain()
     await graph.send(later)
-    queued = "SELECT name FROM address WHERE id IN (SELECT unnest(addresses) FROM work)"
+    queued = "SELECT name FROM address WHERE id IN (SELECT unnest(ids) FROM work WHERE kind = 'address')"
     assert {row["name"] for row in await graph.connection.fetch(queued)} == named

@@ -13,7 +13,7 @@ from lineway.admin import catalog
 from lineway.admin.corrections import CorrectionRequest, make_correction, undo_correction
 from lineway.api.database import open_pool
 from lineway.api.export import export_lines
-from lineway.binder.passes import Binder
+from lineway.binder.binder import Binder
 from lineway.ingest.stages import admit, store_events
 from lineway.query.edges import View
 from lineway.query.graph import pipeline_graph

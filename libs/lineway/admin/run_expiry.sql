@@ -14,7 +14,7 @@ SELECT ARRAY(
 
 -- name: deletable
 -- The first run of an attempt goes last, since it dates the attempt. docs/contributing.md gives the reason for OFFSET 0.
-SELECT key FROM run r
+SELECT key, (SELECT coalesce(pipeline, job) FROM variant WHERE id = r.variant) AS pipeline FROM run r
 WHERE key = ANY ($2) AND last_arrived < $1
     AND (variant IS NULL OR EXISTS (SELECT FROM variant WHERE id = r.variant OFFSET 0))
     AND (

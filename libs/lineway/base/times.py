@@ -5,6 +5,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+# These lie beyond every event's time. `datetime.min` and `max` would come back from Postgres without a time zone.
+EARLIEST, LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+
 
 def parse_time(text: object) -> datetime:
     """Read ISO 8601, in UTC unless it names a zone. pydantic would take `20260301` for seconds since 1970."""

@@ -1,19 +1,17 @@
-"""Points addresses at assets."""
+"""Binds addresses to assets, and stores both."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from lineway.binder.neighbourhood import Binding, Neighbourhood, survey
-from lineway.rules.naming.addresses import Address
+from lineway.binder.pieces import Piece
 from lineway.rules.naming.ids import fqn_key, name_id
 from lineway.rules.naming.services import Services
 from lineway.rules.naming.settings import NamingRules
 from lineway.store.database import Connection, load_queries
-from lineway.store.rows import insert
+from lineway.store.rows import insert, reader
 
 _SQL = load_queries(__file__)
 
@@ -30,71 +28,75 @@ class Asset(NamedTuple):
     tied: list[str] | None
 
 
-class Placed(Struct, frozen=True, gc=False):
-    address: Address
-    asset: int
-    waiting: bool
-    catalog_profile: int | None
-
-
 @dataclass
 class Rebound:
-    placed: dict[int, Placed] = field(default_factory=dict)  # every address that was looked at
-    assets: set[int] = field(default_factory=set)  # whose flows must be worked out again
-    respelled: set[int] = field(default_factory=set)  # assets whose columns may be spelled differently
-    moved: set[int] = field(default_factory=set)  # addresses that went to another asset
+    looked_at: Collection[int] = ()  # All of these addresses now have their right assets.
+    changed_assets: set[int] = field(default_factory=set)  # The flows that use these must be worked out again.
+    moved: dict[int, int] = field(default_factory=dict)  # Each of these addresses has left the asset that is given.
+
+
+_read_asset = reader(Asset)
 
 
 async def bind(
-    connection: Connection, rules: NamingRules, address_ids: Collection[int], abridged: bool = True
+    piece: Piece, rules: NamingRules, address_ids: Collection[int], limit: int | None = None, sampled: bool = True
 ) -> Rebound:
-    rebound = Rebound()
+    """Changes nothing if the survey raises an error. `limit` is the most addresses that the survey may load."""
     if not address_ids:
-        return rebound
-    found = await survey(connection, rules, address_ids, abridged=abridged)
+        return Rebound()
+    connection = piece.connection
+    found = await survey(connection, rules, address_ids, sampled=sampled, limit=limit, compute=piece.compute)
     earlier = {binding.asset for binding in found.stored.values()}
-    stored = {row["id"]: Asset(*row) for row in (await connection.fetch(_SQL["assets"], earlier) if earlier else ())}
-    members: dict[int, list[int]] = defaultdict(list)  # by the key of the asset's identity
-    for address, landing in found.landings.items():
-        members[landing.asset.key].append(address)
+    stored = {row["id"]: _read_asset(row) for row in await connection.fetch(_SQL["assets"], earlier)} if earlier else {}
+    members: dict[int, list[int]] = defaultdict(list)  # The keys are those of the assets' identities.
+    for address, destination in found.destinations.items():
+        members[destination.asset.key].append(address)
     asset_ids = await _choose_ids(connection, found, members)
-    in_claims = {address for claim in found.claims for address in claim[:2]}
-    competing = {claim.table for claim in found.claims if found.landings[claim.location].contested}
 
-    assets, bindings = [], []
+    bindings = await piece.compute(lambda: list(_changed_bindings(found, asset_ids)))
+    if any(binding.address in found.samples for binding in bindings):  # Those that it stands for may change too.
+        return await bind(piece, rules, address_ids, limit, sampled=False)
+    rebound, assets = Rebound(found.addresses.keys()), []
+    for binding in bindings:
+        if (old := found.stored.get(binding.address)) and old.asset != binding.asset:
+            rebound.changed_assets.add(old.asset)
+            rebound.moved[binding.address] = old.asset
     for key, addresses in members.items():
         asset = _asset(asset_ids[key], addresses, found, rules)
         before = stored.pop(asset.id, None)
         if asset != before:
             assets.append(asset)
-        if before and before.waiting != asset.waiting:
-            rebound.assets.add(asset.id)
-        if before and (before.catalog_profile or 0) != (asset.catalog_profile or 0):
-            rebound.respelled.add(asset.id)
-        for address in addresses:
-            rebound.placed[address] = Placed(found.addresses[address], asset.id, asset.waiting, asset.catalog_profile)
-            likeness = 0 if address in in_claims else _likeness(address, found)
-            own_key, contested = found.identities[address].key, found.landings[address].contested
-            binding = Binding(address, own_key, asset.id, contested, likeness, address in competing)
-            old = found.stored.get(address)
-            if binding != old:
-                if address in found.stand_ins:  # so those that it stands for may change too
-                    return await bind(connection, rules, address_ids, abridged=False)
-                bindings.append(binding)
-            if old and old.asset != asset.id:
-                rebound.assets.add(old.asset)
-                rebound.moved.add(address)
+        if before and (before.waiting, before.catalog_profile or 0) != (asset.waiting, asset.catalog_profile or 0):
+            rebound.changed_assets.add(asset.id)
+    # Edges refer to a merged asset until they have been derived again, so it stays. No name finds it any more.
+    assets += [
+        merged._replace(fqn_key=0, observed=False, catalog_profile=None, tied=None) for merged in stored.values()
+    ]
+
     await insert(connection, "asset", [asset for asset in assets if asset.id not in earlier])
     await insert(connection, "binding", [binding for binding in bindings if binding.address not in found.stored])
     assets = [asset for asset in assets if asset.id in earlier]
     bindings = [binding for binding in bindings if binding.address in found.stored]
-    if assets or bindings or stored:
-        await connection.execute(_SQL["update"], assets, bindings, list(stored))
+    if assets or bindings:
+        await connection.execute(_SQL["update"], assets, bindings)
     return rebound
 
 
+def _changed_bindings(found: Neighbourhood, asset_ids: Mapping[int, int]) -> Iterator[Binding]:
+    linked = {address for symlink in found.symlinks for address in (symlink.location, symlink.table)}
+    competing = {symlink.table for symlink in found.symlinks if found.destinations[symlink.location].contested}
+    for address, destination in found.destinations.items():
+        identity, sibling_key = found.identities[address], 0
+        if identity.kind == "path" and address not in linked:  # Only a path rule gives an asset thousands of names.
+            sibling_key = name_id(identity, address in found.observed)
+        asset = asset_ids[destination.asset.key]
+        binding = Binding(address, identity.key, asset, destination.contested, sibling_key, address in competing)
+        if binding != found.stored.get(address):
+            yield binding
+
+
 def _asset(asset_id: int, addresses: list[int], found: Neighbourhood, rules: NamingRules) -> Asset:
-    identity = found.landings[addresses[0]].asset
+    identity = found.destinations[addresses[0]].asset
     return Asset(
         asset_id,
         fqn_key(identity.fqn),
@@ -108,17 +110,11 @@ def _asset(asset_id: int, addresses: list[int], found: Neighbourhood, rules: Nam
     )
 
 
-def _likeness(address: int, found: Neighbourhood) -> int:
-    """All that an address without claims adds to its asset. Only paths, through a path rule, come by the thousand."""
-    identity = found.identities[address]
-    return name_id(identity, address in found.observed) if identity.kind == "path" else 0
-
-
 async def _choose_ids(connection: Connection, found: Neighbourhood, members: dict[int, list[int]]) -> dict[int, int]:
     """An asset keeps the id that most of its addresses had, which leaves their edges as they are."""
     earlier: dict[int, list[int]] = defaultdict(list)
     for address, binding in found.stored.items():
-        earlier[found.landings[address].asset.key].append(binding.asset)
+        earlier[found.destinations[address].asset.key].append(binding.asset)
     chosen: dict[int, int] = {}
     taken: set[int] = set()
     for key, assets in earlier.items():
@@ -130,8 +126,8 @@ async def _choose_ids(connection: Connection, found: Neighbourhood, members: dic
     return chosen
 
 
-async def affected_addresses(connection: Connection, old: NamingRules, new: NamingRules) -> list[int]:
-    """Those that may be called differently under the new rules, with namesakes next to each other."""
+async def affected_namespaces(connection: Connection, old: NamingRules, new: NamingRules) -> tuple[set[str], set[str]]:
+    """Returns the namespaces, and the kinds of address in any namespace, whose names the new rules may change."""
     before, after = old.settings, new.settings
     kinds = set()
     if before.path_rules != after.path_rules:
@@ -142,9 +138,13 @@ async def affected_addresses(connection: Connection, old: NamingRules, new: Nami
         kinds.update(("table", "topic", "path"))
     old_services, new_services = Services(old), Services(new)
     namespaces = {
-        namespace
-        for namespace, scope in await connection.fetch("SELECT DISTINCT namespace, scope FROM address")
-        if old_services.of(namespace, scope) != new_services.of(namespace, scope)
+        row["namespace"]
+        for row in await connection.fetch("SELECT DISTINCT namespace, scope FROM address")
+        if old_services.of(row["namespace"], row["scope"]) != new_services.of(row["namespace"], row["scope"])
     }
-    ids: list[int] = await connection.fetchval(_SQL["in_namespaces"], namespaces, kinds)
+    return namespaces, kinds
+
+
+async def affected_addresses(connection: Connection, old: NamingRules, new: NamingRules) -> list[int]:
+    ids: list[int] = await connection.fetchval(_SQL["in_namespaces"], *await affected_namespaces(connection, old, new))
     return ids

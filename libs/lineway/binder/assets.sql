@@ -11,13 +11,11 @@ WITH assets AS (
         excluded.fqn_key, excluded.kind, excluded.service, excluded.fqn, excluded.observed,
         excluded.catalog_profile, excluded.waiting, excluded.tied
     )
-), bindings AS (
-    INSERT INTO binding SELECT * FROM unnest($2::binding[])
-    ON CONFLICT (address) DO UPDATE SET (own_key, asset, contested, likeness, competes) = (
-        excluded.own_key, excluded.asset, excluded.contested, excluded.likeness, excluded.competes
-    )
 )
-DELETE FROM asset WHERE id = ANY ($3)
+INSERT INTO binding SELECT * FROM unnest($2::binding[])
+ON CONFLICT (address) DO UPDATE SET (own_key, asset, contested, sibling_key, competes) = (
+    excluded.own_key, excluded.asset, excluded.contested, excluded.sibling_key, excluded.competes
+)
 
 -- name: in_namespaces
-SELECT ARRAY(SELECT id FROM address WHERE namespace = ANY ($1) OR kind = ANY ($2) ORDER BY leaf, id)
+SELECT ARRAY(SELECT id FROM address WHERE namespace = ANY ($1) OR kind = ANY ($2))

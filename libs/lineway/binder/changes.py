@@ -1,20 +1,22 @@
-"""What a pass has changed, from which edges are derived again."""
+"""Collects the units whose edges a piece must derive again."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from lineway.store.database import Connection
 from lineway.store.history import Unit
+from lineway.store.work import lock_pipelines
 
 
 @dataclass
 class Changes:
-    # The variants that came, went, or have other times or flows.
-    variants: dict[Unit, set[int]] = field(default_factory=lambda: defaultdict(set))
-    # The jobs whose completions may differ.
-    contests: dict[Unit, set[int]] = field(default_factory=lambda: defaultdict(set))
-    # By job: all that is earlier is as it was.
-    since: dict[int, datetime] = field(default_factory=dict)
+    since: dict[Unit, datetime] = field(default_factory=dict)  # All that a unit dates before this time is unchanged.
+    locked: set[int] = field(default_factory=set)  # The piece may change these pipelines.
 
-    def note(self, job: int, since: datetime) -> None:
-        self.since[job] = min(since, self.since.get(job, since))
+    def note(self, unit: Unit, since: datetime) -> None:
+        self.since[unit] = min(since, self.since.get(unit, since))
+
+    async def lock(self, connection: Connection, pipelines: Iterable[int]) -> None:
+        """Those that another binder holds stay out of `locked`."""
+        self.locked |= await lock_pipelines(connection, set(pipelines) - self.locked)

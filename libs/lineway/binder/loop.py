@@ -1,31 +1,41 @@
-"""The binder as a background task."""
+"""Runs the binder in the background of a process, with one lane for new events and one for bulk work."""
 
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 
 from lineway.base.tasks import Worker
-from lineway.binder.passes import Binder
-from lineway.store.database import connect_worker
+from lineway.binder.binder import Binder
+from lineway.store.database import DATABASE_ERRORS, connect_worker
+from lineway.store.frozen_sessions import end_frozen_sessions_forever
 from lineway.store.work import CHANNEL
 
-# Each statement of a pass costs as much as several events do, so short passes are spaced out while work gathers.
-_PASS_SPACING = 0.07
-_POLL = 1.0  # for work that a binder which died had taken
+# Each statement of a piece costs as much as several events do, so short pieces are spaced out while work gathers.
+_SPACING_SECONDS = {False: 0.07, True: 0.02}
+_POLL_SECONDS = 1.0  # No notification comes when a lease expires.
 
 
-async def bind_forever(dsn: str, worker: Worker) -> None:
-    woken = asyncio.Event()
+def binder_workers(dsn: str) -> list[Worker]:
+    return [
+        Worker("binder", partial(_bind_forever, dsn, False), DATABASE_ERRORS),
+        Worker("bulk binder", partial(_bind_forever, dsn, True), DATABASE_ERRORS, patience=None),
+        Worker("watchdog", partial(end_frozen_sessions_forever, dsn), DATABASE_ERRORS),
+    ]
+
+
+async def _bind_forever(dsn: str, bulk: bool, worker: Worker) -> None:
+    woken, lane = asyncio.Event(), str(bulk).lower()
     async with connect_worker(dsn) as connection:
-        await connection.add_listener(CHANNEL, lambda *_: woken.set())
+        await connection.add_listener(CHANNEL, lambda *notice: woken.set() if notice[-1] == lane else None)
         binder = Binder(connection)
         while not worker.stopping:
             woken.clear()
             began = time.monotonic()
-            worked = await binder.run_pass()
+            worked = await binder.take_turn(bulk)
             worker.beat()
-            if worked:
-                await asyncio.sleep(_PASS_SPACING - (time.monotonic() - began) / 2)
+            if worked or woken.is_set():
+                await asyncio.sleep(_SPACING_SECONDS[bulk] - (time.monotonic() - began) / 2)
                 continue
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), _POLL)
+                await asyncio.wait_for(woken.wait(), _POLL_SECONDS)

@@ -1,10 +1,11 @@
 -- name: drop
-WITH dropped AS (
-    DELETE FROM asset_use WHERE variant = ANY ($1) RETURNING asset, pipeline, variant, flow IS NOT NULL AS writes
-)
-SELECT asset, pipeline, variant FROM dropped WHERE writes
+WITH dropped AS (DELETE FROM asset_use WHERE variant = ANY ($1) RETURNING asset, variant, flow)
+SELECT * FROM dropped WHERE flow IS NOT NULL
 
--- name: placed
+-- name: share
+INSERT INTO content (id, body) SELECT * FROM unnest($1::bigint[], $2::bytea[]) ON CONFLICT DO NOTHING
+
+-- name: bound
 SELECT a.*, bound.*
 FROM address a, LATERAL (
     SELECT s.id AS asset, s.waiting, s.catalog_profile

@@ -1,8 +1,26 @@
+-- name: find
+-- This gives the reports, and their size, of each variant that is new, stale ($2) or set aside.
+SELECT found.*, (SELECT sum(octet_length(body)) FROM content WHERE id = ANY (reports) AND reports IS NOT NULL) AS bytes
+FROM (
+    SELECT wanted.id, coalesce(v.job, r.job) AS job, v.pipeline, v.id IS NOT NULL AS stored, v.set_aside IS TRUE AS set_aside,
+        CASE WHEN v.id IS NULL THEN r.reports WHEN wanted.stale OR v.set_aside THEN v.reports END AS reports
+    FROM unnest($1::bigint[], $2::boolean[]) wanted (id, stale)
+    LEFT JOIN LATERAL (SELECT * FROM variant WHERE id = wanted.id OFFSET 0) v ON true
+    LEFT JOIN LATERAL (SELECT job, reports FROM run WHERE variant = wanted.id AND v.id IS NULL LIMIT 1) r ON true
+    OFFSET 0
+) found
+WHERE job IS NOT NULL
+
+-- name: sizes
+SELECT id, octet_length(body) AS bytes FROM content WHERE id = ANY ($1)
+
 -- name: refresh
--- A variant's times come from index probes, however many runs it has. With no runs left, they are null.
+-- This dates each variant by index probes, however many runs it has; $3 says whether its runs have changed. It returns
+-- the variants that are new, gone or stored, and the units whose edges may have changed. Rows are updated by `ctid`,
+-- which saves a second index lookup and leaves the planner no other way to them.
 WITH summary AS MATERIALIZED (
-    SELECT wanted.*, v.ctid AS row, coalesce(v.job, r.job) AS job, v.pipeline, r.reports,
-        v.first_seen AS old_first_seen, v.last_seen AS old_last_seen,
+    SELECT wanted.*, v.ctid AS row, v.pipeline, v.set_aside, v.first_seen AS old_first_seen, v.last_seen AS old_last_seen,
+        coalesce(v.job, (SELECT job FROM run WHERE variant = wanted.id LIMIT 1)) AS job,
         CASE
             WHEN since > v.first_seen THEN v.first_seen
             ELSE least(v.kept_first_seen, (SELECT first_time FROM run WHERE variant = wanted.id ORDER BY 1 LIMIT 1))
@@ -10,49 +28,45 @@ WITH summary AS MATERIALIZED (
         greatest(v.kept_last_seen, (
             SELECT last_time FROM run WHERE variant = wanted.id AND last_time IS NOT NULL ORDER BY 1 DESC LIMIT 1
         )) AS last_seen
-    FROM unnest($1::bigint[], $2::timestamptz[]) wanted (id, since)
+    FROM unnest($1::bigint[], $2::timestamptz[], $3::boolean[]) wanted (id, since, ran)
     LEFT JOIN LATERAL (SELECT ctid, * FROM variant WHERE id = wanted.id OFFSET 0) v ON true
-    LEFT JOIN LATERAL (SELECT job, reports FROM run WHERE variant = wanted.id AND v.id IS NULL LIMIT 1) r ON true
-), gone AS (
-    -- All its runs have left, including any that the queue has yet to bring.
-    SELECT id, job, least(since, old_first_seen) AS since, pipeline FROM summary WHERE row IS NOT NULL AND last_seen IS NULL
 ), retimed AS MATERIALIZED (
-    SELECT * FROM summary WHERE last_seen IS NOT NULL AND (first_seen, last_seen) <> (old_first_seen, old_last_seen)
+    -- A variant that passes the time of a deletion comes back, or goes, with all of its history.
+    SELECT *, coalesce(first_seen = old_first_seen AND least(last_seen, old_last_seen) > (
+        SELECT coalesce(max(made_at), '-infinity') FROM correction WHERE kind IN ('delete-asset', 'delete-pipeline')
+    ), false) AS same_beginning
+    FROM summary WHERE ran AND row IS NOT NULL AND (first_seen, last_seen) IS DISTINCT FROM (old_first_seen, old_last_seen)
 ), variants AS (
-    UPDATE variant SET first_seen = r.first_seen, last_seen = r.last_seen FROM retimed r WHERE variant.ctid = r.row
+    UPDATE variant SET first_seen = r.first_seen, last_seen = r.last_seen FROM retimed r
+    WHERE variant.ctid = r.row AND r.last_seen IS NOT NULL
 ), written AS MATERIALIZED (
-    -- A unit's only write gives its edges their times and nothing else, unless it is older than some deletion.
-    SELECT r.*, u.asset,
-        NOT EXISTS (
-            SELECT FROM asset_use
-            WHERE asset = u.asset AND pipeline = r.pipeline AND flow IS NOT NULL AND variant <> r.id OFFSET 0
-        )
-        AND NOT EXISTS (SELECT FROM long_write WHERE variant = r.id OFFSET 0)
-        AND least(last_seen, old_last_seen) > (
-            SELECT coalesce(max(made_at), '-infinity') FROM correction WHERE kind IN ('delete-asset', 'delete-pipeline')
-        ) AS alone
-    FROM retimed r, LATERAL (SELECT asset FROM asset_use WHERE variant = r.id AND flow IS NOT NULL OFFSET 0) u
-), edges AS (
-    UPDATE edge SET first_seen = w.first_seen, last_seen = w.last_seen
-    FROM (
-        SELECT e.ctid AS row, first_seen, last_seen
-        FROM written w, LATERAL (SELECT ctid FROM edge WHERE target = w.asset AND pipeline = w.pipeline OFFSET 0) e
-        WHERE alone OFFSET 0
-    ) w
-    WHERE edge.ctid = w.row
+    SELECT r.*, u.asset, u.dated, u.ctid AS use_row, (
+        SELECT ctid FROM unit WHERE target = u.asset AND pipeline = r.pipeline AND variant = r.id AND steady
+            AND r.same_beginning AND r.last_seen > r.old_last_seen
+    ) AS steady_row
+    FROM retimed r, LATERAL (SELECT ctid, asset, dated FROM asset_use WHERE variant = r.id AND flow IS NOT NULL OFFSET 0) u
+), shortcut AS (
+    -- Most runs only repeat the newest write of a steady unit, and then its edges need no deriving.
+    UPDATE unit SET last_seen = w.last_seen FROM written w WHERE unit.ctid = w.steady_row
+), undated AS (
+    UPDATE asset_use SET dated = 'infinity' FROM written w WHERE asset_use.ctid = w.use_row AND w.dated < 'infinity'
 )
-SELECT 'new', id, job, since, NULL::bigint, pipeline, first_seen, last_seen, reports
-FROM summary WHERE reports IS NOT NULL
+SELECT CASE WHEN row IS NULL THEN 'new' WHEN ran AND last_seen IS NULL THEN 'gone' ELSE 'stored' END AS outcome,
+    id, NULL::bigint AS target, pipeline, since, least(first_seen, old_first_seen) AS first_seen, last_seen
+FROM summary WHERE CASE WHEN row IS NULL THEN last_seen IS NOT NULL ELSE last_seen IS NULL OR id = ANY ($4) END
 UNION ALL
-SELECT 'gone', id, job, since, NULL, pipeline, NULL, NULL, NULL FROM gone
-UNION ALL
-SELECT 'retimed', id, job, since, asset, pipeline, NULL, NULL, NULL FROM written WHERE NOT alone
+SELECT 'unit', NULL, asset, pipeline,
+    CASE
+        WHEN same_beginning AND last_seen IS NOT NULL THEN least(since, greatest(last_seen, old_last_seen))
+        ELSE least(since, first_seen, old_first_seen)
+    END, NULL, NULL
+FROM written WHERE steady_row IS NULL
 UNION ALL
 -- Any run of a job can move the start of an attempt, and with it what the job has superseded since.
-SELECT 'contested', NULL, s.job, s.since, c.target, c.pipeline, NULL, NULL, NULL
+SELECT 'unit', NULL, c.target, c.pipeline, s.since, NULL, NULL
 FROM (
-    SELECT job, min(since) AS since FROM (SELECT job, since FROM summary UNION ALL SELECT job, since FROM gone) changed
-    GROUP BY job
+    SELECT job, min(CASE WHEN last_seen IS NULL THEN least(since, old_first_seen) ELSE since END) AS since
+    FROM summary WHERE ran GROUP BY job
 ) s, LATERAL (SELECT target, pipeline FROM contest WHERE job = s.job AND last_seen >= s.since OFFSET 0) c
 
 -- name: add_pipelines
@@ -60,7 +74,3 @@ INSERT INTO pipeline SELECT * FROM unnest($1::pipeline[]) ON CONFLICT DO NOTHING
 
 -- name: drop_empty_pipelines
 DELETE FROM pipeline p WHERE id = ANY ($1) AND NOT EXISTS (SELECT FROM variant WHERE pipeline = p.id OFFSET 0)
-
--- name: variants
-SELECT id, job, pipeline, first_seen, last_seen, namespace, job_name, job_type, engine, reports
-FROM variant WHERE id = ANY ($1)

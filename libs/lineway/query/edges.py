@@ -11,6 +11,7 @@ from asyncpg import Record
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lineway.base.times import EARLIEST, LATEST
 from lineway.query.replies import ColumnLineage, GraphEdge
 from lineway.query.sql_parts import load_composed
 from lineway.query.turns import give_way, wait_for_large_turn
@@ -20,7 +21,6 @@ from lineway.store.database import Connection
 from lineway.store.history import Unit, edges_at
 from lineway.store.rows import arrays
 
-EARLIEST, LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
 _SQL = load_composed(__file__)
 # A read that loads more than either of these is a large one, and waits for its turn.

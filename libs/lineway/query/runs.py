@@ -8,7 +8,7 @@ from asyncpg import Record
 from msgspec.structs import asdict
 
 from lineway.base.errors import NotFoundError
-from lineway.query.edges import LATEST
+from lineway.base.times import LATEST
 from lineway.query.lookup import Asset
 from lineway.query.paging import cut, read_cursor
 from lineway.query.run_replies import AssetRun, AssetRuns, Check, DatasetUse, RunDetail, Runs, RunSummary, TreeRun

@@ -4,9 +4,10 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from lineway.base.times import EARLIEST, LATEST
 from lineway.query.assets import edge_details
 from lineway.query.changes import Period, stopped_edges
-from lineway.query.edges import EARLIEST, LATEST, View, edges_beside, edges_between
+from lineway.query.edges import View, edges_beside, edges_between
 from lineway.query.graph import shortest_path
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import commands_to_join, namesakes

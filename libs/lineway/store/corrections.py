@@ -1,73 +1,55 @@
-"""Admins' corrections, as they bear on today's assets."""
+"""Loads the admins' corrections, in terms of today's assets."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from lineway.rules.lineage.flows import Flow
-from lineway.rules.lineage.replacements import Write
+from lineway.base.times import EARLIEST
+from lineway.rules.lineage.sightings import Write
 from lineway.store.database import Connection
 
 
 @dataclass
 class Corrections:
-    retired: dict[int, datetime] = field(default_factory=dict)  # jobs and pipelines
+    retired: dict[int, datetime] = field(default_factory=dict)  # The keys are jobs and pipelines.
     deleted_pipelines: dict[int, datetime] = field(default_factory=dict)
     deleted_assets: dict[int, datetime] = field(default_factory=dict)
-    suppressed: set[tuple[int, int, int | None]] = field(default_factory=set)  # source, target, pipeline
+    # Each item is a source, a target, and a pipeline or None for all pipelines.
+    suppressed: set[tuple[int, int, int | None]] = field(default_factory=set)
 
     @classmethod
     async def load(cls, connection: Connection) -> "Corrections":
         corrections = cls()
-        for kind, subject, asset, source, pipeline, made_at in await connection.fetch(
+        for row in await connection.fetch(
             """
-            SELECT kind, subject, (SELECT asset FROM binding WHERE address = c.subject),
-                (SELECT asset FROM binding WHERE address = c.source), pipeline, made_at
+            SELECT kind, subject, pipeline, made_at, (SELECT asset FROM binding WHERE address = c.subject) AS asset,
+                (SELECT asset FROM binding WHERE address = c.source) AS source
             FROM correction c ORDER BY id
             """
         ):
-            if kind in ("retire-job", "retire-pipeline"):
-                corrections.retired.setdefault(subject, made_at)
-            elif kind == "delete-pipeline":
-                corrections.deleted_pipelines[subject] = made_at
-            elif kind == "delete-asset":
-                corrections.deleted_assets[asset] = made_at
-            elif kind == "suppress-edge":
-                corrections.suppressed.add((source, asset, pipeline))
+            if row["kind"] in ("retire-job", "retire-pipeline"):
+                corrections.retired.setdefault(row["subject"], row["made_at"])
+            elif row["kind"] == "delete-pipeline":
+                corrections.deleted_pipelines[row["subject"]] = row["made_at"]
+            elif row["kind"] == "delete-asset":
+                corrections.deleted_assets[row["asset"]] = row["made_at"]
+            elif row["kind"] == "suppress-edge":
+                corrections.suppressed.add((row["source"], row["asset"], row["pipeline"]))
         return corrections
 
-    def surviving(self, target: int, pipeline: int, writes: list[Write]) -> list[Write]:
-        """Without what was last reported before its pipeline or one of its assets was deleted."""
-        if not self.deleted_assets and not self.deleted_pipelines:
-            return writes
+    def surviving(self, target: int, pipeline: int, write: Write) -> Write | None:
+        """Leaves out what was last reported before its pipeline or one of its assets was deleted."""
+        deleted, last_seen = self.deleted_assets, write.last_seen
+        if last_seen <= self.deleted_pipelines.get(pipeline, EARLIEST) or last_seen <= deleted.get(target, EARLIEST):
+            return None
+        if deleted and (gone := [each for each in write.inputs if last_seen <= deleted.get(each.source, EARLIEST)]):
+            return write._replace(inputs=write.inputs.difference(gone))
+        return write
 
-        def survives(write: Write, deleted_at: datetime | None) -> bool:
-            return deleted_at is None or write.last_seen > deleted_at
-
-        return [
-            write._replace(
-                flow=Flow(
-                    write.flow.replaces,
-                    [
-                        flow_input
-                        for flow_input in write.flow.inputs
-                        if survives(write, self.deleted_assets.get(flow_input.source))
-                    ],
-                )
-            )
-            for write in writes
-            if survives(write, self.deleted_pipelines.get(pipeline))
-            and survives(write, self.deleted_assets.get(target))
-        ]
-
-    def retirements(self, pipeline: int, writes: list[Write]) -> dict[int, datetime]:
-        """When each of these writes' jobs was retired, by itself or with its pipeline."""
+    def retired_at(self, job: int, pipeline: int) -> datetime | None:
+        """Returns when the job was retired, by itself or with its pipeline."""
         if not self.retired:
-            return {}
-        return {
-            write.job: min(times)
-            for write in writes
-            if (times := [self.retired[subject] for subject in (write.job, pipeline) if subject in self.retired])
-        }
+            return None
+        return min((self.retired[subject] for subject in (job, pipeline) if subject in self.retired), default=None)
 
     def suppresses(self, source: int, target: int, pipeline: int) -> bool:
         return (source, target, None) in self.suppressed or (source, target, pipeline) in self.suppressed

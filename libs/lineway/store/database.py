@@ -17,6 +17,7 @@ else:
     Connection, Pool = asyncpg.Connection, asyncpg.Pool
 
 CONNECT_TIMEOUT = 3
+WORKER_APPLICATION = "lineway worker"  # Only sessions of this name are ended if their client falls silent.
 _CLOSE_SECONDS = 2
 # Waiting and trying again is right for all of these, once `is_data_fault` has ruled out the data.
 DATABASE_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
@@ -24,11 +25,11 @@ _DATA_FAULT_CLASSES = ("21", "22", "23", "54", "P0")
 _QUERY_NAME = re.compile(r"^-- name: (\w+)\n", re.MULTILINE)
 
 # Workers look up batches of keys in tables that grow far faster than their statistics. Left to choose, the planner
-# keeps the scans that suited an empty table. The timeout frees the locks of a frozen worker. And a commit must
-# outlast a crash whatever the server's default, because events are acknowledged on the strength of it.
-_WORKER_SETTINGS = """
+# keeps the scans that suited an empty table. The timeout frees a frozen worker's locks even if no binder runs. A
+# commit must outlast a crash whatever the server's default, because events are acknowledged on the strength of it.
+_WORKER_SETTINGS = f"""
     SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off;
-    SET jit = off; SET idle_in_transaction_session_timeout = '30s';
+    SET jit = off; SET idle_in_transaction_session_timeout = '30s'; SET application_name = '{WORKER_APPLICATION}';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
 

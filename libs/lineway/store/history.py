@@ -1,104 +1,146 @@
-"""Loads what edges are derived from, as it stands now or stood at some past time."""
+"""Loads the writes and completed runs that edges are derived from, as they stand now or stood at some past time."""
 
+import asyncio
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from datetime import UTC, datetime
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple, Protocol, TypeVar
 
 from asyncpg import Record
 
-from lineway.rules.lineage.edges import Edge, derive_edges, rivals
+from lineway.base.times import EARLIEST
+from lineway.rules.lineage.derivation import Derivation
+from lineway.rules.lineage.edges import Edge, edge_of_job, merge_by_source
 from lineway.rules.lineage.evidence import decode
-from lineway.rules.lineage.flows import Flow
-from lineway.rules.lineage.replacements import Completion, Write
+from lineway.rules.lineage.flows import Flow, FlowInput
+from lineway.rules.lineage.replacements import Completion
+from lineway.rules.lineage.sightings import Sightings, Write
+from lineway.store.contents import load_contents
 from lineway.store.corrections import Corrections
 from lineway.store.database import Connection, load_queries
 from lineway.store.rows import arrays
 
+T = TypeVar("T")
 _SQL = load_queries(__file__)
-_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+_WRITES_A_PAGE = 500
 
 
 class Unit(NamedTuple):
-    """The edges that are derived together: one pipeline's, into one asset."""
+    """Names the edges that are derived together: those of one pipeline into one asset."""
 
     target: int
     pipeline: int
 
 
-class Derived(NamedTuple):
-    edges: list[Edge]
-    contests: dict[int, datetime]  # by job: when it was last seen
+class Compute(Protocol):
+    """Runs pure code, in a thread if it may take long."""
 
-
-async def derive(
-    connection: Connection, units: Collection[Unit], corrections: Corrections, at: datetime | None = None
-) -> dict[Unit, Derived]:
-    writes = await load_writes(connection, units, corrections, at)
-    contests = {unit: rivals(found) for unit, found in writes.items()}
-    completions = await load_completions(connection, (own for jobs in contests.values() for own in jobs.values()), at)
-    return {
-        unit: Derived(
-            derive_edges(found, completions, corrections.retirements(unit.pipeline, found)),
-            {job: own[-1].last_seen for job, own in contests[unit].items()},
-        )
-        for unit, found in writes.items()
-    }
+    def __call__(self, function: Callable[[], T], /) -> Awaitable[T]: ...
 
 
 async def edges_at(connection: Connection, units: Collection[Unit], at: datetime) -> dict[Unit, list[Edge]]:
-    """The edges that the runs up to `at` give, under today's names. Only contested edges need this."""
-    derived = await derive(connection, units, await Corrections.load(connection), at)
-    return {unit: found.edges for unit, found in derived.items()}
+    """Returns the edges that the runs up to `at` give, under today's names. Only contested edges need this."""
+    async with nullcontext() if connection.is_in_transaction() else connection.transaction():
+        corrections = await Corrections.load(connection)
+        sightings = await load_sightings(connection, dict.fromkeys(units, EARLIEST), corrections, asyncio.to_thread, at)
 
+        def revise() -> dict[Unit, Derivation]:
+            derivations = {unit: Derivation(unit.target, seen) for unit, seen in sightings.items()}
+            for derivation in derivations.values():
+                derivation.revise({})
+            return derivations
 
-async def load_writes(
-    connection: Connection, units: Collection[Unit], corrections: Corrections, at: datetime | None = None
-) -> dict[Unit, list[Write]]:
-    if not units:
-        return {}
-    arguments = arrays(units)
-    rows = await (
-        connection.fetch(_SQL["writes_at"], *arguments, at) if at else connection.fetch(_SQL["writes"], *arguments)
+        derivations = await asyncio.to_thread(revise)
+        await find_replacements(connection, derivations.values(), asyncio.to_thread)
+    return await asyncio.to_thread(
+        lambda: {unit: merge_by_source(edges_of_jobs(unit, each, corrections)) for unit, each in derivations.items()}
     )
-    return writes_by_unit(rows, corrections)
 
 
-async def load_some_writes(
-    connection: Connection, wanted: Collection[tuple[int, int]], corrections: Corrections
-) -> dict[Unit, list[Write]]:
-    """By variant and target."""
-    return writes_by_unit(await connection.fetch(_SQL["some_writes"], *arrays(wanted)), corrections) if wanted else {}
+def edges_of_jobs(unit: Unit, derivation: Derivation, corrections: Corrections) -> list[Edge]:
+    return [edge_of_job(edge, corrections.retired_at(edge.job, unit.pipeline)) for edge in derivation.job_edges]
 
 
-def writes_by_unit(rows: Iterable[Record], corrections: Corrections) -> dict[Unit, list[Write]]:
-    writes: dict[Unit, list[Write]] = defaultdict(list)
-    for target, pipeline, last_seen, variant, job, first_seen, flow in rows:
-        writes[Unit(target, pipeline)].append(Write(last_seen, variant, job, first_seen, decode(flow, Flow)))
-    return {unit: corrections.surviving(*unit, found) for unit, found in writes.items()}
+async def load_sightings(
+    connection: Connection,
+    since: Mapping[Unit, datetime],
+    corrections: Corrections,
+    compute: Compute,
+    at: datetime | None = None,
+) -> dict[Unit, Sightings]:
+    """Streams each unit's writes that were last seen from its `since` on. The caller must be in a transaction."""
+    sightings = {unit: Sightings() for unit in since}
+    units = arrays(since)
+    cursor = await (
+        connection.cursor(_SQL["writes_at"], *units, at)
+        if at
+        else connection.cursor(_SQL["writes"], *units, list(since.values()))
+    )
+    while True:
+        rows = await cursor.fetch(_WRITES_A_PAGE)
+        writes = await read_writes(connection, rows, corrections, compute)
+        await compute(partial(_add_writes, sightings, writes))
+        if len(rows) < _WRITES_A_PAGE:
+            return sightings
 
 
-async def load_completions(
-    connection: Connection, contests: Iterable[list[Write]], at: datetime | None = None
-) -> Mapping[int, list[Completion]]:
-    """For each replacing variant: its first completion, and the first after each rival was last seen."""
-    contests = list(contests)
-    variants = {write.variant for own in contests for write in own if write.flow.replaces}
+def _add_writes(sightings: Mapping[Unit, Sightings], writes: Iterable[tuple[Unit, Write]]) -> None:
+    for unit, write in writes:
+        sightings[unit].add(write)
+
+
+async def read_writes(
+    connection: Connection, rows: Sequence[Record], corrections: Corrections, compute: Compute
+) -> list[tuple[Unit, Write]]:
+    """Decodes rows that have the columns of the query `writes`, and leaves out what an admin has deleted."""
+    flows = await compute(lambda: [decode(row["flow"], Flow) for row in rows])
+    shared = await load_contents(connection, {flow.shared for flow in flows if flow.shared}, frozenset[FlowInput])
+
+    def read() -> list[tuple[Unit, Write]]:
+        writes = []
+        for row, flow in zip(rows, flows, strict=True):
+            inputs = shared[flow.shared].union(flow.inputs) if flow.shared else frozenset(flow.inputs)
+            write = Write(row["last_seen"], row["variant"], row["job"], row["first_seen"], flow, inputs)
+            if surviving := corrections.surviving(*(unit := Unit(row["target"], row["pipeline"])), write):
+                writes.append((unit, surviving))
+        return writes
+
+    return await compute(read)
+
+
+async def find_replacements(connection: Connection, derivations: Collection[Derivation], compute: Compute) -> None:
+    """Loads each replacing variant's first completion, and its first after each time that a derivation asks about."""
+    questions = await compute(
+        lambda: [
+            (write, times)
+            for derivation in derivations
+            for writes, times in derivation.open_questions()
+            for write in writes
+            if write.last_seen > times[0]
+        ]
+    )
+    if not questions:
+        return
     completions: dict[int, list[Completion]] = defaultdict(list)
-    if not variants:
-        return completions
-    for variant, began, ended in await connection.fetch(_SQL["first_completions"], variants, at or _END_OF_TIME):
-        completions[variant].append(Completion(began, ended))
-    probes: set[tuple[int, datetime]] = set()
-    for own in contests:
-        times = [write.last_seen for write in own]  # in order
-        for write in own:
-            if write.flow.replaces and (known := completions.get(write.variant)):
-                between = slice(bisect_left(times, min(known).attempt_began), bisect_left(times, write.last_seen))
-                probes.update((write.variant, time) for time in times[between])
-    if probes:
-        rows = await connection.fetch(_SQL["next_completions"], *zip(*probes, strict=True), at or _END_OF_TIME)
-        for variant, began, ended in rows:
-            completions[variant].append(Completion(began, ended))
-    return completions
+
+    async def load(query: str, probes: Iterable[tuple[object, ...]]) -> None:
+        for row in await connection.fetch(_SQL[query], *arrays(probes)):
+            completions[row["variant"]].append(Completion(row["attempt_began"], row["ended"]))
+
+    await load("first_completions", {(write.variant, write.last_seen) for write, _ in questions})
+    if probes := {
+        (write.variant, write.last_seen, time)
+        for write, times in questions
+        if (known := completions.get(write.variant))
+        for time in times[bisect_left(times, min(known).attempt_began) : bisect_left(times, write.last_seen)]
+    }:
+        await load("next_completions", probes)
+
+    def find() -> None:
+        for derivation in derivations:
+            derivation.find_replacements(completions)
+
+    await compute(find)

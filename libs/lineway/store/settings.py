@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from lineway.rules.naming.settings import LineageSettings, NamingRules
 from lineway.store.database import Connection
-from lineway.store.work import Work, enqueue
+from lineway.store.work import enqueue_settings
 
 
 async def load_settings(connection: Connection) -> LineageSettings:
@@ -40,5 +40,4 @@ async def save_settings(connection: Connection, settings: LineageSettings) -> No
 
 async def announce_rules_changed(connection: Connection) -> None:
     """The binder works out what is affected, so that nothing it binds meanwhile is missed."""
-    await connection.execute("UPDATE settings SET version = version + 1")
-    await enqueue(connection, Work())
+    await enqueue_settings(connection)

@@ -1,64 +1,61 @@
-"""The binder's queue. Whatever changes evidence, settings or the catalog adds to it in the same transaction."""
+"""Queues work for the binder. Whatever changes evidence, settings or the catalog does so in the same transaction."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from itertools import chain, repeat
-from typing import NamedTuple
+from datetime import datetime
+from enum import StrEnum
 
 from lineway.store.database import Connection, load_queries
 
-CHANNEL = "lineway_work"  # which the SQL function `enqueue` notifies
-PASS_WEIGHT = 10_000
-ANY_TIME = datetime.min.replace(tzinfo=UTC)
+CHANNEL = "lineway_work"  # A notification's payload says whether the new work is bulk work.
 _SQL = load_queries(__file__)
+_LOCK_BITS = 32767
+
+
+class Kind(StrEnum):
+    """Says what the ids in a row of the queue are. The first four kinds are naming, and the others are deriving."""
+
+    ADDRESS = "address"  # These addresses are to be bound.
+    LOCATION = "location"  # A symlink named these again, which matters only if several tables compete for one.
+    LEAF = "leaf"  # Catalog tables with these leaves came, went or changed.
+    SETTINGS = "settings"  # The settings have reached this version.
+    VARIANT = "variant"  # The runs of these variants changed.
+    ASSET = "asset"  # These assets changed in a way that can change the flows that use them.
+    FLOW = "flow"  # The flows of these variants may have changed, although their runs have not.
+    CORRECTED = "corrected"  # A correction of these jobs, pipelines, addresses or assets was made, moved or undone.
+    UNIT = "unit"  # The edges of one pipeline into these targets are to be derived.
 
 
 @dataclass
 class Work:
-    addresses: set[int] = field(default_factory=set)  # to bind
-    locations: set[int] = field(default_factory=set)  # claimed again: to bind only if tables compete for them
-    leaves: set[int] = field(default_factory=set)  # of catalog tables that came, went or changed
-    variants: set[int] = field(default_factory=set)  # whose runs changed
-    corrected: set[int] = field(default_factory=set)  # subjects of corrections made or undone
-    accepted_at: datetime | None = None  # when its oldest event was acknowledged
-    # By variant: when the earliest of its changed runs began, where the writer has said so.
-    since: dict[int, datetime] = field(default_factory=dict)
+    """Lists what a change has touched. See `Kind` for the meaning of each set."""
+
+    addresses: set[int] = field(default_factory=set)
+    locations: set[int] = field(default_factory=set)
+    leaves: set[int] = field(default_factory=set)
+    variants: set[int] = field(default_factory=set)
+    corrected: set[int] = field(default_factory=set)
+    accepted_at: datetime | None = None  # The oldest of its events was acknowledged at this time.
 
     @property
     def ids(self) -> tuple[set[int], ...]:
         return self.addresses, self.locations, self.leaves, self.variants, self.corrected
 
 
-class Turn(NamedTuple):
-    work: Work
-    settings_version: int
-    applied_version: int  # the settings that the binder has last taken up
-
-
 async def enqueue(connection: Connection, work: Work, bulk: bool = False) -> None:
-    """Bulk work is taken one row a pass, so that new events do not wait behind it."""
+    """Bulk work takes turns in a lane of its own, so that new events do not wait behind it."""
     await connection.execute("SELECT enqueue($1, $2, $3, $4, $5, $6, $7)", work.accepted_at, bulk, *work.ids)
 
 
-async def take(connection: Connection) -> Turn | None:
-    """Makes this transaction the binder. None if there is nothing to do, or another one is."""
-    rows = await connection.fetch(_SQL["take"], PASS_WEIGHT)
-    if not rows:
-        return None
-    work = Work(accepted_at=min(row["accepted_at"] for row in rows))
-    for row in rows:
-        for ids, array in zip(work.ids, row, strict=False):
-            ids.update(array)
-        for variant, since in zip(row["variants"], chain(row["since"], repeat(ANY_TIME)), strict=False):
-            work.since[variant] = min(since, work.since.get(variant, since))
-    return Turn(work, rows[0]["version"], rows[0]["settings_version"])
+async def enqueue_settings(connection: Connection) -> None:
+    await connection.execute(_SQL["settings"])
 
 
-@asynccontextmanager
-async def binder_paused(connection: Connection) -> AsyncIterator[None]:
-    """A transaction during which no binder runs."""
-    async with connection.transaction():
-        await connection.execute("SELECT pg_advisory_xact_lock(hashtext('lineway.binder'))")
-        yield
+async def lock_pipelines(connection: Connection, pipelines: Iterable[int]) -> set[int]:
+    """Locks those pipelines that nobody else is changing, until the transaction ends, and returns them.
+
+    A variant that has no pipeline is locked by its job.
+    """
+    wanted = set(pipelines)
+    locked = set(await connection.fetchval(_SQL["lock"], {each & _LOCK_BITS for each in wanted})) if wanted else set()
+    return {each for each in wanted if each & _LOCK_BITS in locked}

@@ -71,8 +71,8 @@ async def _wait_for_binder(pool: Pool) -> None:
     last = None
     while True:
         async with borrow(pool) as connection:
-            last = last or await connection.fetchval("SELECT max(id) FROM work")
-            # A change of settings queues its bulk work later, when the binder takes it up.
-            if not await connection.fetchval("SELECT EXISTS (SELECT FROM work WHERE id <= $1 OR bulk)", last):
+            last = last or await connection.fetchval("SELECT max(accepted_at) FROM work")
+            # Work that the binder queues in turn keeps the time of the work that it stems from.
+            if not await connection.fetchval("SELECT EXISTS (SELECT FROM work WHERE accepted_at <= $1)", last):
                 return
         await asyncio.sleep(_POLL_SECONDS)

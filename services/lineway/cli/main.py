@@ -35,6 +35,7 @@ COMMANDS = {
     "migrate": ("migrate", "Create or upgrade the database's tables and the topics."),
     "gateway": ("serve", "Accept events over HTTP."),
     "resolver": ("serve", "Turn events into facts, and facts into the graph."),
+    "binder": ("serve", "Turn stored facts into the graph."),
     "writer": ("serve", "Store facts in Postgres."),
     "api": ("serve", "Serve the REST API and the web UI."),
     "publish": ("publish", "Keep an OpenMetadata server's lineage in step with the graph."),

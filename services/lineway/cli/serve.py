@@ -45,13 +45,14 @@ def run(service: Service, needs_broker: bool = False) -> None:
     uvloop.run(serve(config, [version_check, service]))
 
 
-def _command(name: str, summary: str, needs_broker: bool = False) -> click.Command:
+def _command(name: str, summary: str, needs_broker: bool = False, package: str = "") -> click.Command:
     """The command imports only its own service, which keeps the others out of its memory."""
-    service = f"lineway.{name}.service:{name}_service"
+    service = f"lineway.{package or name}.service:{name}_service"
     return click.Command(name, help=summary, callback=lambda: run(resolve_name(service), needs_broker))
 
 
 gateway = _command("gateway", "Accept events over HTTP. With no broker set, also resolve and write them.")
 resolver = _command("resolver", "Turn events into facts, and facts into the graph.", needs_broker=True)
+binder = _command("binder", "Turn stored facts into the graph, as each resolver also does.", package="resolver")
 writer = _command("writer", "Store facts and dead letters in Postgres.", needs_broker=True)
 api = _command("api", "Serve the REST API and the web UI.")

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from lineway.base.tasks import Worker
-from lineway.binder.loop import bind_forever
+from lineway.binder.loop import binder_workers
 from lineway.gateway.embedded_sink import store_forever
 from lineway.gateway.kafka_sink import publish_forever
 from lineway.gateway.rounds import Rounds
@@ -25,7 +25,7 @@ async def gateway_service(process: Process) -> AsyncIterator[None]:
     else:
         process.workers += [
             Worker("writer", partial(store_forever, config.dsn, rounds), DATABASE_ERRORS, patience=10),
-            Worker("binder", partial(bind_forever, config.dsn), DATABASE_ERRORS),
+            *binder_workers(config.dsn),
         ]
     ingest = Ingest(keyring_of(process), rounds, config.token_events_per_second)
     process.app.include_router(ingest.router())

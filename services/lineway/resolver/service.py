@@ -13,7 +13,7 @@ from aiokafka.errors import MessageSizeTooLargeError
 
 from lineway.base.config import Config
 from lineway.base.tasks import Worker
-from lineway.binder.loop import bind_forever
+from lineway.binder.loop import binder_workers
 from lineway.ingest.positions import WorkerPositions
 from lineway.ingest.stages import admit, in_thread_if_large, resolve_events, unscrubbed_dead_letter, write_resolved
 from lineway.rules.lineage.facts import Facts
@@ -46,8 +46,15 @@ async def resolver_service(process: Process) -> AsyncIterator[None]:
     config = process.config
     process.workers += [
         Worker("resolver", partial(_resolve_forever, config), DATABASE_ERRORS + KAFKA_ERRORS, drains=True),
-        Worker("binder", partial(bind_forever, config.dsn), DATABASE_ERRORS),
+        *binder_workers(config.dsn),
     ]
+    yield
+
+
+@asynccontextmanager
+async def binder_service(process: Process) -> AsyncIterator[None]:
+    """Binders can also run by themselves, for when they fall behind and more resolvers would not be busy."""
+    process.workers += binder_workers(process.config.dsn)
     yield
 
 

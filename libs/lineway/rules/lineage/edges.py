@@ -1,7 +1,7 @@
-"""From all of a pipeline's writes to one asset, to its edges: which are current, and since when the rest are not."""
+"""Merges what each job says of a source into the pipeline's one edge from that source."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -9,103 +9,65 @@ import msgspec
 
 from lineway.rules.lineage.columns import ColumnEdge, ColumnKey, combine, decode_columns, in_order
 from lineway.rules.lineage.evidence import encode
-from lineway.rules.lineage.flows import FlowInput
-from lineway.rules.lineage.replacements import Completion, Replaced, Replacements, Write
+from lineway.rules.lineage.job_edges import JobEdge
 
 # What is dated further ahead than this supersedes nothing yet. SQL has it as `supersede_horizon()`.
 CLOCK_TOLERANCE = timedelta(days=1)
 
-Sighting = tuple[Write, FlowInput]
-
 
 class Edge(NamedTuple):
-    """A job's or a pipeline's. The fields are in the order of the table's columns."""
-
     source: int
     first_seen: datetime
     last_seen: datetime
     superseded_at: datetime | None
-    variant: int  # the one that last showed it
+    variant: int  # This variant showed the edge last.
     coverage: int
-    contested: bool  # by a job that may have superseded it for a while
+    contested: bool  # See `JobEdge.contested`.
     waiting: bool
     columns: bytes
 
 
-def by_job(writes: Iterable[Write]) -> dict[int, list[Write]]:
-    """Oldest first."""
-    jobs: dict[int, list[Write]] = {}
-    for write in sorted(writes):  # variants are distinct, so the comparison never reaches the flow
-        jobs.setdefault(write.job, []).append(write)
-    return jobs
+class _Span(NamedTuple):
+    column: ColumnEdge
+    first_seen: datetime
+    superseded_at: datetime | None
 
 
-def is_contest(replaces: bool, feeds_differ: bool) -> bool:
-    """Whether a job's writes might supersede some of its own edges. Only then are their completions needed."""
-    return replaces and feeds_differ
-
-
-def rivals(writes: Sequence[Write]) -> dict[int, list[Write]]:
-    """The writes of each job that is in a contest."""
-    if len(writes) < 2:
-        return {}
-    return {
-        job: own
-        for job, own in by_job(writes).items()
-        if is_contest(
-            any(each.flow.replaces for each in own), any(each.flow.inputs != own[0].flow.inputs for each in own)
+def edge_of_job(edge: JobEdge, retired_at: datetime | None) -> Edge:
+    """Returns the pipeline's edge as it would be if this job were the pipeline's only one."""
+    superseded_at, columns = _earliest(edge.replaced_at, retired_at), edge.input.columns
+    if edge.columns is not None:
+        spans = (
+            _Span(each.column, each.first_seen, _earliest(each.replaced_at, superseded_at)) for each in edge.columns
         )
-    }
-
-
-def derive_edges(
-    writes: Sequence[Write], completions: Mapping[int, list[Completion]], retired: Mapping[int, datetime]
-) -> list[Edge]:
-    """`completions` are by variant. `retired` gives the time at which a job was retired."""
-    contesting = rivals(writes)
-    by_source: dict[int, list[Edge]] = {}
-    for job, own in by_job(writes).items():
-        replaced = Replacements(own, completions) if job in contesting else None
-        for source, seen in sightings(own).items():
-            by_source.setdefault(source, []).append(job_edge(seen, replaced, retired.get(job)))
-    return [merge_edges(edges) for edges in by_source.values()]
-
-
-def sightings(writes: Iterable[Write]) -> dict[int, list[Sighting]]:
-    """By source."""
-    seen: dict[int, list[Sighting]] = {}
-    for write in writes:
-        for flow_input in write.flow.inputs:
-            seen.setdefault(flow_input.source, []).append((write, flow_input))
-    return seen
-
-
-def job_edge(seen: Sequence[Sighting], replaced: Replaced | None, retired_at: datetime | None) -> Edge:
-    """From one job's sightings of one source, oldest first. Of those with equal feeds, the outermost two suffice."""
-    newest, flow_input = seen[-1]
-    superseded_at = _earliest(replaced.after(newest.last_seen), retired_at) if replaced else retired_at
-    first_seen, columns = newest.first_seen, flow_input.columns
-    if len(seen) > 1:
-        first_seen = min(write.first_seen for write, _ in seen)
-        if any(other.columns != columns for _, other in seen):
-            columns = _encode_history(_column_history(seen, replaced, superseded_at), first_seen, superseded_at)
+        columns = _encode_history(spans, edge.first_seen, superseded_at)
     return Edge(
-        flow_input.source,
-        first_seen,
-        newest.last_seen,
+        edge.input.source,
+        edge.first_seen,
+        edge.last_seen,
         superseded_at,
-        newest.variant,
-        flow_input.coverage,
-        replaced is not None,
-        flow_input.waiting,
+        edge.variant,
+        edge.input.coverage,
+        edge.contested,
+        edge.input.waiting,
         columns,
     )
 
 
-def merge_edges(edges: Sequence[Edge]) -> Edge:
-    """Several jobs' edges from one source. Of those with an equal `likeness`, the outermost two suffice."""
-    if len(edges) == 1:
-        return edges[0]
+def merge_by_source(job_edges: Iterable[Edge]) -> list[Edge]:
+    """Of the edges with one source and one `shape_of`, only the first seen and the last seen need be given."""
+    by_source: dict[int, list[Edge]] = {}
+    for edge in job_edges:
+        by_source.setdefault(edge.source, []).append(edge)
+    return [edges[0] if len(edges) == 1 else _merge(edges) for edges in by_source.values()]
+
+
+def shape_of(edge: Edge) -> tuple[object, ...]:
+    """Returns all that merging takes from a job's edge, other than when it was seen."""
+    return edge.superseded_at, edge.coverage, edge.contested, edge.waiting, edge.columns
+
+
+def _merge(edges: Sequence[Edge]) -> Edge:
     first_seen, superseded_at = min(edge.first_seen for edge in edges), _latest(edge.superseded_at for edge in edges)
     standing = [edge for edge in edges if edge.superseded_at == superseded_at]
     newest = max(standing, key=lambda edge: (edge.last_seen, edge.variant))
@@ -121,38 +83,6 @@ def merge_edges(edges: Sequence[Edge]) -> Edge:
     )
 
 
-def likeness(edge: Edge) -> tuple[object, ...]:
-    """All that `merge_edges` takes from an edge, other than when it was seen."""
-    return edge.superseded_at, edge.coverage, edge.contested, edge.waiting, edge.columns
-
-
-class _Span(NamedTuple):
-    column: ColumnEdge
-    first_seen: datetime
-    superseded_at: datetime | None
-
-
-def _column_history(seen: Sequence[Sighting], replaced: Replaced | None, edge_end: datetime | None) -> list[_Span]:
-    first_seen: dict[ColumnKey, datetime] = {}
-    newest: dict[ColumnKey, tuple[ColumnEdge, datetime]] = {}
-    for write, flow_input in seen:
-        for column in decode_columns(flow_input.columns):
-            key = column.key
-            newest[key] = (column, write.last_seen)
-            first_seen[key] = min(write.first_seen, first_seen.get(key, write.first_seen))
-    edge_last_seen = seen[-1][0].last_seen
-    return [
-        _Span(
-            column,
-            first_seen[key],
-            _earliest(replaced.after(last_seen, key), edge_end)
-            if replaced and last_seen < edge_last_seen
-            else edge_end,
-        )
-        for key, (column, last_seen) in newest.items()
-    ]
-
-
 def _merge_columns(edges: Iterable[Edge]) -> list[_Span]:
     by_key: dict[ColumnKey, list[_Span]] = defaultdict(list)
     for edge in edges:
@@ -164,7 +94,7 @@ def _merge_columns(edges: Iterable[Edge]) -> list[_Span]:
         superseded_at = _latest(span.superseded_at for span in spans)
         column, *others = (span.column for span in spans if span.superseded_at == superseded_at)
         for other in others:
-            column = combine(column, other, column.masking and other.masking)  # one job that copies it unmasks it
+            column = combine(column, other, column.masking and other.masking)  # One job that copies it raw unmasks it.
         merged.append(_Span(column, min(span.first_seen for span in spans), superseded_at))
     return merged
 
@@ -187,7 +117,7 @@ def _earliest(one: datetime | None, other: datetime | None) -> datetime | None:
 
 
 def _latest(endings: Iterable[datetime | None]) -> datetime | None:
-    """None, which is no end at all, outlasts every time."""
+    """An ending of None means no end at all, so it outlasts every time."""
     latest = None
     for ending in endings:
         if ending is None:

@@ -1,4 +1,4 @@
-"""What one run's reports say flowed between assets."""
+"""Works out what flowed between assets, from one run's reports."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,11 +10,13 @@ from msgspec import Struct
 
 from lineway.base.errors import LinewayError
 from lineway.rules.lineage.columns import ColumnEdge, encode_columns
-from lineway.rules.lineage.evidence import ColumnLink, Report, Value
+from lineway.rules.lineage.evidence import ColumnLink, Report, Value, encode
 from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import Address
+from lineway.rules.naming.ids import content_id
 
 MAX_DATASET_PAIRS = 250_000
+_PAIRS_BEFORE_SHARING = 256
 
 
 class TooManyPairsError(LinewayError):
@@ -22,37 +24,41 @@ class TooManyPairsError(LinewayError):
 
 
 class Coverage(IntEnum):
-    """How much of an edge its column edges account for."""
+    """Says how much of an edge its column edges account for."""
 
     NONE = 0
-    VALUES = 1  # the producer does not report joins and filters
+    VALUES = 1  # The producer does not report joins and filters.
     FULL = 2
 
 
 class FlowInput(Value, frozen=True):
-    source: int  # asset
-    waiting: bool  # for one of its ends to be registered
+    source: int  # This is an asset.
+    waiting: bool  # The edge is hidden until the catalog has both of its ends.
     coverage: int
-    columns: bytes  # a list of ColumnEdge
+    columns: bytes  # This is an encoded list of ColumnEdge.
 
 
 class Flow(Value, frozen=True):
-    """One run's write to one asset."""
+    """Describes one run's write to one asset."""
 
     replaces: bool
     inputs: list[FlowInput]
+    shared: int | None = None  # This is the id of the content that lists further inputs, which other outputs have too.
 
 
 class Bound(Struct, frozen=True, gc=False):
+    """Gives an address with the asset that it is bound to."""
+
     address: Address
     asset: int
     waiting: bool
-    catalog_columns: Mapping[str, str]  # see `columns.spellings`
+    catalog_columns: Mapping[str, str]  # See `columns.spellings`.
 
 
 class RunLineage(NamedTuple):
     reads: set[int]
     writes: dict[int, Flow]
+    shared: dict[int, list[FlowInput]]  # These are the lists that the flows name.
 
 
 def column_maps_of(reports: Iterable[Report]) -> set[int]:
@@ -65,7 +71,7 @@ def column_maps_of(reports: Iterable[Report]) -> set[int]:
 
 
 def addresses_of(reports: Iterable[Report]) -> Iterator[int]:
-    """All but those that only column maps cite."""
+    """Yields the addresses that the reports name, apart from those that only their column maps cite."""
     for report in reports:
         for item in report.inputs:
             yield from item
@@ -120,21 +126,30 @@ def run_lineage(
             add_links(declared_links[target], declaration.column_map)
         inputs.update(*sources.values())
         links.update({target: found for target, found in declared_links.items() if found})
+        implied = _ImpliedInputs(ends, set(), set(), len(lifecycles))
     else:
-        sources = _implied_sources(inputs, {t: links[t] for t, changes in lifecycles.items() if "DROP" not in changes})
+        sources = {target: set(links[target]) for target, changes in lifecycles.items() if "DROP" not in changes}
+        implied = _ImpliedInputs(ends, inputs, inputs.difference(*sources.values()), len(lifecycles))
 
     spark = any(report.spark for report in reports)
     writes = {}
     for target, changes in lifecycles.items():
-        feeding = set() if "DROP" in changes else sources.get(target, set()) - {target}
+        if "DROP" in changes:
+            writes[target] = Flow(False, [])
+            continue
+        named = sources.get(target, set())
+        unnamed, shared = implied.of(ends[target], has_named_sources=bool(named))
         replaces = ("OVERWRITE" in changes or not spark) and "RENAME" not in changes and target not in inputs
-        feeds = [_feed(ends[source], ends[target], links[target].get(source, [])) for source in sorted(feeding)]
-        writes[target] = Flow(replaces and bool(feeds), feeds)
-    return RunLineage(inputs, writes)
+        own = [
+            _flow_input(ends[source], ends[target], links[target].get(source, []))
+            for source in sorted((named | unnamed) - {target})
+        ]
+        writes[target] = Flow(replaces and bool(own or shared), own, shared)
+    return RunLineage(inputs, writes, implied.shared)
 
 
 def _check_size(reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]]) -> None:
-    """By addresses, so that no later change of names can take a run over the limit."""
+    """This counts addresses and not assets, so that no later change of names can take a run over the limit."""
     outputs = {output for report in reports for output in report.outputs}
     if len(outputs) > 1 and all(report.declarations is None for report in reports):
         inputs = {item.address for report in reports for item in report.inputs}
@@ -143,14 +158,31 @@ def _check_size(reports: Sequence[Report], column_maps: Mapping[int, list[Column
             raise TooManyPairsError(f"The run's events together make over {MAX_DATASET_PAIRS} pairs of datasets")
 
 
-def _implied_sources(inputs: set[int], mentioned: Mapping[int, Iterable[int]]) -> dict[int, set[int]]:
-    """Column lineage decides; what it does not mention connects to all on the other side."""
-    unmentioned = inputs.difference(*mentioned.values())
-    return {target: {*sources, *unmentioned} if sources else inputs for target, sources in mentioned.items()}
+class _ImpliedInputs:
+    """Connects the inputs and outputs that column lineage does not mention to all on the other side.
+
+    A wide run lists such inputs once for all of its outputs, so that it costs its datasets and not their pairs.
+    """
+
+    def __init__(self, ends: Mapping[int, Bound], inputs: set[int], unmentioned: set[int], outputs: int) -> None:
+        self._ends, self._inputs, self._unmentioned, self._outputs = ends, inputs, unmentioned, outputs
+        self._list_ids: dict[tuple[bool, bool], int] = {}
+        self.shared: dict[int, list[FlowInput]] = {}
+
+    def of(self, target: Bound, has_named_sources: bool) -> tuple[set[int], int | None]:
+        """Returns the target's implied sources, or else the id of the shared list that holds them."""
+        sources = self._unmentioned if has_named_sources else self._inputs
+        if self._outputs == 1 or len(sources) * self._outputs <= _PAIRS_BEFORE_SHARING:
+            return sources, None
+        if (key := (has_named_sources, target.waiting)) not in self._list_ids:
+            listed = [_flow_input(self._ends[source], target, []) for source in sorted(sources)]
+            self._list_ids[key] = content_id(encode(listed))
+            self.shared[self._list_ids[key]] = listed
+        return set(), self._list_ids[key]
 
 
 class _Citations:
-    """What addresses mean within one run."""
+    """Decides which of a run's datasets an address in its column lineage means."""
 
     def __init__(self, reports: Sequence[Report], bound: Mapping[int, Bound]) -> None:
         self._bound = bound
@@ -163,7 +195,7 @@ class _Citations:
             self._meanings[address][end.asset] = end
 
     def meaning(self, address: int) -> Bound | None:
-        """None where it could mean two of the run's datasets."""
+        """Returns None where the address could mean two of the run's datasets."""
         if not (found := self._meanings.get(address)):
             end = self._bound[address]
             found = self._endings.get(_spelling(end.address)) or {end.asset: end}
@@ -187,7 +219,7 @@ def _spelling(address: Address) -> tuple[str, ...]:
     return (address.namespace, *fqn.split(address.name.lower())) if address.kind == "table" else ()
 
 
-def _feed(source: Bound, target: Bound, links: list[ColumnLink]) -> FlowInput:
+def _flow_input(source: Bound, target: Bound, links: list[ColumnLink]) -> FlowInput:
     coverage = Coverage.NONE
     if links:
         coverage = Coverage.FULL if any(link.subtypes or not link.direct for link in links) else Coverage.VALUES

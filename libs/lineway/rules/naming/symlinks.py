@@ -85,13 +85,16 @@ def _better_names(named: Mapping[int, Identity], linked_tables: Mapping[int, Ite
     return better
 
 
-def _end(key: int, step: Mapping[int, int], named: Mapping[int, Identity]) -> int:
+def _end(key: int, step: dict[int, int], named: Mapping[int, Identity]) -> int:
+    """Follows `step` to its end, or to the best name in a loop, and shortens the way there for the next caller."""
     visited: dict[int, int] = {}
-    while key in step:
+    while key in step and step[key] != key:
         if key in visited:
-            return max(list(visited)[visited[key] :], key=lambda member: _rank(named[member]))
+            key = max(list(visited)[visited[key] :], key=lambda member: _rank(named[member]))
+            break
         visited[key] = len(visited)
         key = step[key]
+    step.update(dict.fromkeys(visited, key))
     return key
 
 

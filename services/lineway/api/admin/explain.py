@@ -68,7 +68,7 @@ async def explain(
     seen = await db.fetchval(_SQL["seen"], address.id, address.namespace, address.name, not job_namespace)
     found = await survey(db, rules, [address.id], unstored=[address])
     service = Services(rules).of(address.namespace, address.scope)
-    asset = found.landings[address.id].asset
+    asset = found.destinations[address.id].asset
     waiting = asset.entry is None and not rules.settings.auto_create_entities
     problem, fix = _problem(address.namespace, service, asset.fqn, waiting, list(asset.tied)) or (None, None)
     return Explanation(
@@ -98,7 +98,7 @@ async def list_unresolved(db: Db, limit: Annotated[int, Query(ge=1, le=10_000)] 
 
 
 def _steps(address: Address, service: Service, found: Neighbourhood) -> list[Step]:
-    own, asset = found.identities[address.id], found.landings[address.id].asset
+    own, asset = found.identities[address.id], found.destinations[address.id].asset
     how = "no mapping or catalog service has it, so the namespace is its own service"
     if service.rule != "unmapped":
         how = f"the service comes from the {service.rule} {service.key}"
@@ -109,10 +109,10 @@ def _steps(address: Address, service: Service, found: Neighbourhood) -> list[Ste
         Step(rule="; ".join(own.rules) or "the name is put together", result=own.fqn),
     ]
     if asset.key != own.key:
-        claims = [claim for claim in found.claims if found.identities[claim.location].key == own.key]
+        symlinks = [symlink for symlink in found.symlinks if found.identities[symlink.location].key == own.key]
         rule = "a table at the same location has the same last two parts and a better source"
-        if claims:
-            by_catalog = any(claim.registered for claim in claims)
+        if symlinks:
+            by_catalog = any(symlink.registered for symlink in symlinks)
             rule = "the catalog gives it as a table's location" if by_catalog else "its newest symlink names a table"
         steps.append(Step(rule=rule, result=asset.fqn))
     elif asset.fqn != own.fqn:

@@ -42,7 +42,7 @@ async def preview_of(db: Connection, settings: LineageSettings) -> Preview:
     destinations: dict[str, set[str]] = defaultdict(set)
     for address, binding in found.stored.items():
         if before := assets.get(binding.asset):
-            after = found.landings[address].asset
+            after = found.destinations[address].asset
             origins[after.fqn, after.entry is None and not settings.auto_create_entities].add(before)
             destinations[before[0]].add(after.fqn)
     moves = sorted(_moves(origins, destinations), key=lambda move: (move.change != "merge", move.after))

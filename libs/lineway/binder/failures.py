@@ -1,0 +1,58 @@
+"""Narrows failed work down to what is at fault, and makes that a dead letter on its third try."""
+
+from math import isqrt
+
+from lineway.binder.pieces import Piece, WorkRow
+from lineway.rules.naming.ids import fqn_key
+from lineway.store.archive import chunks_of_run, events_in_chunk
+from lineway.store.database import Connection, load_queries
+from lineway.store.dead_letters import add_dead_letters, give_up
+from lineway.store.work import Kind
+
+MAX_TRIES = 3
+_SQL = load_queries(__file__)
+_CHUNKS_TO_CONSULT = 100
+
+
+async def split_or_give_up(piece: Piece, error: Exception) -> None:
+    """The second try takes a row in parts, and the third takes each id alone. Each part is a piece of its own."""
+    for row in piece.rows:
+        if row.tries >= MAX_TRIES:
+            await _give_up(piece.connection, row, error)
+            continue
+        items = list(row.dated_ids().items())
+        size = isqrt(len(items)) if row.tries < MAX_TRIES - 1 else 1
+        for start in range(0, len(items), size):
+            piece.later(row.kind, dict(items[start : start + size]), bulk=True, pipeline=row.pipeline, tries=row.tries)
+
+
+async def _give_up(connection: Connection, row: WorkRow, error: Exception) -> None:
+    """The evidence stays stored, and retrying the dead letter queues its variant again."""
+    (subject,), variant = row.ids, None
+    if row.kind in (Kind.VARIANT, Kind.FLOW):
+        variant = subject
+    elif row.kind == Kind.UNIT:
+        variant = await connection.fetchval(_SQL["forget_unit"], subject, row.pipeline)
+    elif row.kind == Kind.ADDRESS:
+        # Runs that name the address wait until it has an asset, so it gets one under its name as given.
+        if name := await connection.fetchval(_SQL["unbound_name"], subject):
+            await connection.execute(_SQL["bind_as_given"], subject, name, fqn_key(name))
+        await report_address(connection, subject, error)
+        return
+    await connection.execute("UPDATE variant SET set_aside = true WHERE id = $1", variant)
+    await _report(connection, variant, f'{{"{row.kind}": {subject}}}', error)
+
+
+async def report_address(connection: Connection, address: int, error: Exception) -> None:
+    """Makes a dead letter of an event of a job that named this address."""
+    await _report(
+        connection, await connection.fetchval(_SQL["variant_naming"], address), f'{{"address": {address}}}', error
+    )
+
+
+async def _report(connection: Connection, variant: int | None, stand_in: str, error: Exception) -> None:
+    """The letter holds the last event of one of the variant's runs, or `stand_in` if the archive has none."""
+    key = await connection.fetchval("SELECT key FROM run WHERE variant = $1 LIMIT 1", variant)
+    chunks = await chunks_of_run(connection, key, 0, _CHUNKS_TO_CONSULT) if key else []
+    events = await events_in_chunk(connection, key, chunks[-1]) if chunks else []
+    await add_dead_letters(connection, [give_up(events[-1] if events else stand_in.encode(), "binder", error)])
