@@ -41,7 +41,7 @@ def lines(server, *arguments, status=0):
 def test_changes_lists_columns_edges_and_failures(server):
     assert list(filter(None, lines(server, "changes", "--since", at(2)))) == [
         "Columns",
-        "2026-03-01T03:00:00Z users - email, + address",
+        "2026-03-01T03:00:00Z users + address, email no longer seen",
         "Edges",
         "+ contacts → list [dag]",
         "~ users → contacts [copy]",
