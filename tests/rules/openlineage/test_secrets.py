@@ -73,6 +73,35 @@ TEXTS = [
     "basic.auth.user.info=§",
     "SET fs.azure.account.key.acct.dfs.core.windows.net=§",
     "-----BEGIN RSA PRIVATE KEY-----§-----END RSA PRIVATE KEY-----",
+    "aws configure set aws_secret_access_key § --profile etl",
+    "airflow variables set db_password '§'",
+    "git config --global user.password §",
+    "https://app.azurewebsites.net/api/load?code=§&day=1",
+    "https://acme.webhook.office.com/webhookb2/§",
+    "https://discord.com/api/webhooks/§",
+    "https://api.telegram.org/bot§/sendMessage",
+    "DATABRICKS_PAT=§ DB_PW=§ SENTRY_DSN=§ run",
+    "deploy --parameters ParameterKey=DbPassword,ParameterValue=§ ParameterKey=Size,ParameterValue=2",
+    "[{'ParameterKey': 'DbPassword', 'ParameterValue': '§'}]",
+    "V1EnvVar(name='DB_PASSWORD', value='§')",
+    "- name: DB_PASSWORD\n  value: §\n- name: HOME",
+    "SELECT aes_encrypt(c,'§') FROM t",
+    "SELECT AES_DECRYPT(unbase64(concat(a, 'x')), unhex('§'), 'GCM', 'DEFAULT') FROM t",
+    "SELECT aes_encrypt(aes_decrypt(c, '§'), '§'), 'kept' FROM t",
+    "SELECT pgp_sym_encrypt(\"email\", '§', 'cipher-algo=aes256'), hmac(a, '§', 'sha256') FROM t",
+    "SELECT encrypt('aes-256-gcm', email, '§'), EncryptByPassPhrase('§', email) FROM t",
+    'F.aes_encrypt(F.col("email"), F.lit("§"))',
+    "SELECT * FROM s3('https://b.s3.amazonaws.com/f.csv', 'AKID', '§', 'CSV', 'a Int8')",
+    "SELECT * FROM s3Cluster('main', 'https://b.s3.amazonaws.com/f', 'AKID', '§', '§')",
+    "SELECT * FROM postgresql('db:5432', 'shop', 'orders', 'etl', '§', 'sales')",
+    "SELECT * FROM remote('db', shop.orders, 'etl', '§', rand())",
+    "CREATE DATABASE shop ENGINE = PostgreSQL('db:5432', 'shop', 'etl', '§', 'sales')",
+    "beeline -u 'jdbc:hive2://h:10000/shop;ssl=true' -n etl \\\n  -p § -f load.sql",
+    "/opt/bin/sqlcmd -S db -U sa -P '§' && redis-cli -a § ping",
+    "docker login -u etl -p § registry.example.com",
+    "['beeline', '-n', 'etl', '-p', '§']",
+    "mariadb-dump -u etl -p§ shop",
+    "SELECT 1 FROM t WHERE API_KEY = '§'",
 ]
 STRUCTURES = [
     {"properties": {"spark.hadoop.fs.s3a.secret.key": "§", "spark.master": "yarn"}},
@@ -83,6 +112,11 @@ STRUCTURES = [
     {"conf": [["spark.ssl.keyPassword", "§"], ["spark.master", "yarn"]]},
     {"headers": {"Authorization": ["§"]}},
     {"password": {"value": "§"}},
+    {"DATABRICKS_PAT": "§", "DB_PW": "§", "SENTRY_DSN": "§", "TEAMS_WEBHOOK_URL": "§", "DATE_KEY": "20260101"},
+    [{"ParameterKey": "DbPassword", "ParameterValue": "§"}, {"option_value": "§", "option_name": "api_key"}],
+    {"args": ["beeline", "-n", "etl", "-p", "§"], "then": ["mkdir", "-p", "out"]},
+    {"args": ["aws", "configure", "set", "aws_secret_access_key", "§"]},
+    {"CUSTOMER_KEY": 42, "STRIPE_KEY": "§"},
     {"secrets": {"db": "§", "rotated": True, "queue": "§"}},
 ]
 LINEAGE = [
@@ -111,6 +145,16 @@ LINEAGE = [
     "Rows are identified by their bearer instrument",
     "refresh_token.load_password",
     "load --password-file /run/pw --partition-key day",
+    "SELECT 1 FROM sales WHERE DATE_KEY = '20260101' AND STORE_KEY = 'NY-17' AND account_key = '7'",
+    "LOAD_KEY=2026-01-01 run --input_path=/data --file_pattern=x",
+    "https://api.example.com/rates?code=USD&auth=KERBEROS",
+    "beeline -f load.sql && mkdir -p out; ssh -p 22 host",
+    "mysql -u etl -p shop -P 3306",
+    "failed to set password for etl",
+    "UPDATE t SET kind = token, value = 5",
+    """SELECT aes_encrypt(doc ->> 'email', "key_column", 'GCM'), 'x' FROM t""",
+    "SELECT * FROM s3('https://b.s3.amazonaws.com/f.csv', 'CSV', 'a Int8', 'gzip')",
+    "SELECT * FROM s3('https://b.s3.amazonaws.com/f.csv', NOSIGN, 'Parquet')",
 ]
 
 
@@ -142,6 +186,19 @@ def test_what_is_no_event_is_scrubbed_as_well(structure, ending):
     assert b"wombat" not in scrub_anything(body)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"])
+def test_a_body_in_wide_characters_is_scrubbed(encoding):
+    body = '{"job": "∀ 注文", "password": "Zq8-wombat", "url": "pg://etl:Zq8-wombat@db"}'.encode(encoding)
+    assert scrub_anything(body).decode() == '{"job": "∀ 注文", "password": "***", "url": "pg://etl:***@db"}'
+    for damaged in (body[:-1], body[1:], b"\0\0\0\0\x07" + body):
+        assert b"wombat" not in scrub_anything(damaged).replace(b"\0", b"")
+
+
+def test_binary_without_a_secret_is_kept_as_it_is():
+    body = b"\0\0\0\0\x07\xff\xfe\0avro"
+    assert scrub_anything(body) == body
+
+
 @pytest.mark.parametrize("password", ["p@ss", "p/ss", "p:ss", "p@s/s:#?", "a'b", "12345", "pä;ß"])
 @pytest.mark.parametrize("host", ["db", "db.internal:5432"])
 def test_url_password_may_hold_punctuation(password, host):
@@ -161,6 +218,8 @@ def test_url_password_may_hold_punctuation(password, host):
         ("postgres://etl:p@a.b/c@db:5432/shop", "postgres://etl:***@db:5432/shop"),
         ("PASSWORD 'it''s' LOGIN", "PASSWORD '***' LOGIN"),
         ("PASSWORD 'cut off", "PASSWORD '***"),
+        (f"got dapi{'0f' * 16} and ghp_{'a1' * 18} back", "got *** and *** back"),
+        ("https://api.telegram.org/bot123:AAb-c/getMe", "https://api.telegram.org/bot***/getMe"),
         ("got eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.c2ln back", "got *** back"),
         ("https://0123456789abcdef01234567@example.com/r.git", "https://***@example.com/r.git"),
     ],

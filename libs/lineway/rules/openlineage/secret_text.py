@@ -7,10 +7,15 @@ Each finder yields the spans to mask, left to right. To keep time linear, a patt
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from ahocorasick_rs import BytesAhoCorasick
+
+from lineway.rules.openlineage.secret_calls import CALL_HINTS, call_secrets
+from lineway.rules.openlineage.secret_commands import COMMAND_HINTS, command_passwords
 from lineway.rules.openlineage.secret_names import LONGEST_NAME, STEMS, is_secret_name, may_be_secret
 
 MASK = b"***"
 Span = tuple[int, int]
+_WINDOW = 1 << 16
 
 _QUOTED = re.compile(
     rb"""(?sx) '{3}(?!')(.*?)(?:'{3}|\Z) | "{3}(?!")(.*?)(?:"{3}|\Z)
@@ -40,8 +45,18 @@ _JWT = re.compile(rb"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]*+)")
 _BEARER = re.compile(rb"(?i)\bbearer +(?:bearer +)?(?![a-z]{1,15}(?![\w~+/=-]))([\w.~+/=-]{6,}+)")
 _SIGNED_URL = re.compile(rb"(?i)[?&;](?:sig|signature|x-amz-signature|x-goog-signature|key)=([^\s&;\"']++)")
 _BASIC_AUTH_OPTION = re.compile(rb"\bcurl\b[^\n]{0,256}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,128}+:([^\s\"']++)")
-_MYSQL_OPTION = re.compile(rb"\bmysql(?:dump)? [^\n]{0,256}?(?<= )-p(?:'([^']++)|\"([^\"]++)|([^\s\"']++))")
-_SLACK_WEBHOOK = re.compile(rb"hooks\.slack\.com/\w++/([\w/-]++)")
+# A short `code` is more likely a country's than a credential, and tells two datasets apart.
+_CODE_IN_URL = re.compile(rb"[?&](?:code|auth)=(?![A-Za-z_-]{0,15}+(?![^\s&;\"']))([^\s&;\"']{6,}+)")
+_WEBHOOK = re.compile(
+    rb"""(?x) (?: hooks\.(?:slack|zapier|chime)\.\w++/\w++/ | \.office(?:365)?\.com/webhook\w*+/
+    | discord(?:app)?\.com/api/(?:v\d++/)?webhooks/ ) ([\w/@.=-]++)
+    | api\.telegram\.org/(?:file/)?bot([\w:%-]++)"""
+)
+# Databricks, GitHub, GitLab and Slack start their tokens with a mark of their own.
+_MARKED_TOKEN = re.compile(
+    rb"(?<![\w-])(?:dapi[0-9a-f]{32}(?:-\d)?|gh[ps]_\w{36,}+|github_pat_\w{50,}+"
+    rb"|glpat-[\w.-]{20,}+|xox[abp]-[\w-]{20,}+)"
+)
 
 _SQL_KEYWORD = re.compile(
     rb"(?i)\b(?:(identified(?:\s++with\s++\w++)?\s++(?:by(?:\s++(?:password|values))?|as))\s++"
@@ -55,7 +70,7 @@ _QUERY = re.compile(rb"(?i)\b(?:select\s|update\s++\S{1,256}+\s[^;]{0,64}?\bset\
 _STEM_TO_END_OF_NAME = re.compile(rb"(?:%s)[\w.-]*+" % b"|".join(map(re.escape, STEMS)))
 _NAME = re.compile(rb"[\w.-]*+")
 _SEPARATOR = re.compile(
-    rb"""(?x) (?P<pair> \\*+["'],\s*+\\*+["']value\\*+["']\s*+:\s*+ )
+    rb"""(?x) (?P<pair> \\*+["']? (?:,|\r?\n) \s*+ \\*+["']? \w{0,16}?[vV]alue \\*+["']? [ \t]*+ [:=] [ \t]*+ )
     | (?P<element> (?:</name>\s*+<value)?> )
     | (?P<comma> \\*+["']\s*+,\s*+ )
     | (?P<tuple> , )
@@ -64,6 +79,10 @@ _SEPARATOR = re.compile(
 )
 _STRING_PREFIX = re.compile(rb"(?:[NEbru]|(?i:password)\()(?=[\"'])")
 _SETTER = re.compile(rb"(?i)(?:option|set|config|conf|put|setproperty|setdefault)\(\s*\\*[\"']\Z")
+_NAME_OF_A_PAIR = re.compile(rb"(?i)(?:name|key)\s*[:=]\s*\Z")
+_SET_COMMAND = re.compile(
+    rb"(?:\b(?:configure|config|variables|secrets?) set|\bgit config|\bsetenv|\bsetx)(?: --\w+)? \Z"
+)
 _ELEMENT_TEXT = re.compile(rb"([^<]*+)</")
 _OPENS_A_GROUP = re.compile(rb"(?i)\{|[\[(]\s*+(?:[\"'{\[(\])\\]|[\w.]++\s*+=|select\s)")
 _REST_OF_ARGUMENT = {quote: re.compile(rb"([^%s\n=]{1,256}+)%s(?!\S)" % (quote, quote)) for quote in (b"'", b'"')}
@@ -98,13 +117,24 @@ def scrub_text(text: bytes) -> bytes:
     """Masking can change how the rest reads, so repeat until nothing changes; text that never settles is all masked."""
     for _ in range(4):
         before = text
-        lower = text.lower()
+        found = _hints_in(text)
         for hints, finder in _FINDERS:
-            if any(map(lower.__contains__, hints)):
+            if not found.isdisjoint(hints):
                 text = replace_spans(text, ((start, end, MASK) for start, end in finder(text)))
         if text == before:
             return text
     return MASK
+
+
+def lowered_windows(text: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yield the text in lower case, in overlapping pieces with their offsets. This bounds a search's list of hits."""
+    for start in range(0, len(text), _WINDOW):
+        yield start, text[start : start + _WINDOW + _LONGEST_HINT].lower()
+
+
+def _hints_in(text: bytes) -> set[bytes]:
+    hits = (_HINT_SEARCH.find_matches_as_indexes(window, overlapping=True) for _, window in lowered_windows(text))
+    return {_ALL_HINTS[pattern] for each in hits for pattern, _, _ in each}
 
 
 def replace_spans(text: bytes, edits: Iterable[tuple[int, int, bytes]]) -> bytes:
@@ -170,7 +200,7 @@ def _named_values(text: bytes) -> Iterator[Span]:
         if span := _value_after(text, name, separator, in_query=in_query):
             quotes += text.count(b"'", position, span[0])
             position = counted = span[1]
-            if may_be_secret(text[span[0] : span[1]]):
+            if may_be_secret(text[span[0] : span[1]], name[0], in_query):
                 yield span
 
 
@@ -179,9 +209,11 @@ def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes],
     kind, start = separator.lastgroup, separator.end()
     before = text[max(name.start() - 32, 0) : name.start()]
     opener = before.rstrip(b" ")[-1:] if before.rstrip(b" ").endswith(b";") else before[-1:]
-    is_flag = name[0].startswith(b"-")
+    is_flag = name[0].startswith(b"-") or _SET_COMMAND.search(before) is not None
     is_property = name[0].startswith((b"spark.", b"fs."))
     if opener == b"/" and b"teradata:" not in text[max(name.start() - 256, 0) : name.start()]:
+        return None
+    if kind == "pair" and opener not in (b"'", b'"') and not _NAME_OF_A_PAIR.search(before):
         return None
     if kind == "comma" and not (is_flag or is_property or _SETTER.search(before)):
         return None
@@ -204,8 +236,10 @@ def _value_after(text: bytes, name: re.Match[bytes], separator: re.Match[bytes],
     if kind == "equals" and (braced := _BRACED.match(text, start)):
         return _inner(braced) if may_be_secret(braced[0]) else (start, start)
 
-    if kind in ("pair", "comma") or _OPENS_A_GROUP.match(text, start):
+    if kind == "comma" or _OPENS_A_GROUP.match(text, start):
         return None
+    if kind == "pair":
+        return _bare_value(text, start, b",")
     if opener in _REST_OF_ARGUMENT and separator[0] == b"=" and (rest := _REST_OF_ARGUMENT[opener].match(text, start)):
         return _inner(rest)
     if kind == "space" and (not (is_flag or is_property) or text.startswith(b"--", start)):
@@ -240,8 +274,14 @@ _FINDERS: tuple[tuple[tuple[bytes, ...], Callable[[bytes], Iterator[Span]]], ...
     ((b"bearer ",), _matches_of(_BEARER)),
     ((b"eyj",), _matches_of(_JWT)),
     ((b"curl ",), _matches_of(_BASIC_AUTH_OPTION)),
-    ((b"mysql -", b"mysqldump "), _matches_of(_MYSQL_OPTION)),
-    ((b"hooks.slack",), _matches_of(_SLACK_WEBHOOK)),
+    ((b"code=", b"auth="), _matches_of(_CODE_IN_URL)),
+    ((b"hooks.", b"webhook", b"telegram"), _matches_of(_WEBHOOK)),
+    ((b"dapi", b"ghp_", b"ghs_", b"_pat", b"glpat", b"xox"), _matches_of(_MARKED_TOKEN)),
+    (COMMAND_HINTS, command_passwords),
+    (CALL_HINTS, call_secrets),
 )
-# Text that holds none of these, in lower case, holds no secret.
-HINTS = tuple(sorted({hint for hints, _ in _FINDERS for hint in hints}))
+_ALL_HINTS = sorted({hint for hints, _ in _FINDERS for hint in hints})
+_HINT_SEARCH = BytesAhoCorasick(_ALL_HINTS)
+_LONGEST_HINT = max(map(len, _ALL_HINTS))
+# Text that holds none of these, in lower case, holds no secret. A hint that contains another would add nothing.
+HINTS = [hint for hint in _ALL_HINTS if not any(other in hint and other != hint for other in _ALL_HINTS)]
