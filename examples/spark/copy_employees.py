@@ -11,14 +11,14 @@ SETTINGS = {
     "spark.openlineage.transport.type": "http",
     "spark.openlineage.transport.url": os.environ.get("LINEWAY_URL", "http://127.0.0.1:8585"),
     "spark.openlineage.transport.endpoint": "/api/v1/openlineage/lineage",
-    "spark.openlineage.transport.auth.type": "api_key",
-    "spark.openlineage.transport.auth.apiKey": os.environ["LINEWAY_TOKEN"],
     "spark.openlineage.namespace": "my_spark_namespace",
     "spark.openlineage.parentJobName": "my_pipeline_name",
     "spark.openlineage.parentRunId": str(uuid.uuid4()),
-    # Lineage does not need this one. Without it, the Spark UI shows the token.
-    "spark.redaction.regex": "(?i)secret|password|token|access[.]?key|api[._]?key",
 }
+# A setting would put the token on Java's command line, which `ps` shows, so the listener gets it from the environment.
+os.environ["OPENLINEAGE__TRANSPORT__TYPE"] = "http"
+os.environ["OPENLINEAGE__TRANSPORT__AUTH__TYPE"] = "api_key"
+os.environ["OPENLINEAGE__TRANSPORT__AUTH__API_KEY"] = os.environ["LINEWAY_TOKEN"]
 DATABASE = os.environ.get("MYSQL_URL", "jdbc:mysql://localhost:3306/hr")
 LOGIN = {
     "driver": "com.mysql.cj.jdbc.Driver",

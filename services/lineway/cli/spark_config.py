@@ -12,7 +12,12 @@ from lineway.integrations.spark.settings import NEWEST_LISTENER, SPARK_2_LISTENE
 @click.command()
 @click.option("--format", "form", type=click.Choice(list(FORMATS)), default="pyspark", help="How Spark is started.")
 @click.option("--url", envvar="LINEWAY_URL", show_envvar=True, help="Lineway's address, as the Spark driver sees it.")
-@click.option("--token", help="An ingest token. LINEWAY_TOKEN is not used, since it is often an admin's.")
+@click.option(
+    "--token",
+    envvar="LINEWAY_SPARK_TOKEN",
+    show_envvar=True,
+    help="An ingest token. LINEWAY_TOKEN is not used, since it is often an admin's.",
+)
 @click.option("--namespace", default=SparkSetup.namespace, help="Groups jobs, as by team or cluster.")
 @click.option("--pipeline", help="The pipeline's name, in place of the application's.")
 @click.option("--spark", default=SparkSetup.spark, metavar="VERSION", help="Spark's version: 2.4, 3.x or 4.x.")

@@ -34,11 +34,20 @@ def test_python_reads_back_the_same_text(text):
 @example(AWKWARD)
 def test_a_real_shell_passes_on_the_same_text(text):
     setup = SparkSetup(url=URL, token=text, pipeline=text)
-    script = formats.spark_submit(setup).replace("spark-submit", r"printf '%s\n'", 1)
-    words = subprocess.check_output(["sh", "-c", script, "sh", "my job.py"], text=True).splitlines()
-    assert words.pop() == "my job.py"
+    show = r"printenv OPENLINEAGE__TRANSPORT__AUTH__API_KEY; printf '%s\n'"
+    script = formats.spark_submit(setup).replace("spark-submit --deploy-mode client", show, 1)
+    token, *words, job = subprocess.check_output(["sh", "-c", script, "sh", "my job.py"], text=True).splitlines()
+    assert (token, job) == (text, "my job.py")
     assert set(words[::2]) == {"--conf"}
-    assert dict(word.split("=", 1) for word in words[1::2]) == spark_settings(setup)
+    without_transport = {key: value for key, value in spark_settings(setup).items() if "transport" not in key}
+    assert dict(word.split("=", 1) for word in words[1::2]) == without_transport
+
+
+@pytest.mark.parametrize("mode", [["--deploy-mode", "cluster"], ["--deploy-mode=cluster"]])
+def test_the_script_refuses_a_driver_that_its_token_would_not_reach(mode):
+    script = formats.spark_submit(SparkSetup(url=URL)).replace("spark-submit", "true")
+    done = subprocess.run(["sh", "-c", script, "sh", *mode, "job.py"], capture_output=True, text=True)
+    assert done.returncode == 2 and "--format properties" in done.stderr
 
 
 def test_properties_escape_backslashes():
@@ -57,6 +66,7 @@ def test_glue_chains_its_settings_in_one_parameter():
     ("form", "choices", "message"),
     [
         ("glue", {"namespace": "a --conf spark.master=x"}, "namespace cannot hold one"),
+        ("spark-submit", {"listener": "1.22.0"}, "from the environment"),
         ("glue", {"jar": "/opt/listener.jar"}, "from S3"),
         ("databricks", {"jar": "listener.jar"}, "path on the cluster"),
         ("databricks", {"spark": "2.4"}, "would show the token"),

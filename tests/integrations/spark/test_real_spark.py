@@ -82,4 +82,7 @@ def test_spark_submit_with_a_local_jar_sends_to_both_servers_and_keeps_sparks_ow
     assert_received(lineway, f"/lineway{INGEST_ROUTE}", OURS)
     assert_received(openmetadata, INGEST_ROUTE, THEIRS)
     assert len(lineway.posts) == len(openmetadata.posts)
+    command = (tmp_path / "command.txt").read_text()
+    assert "spark.extraListeners" in command
+    assert OURS not in command and THEIRS not in command
     assert_ui_hides_secrets(tmp_path)

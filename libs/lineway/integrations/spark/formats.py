@@ -12,10 +12,10 @@ from lineway.base.errors import LinewayError
 from lineway.integrations.spark.settings import (
     LISTENER_CLASS,
     SparkSetup,
-    driver_variables,
     listener_settings,
     spark_settings,
     transport_settings,
+    transport_variables,
 )
 
 # Databricks fills its Spark UI through this listener, which setting spark.extraListeners would otherwise drop.
@@ -25,6 +25,12 @@ VARIABLES_NOTE = (
     "# Spark 2.4's REST API shows every setting, so the token goes in the environment.\n"
     "# That reaches only a driver started from here. For any other, use `--format openlineage-yml`.\n"
 )
+SUBMIT_HEAD = """\
+# `ps` shows every option, so the token goes in the environment, which reaches only a driver on this machine.
+case " $* " in *" --deploy-mode"[\\ =]"cluster "*)
+  echo 'For cluster mode, use `lineway spark-config --format properties` instead of this script.' >&2; exit 2
+esac
+"""
 FILE_NOTE = (
     "# Spark 2.4's REST API shows every setting, so Lineway's address and token are not among these.\n"
     "# Save `--format openlineage-yml` as openlineage.yml in the driver's working folder, or in its ~/.openlineage/.\n"
@@ -38,7 +44,7 @@ START_JAVA = (
 
 def pyspark(setup: SparkSetup) -> str:
     """Python that starts Spark and creates the session."""
-    variables, settings = driver_variables(setup), spark_settings(setup)
+    variables, settings = transport_variables(setup) if setup.is_spark_2 else {}, spark_settings(setup)
     head = "from pyspark import SparkConf, SparkContext\nfrom pyspark.sql import SparkSession\n\n"
     if variables:
         assignments = "".join(f"os.environ[{_json(name)}] = {_json(value)}\n" for name, value in variables.items())
@@ -50,12 +56,12 @@ def pyspark(setup: SparkSetup) -> str:
 
 
 def spark_submit(setup: SparkSetup) -> str:
-    """A shell script that takes the job and its arguments."""
-    variables, settings = driver_variables(setup), spark_settings(setup)
-    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
-    options = [f"--conf {shlex.quote(f'{key}={value}')}" for key, value in settings.items()]
-    command = " \\\n  ".join(["spark-submit", *options, '"$@"']) + "\n"
-    return VARIABLES_NOTE + exports + command if variables else command
+    """A shell script that takes the job and its arguments. It keeps the token off every command line."""
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in transport_variables(setup).items())
+    settings = [f"{key}={value}" for key, value in spark_settings(setup).items() if ".transport." not in key]
+    options = [f"--conf {shlex.quote(setting)}" for setting in settings]
+    # The mode is named so that a default of `cluster` in spark-defaults.conf cannot silently lose the lineage.
+    return SUBMIT_HEAD + exports + " \\\n  ".join(["spark-submit --deploy-mode client", *options, '"$@"']) + "\n"
 
 
 def properties(setup: SparkSetup) -> str:

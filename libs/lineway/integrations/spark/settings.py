@@ -19,6 +19,7 @@ OPENMETADATA_TOKEN_PLACEHOLDER = "<openmetadata-bot-token>"
 REDACTION_PATTERN = "(?i)secret|password|token|access[.]?key|api[._]?key"
 
 SPARK_2_LISTENER = "1.36.0"  # No later listener runs on Spark 2.4.
+FIRST_LISTENER_WITH_VARIABLES = "1.24.2"  # This is the oldest release known to document them.
 NEWEST_LISTENER = "1.53.0"
 
 
@@ -93,10 +94,14 @@ def listener_settings(setup: SparkSetup) -> dict[str, str]:
     return _under("spark.openlineage", transport | job) | {"spark.redaction.regex": REDACTION_PATTERN}
 
 
-def driver_variables(setup: SparkSetup) -> dict[str, str]:
-    """Return the environment that a command or program must give the driver's JVM when it starts it."""
-    transport = transport_settings(setup) if setup.is_spark_2 else {}
-    return {_variable_name(key): value for key, value in transport.items()}
+def transport_variables(setup: SparkSetup) -> dict[str, str]:
+    """Return the transport as variables for the driver's environment, which neither `ps` nor the Spark UI shows."""
+    if _numbers(setup.listener_version) < _numbers(FIRST_LISTENER_WITH_VARIABLES):
+        raise LinewayError(
+            f"Listeners before {FIRST_LISTENER_WITH_VARIABLES} may not take the token from the environment; "
+            "use a later one, or the format `properties`"
+        )
+    return {_variable_name(key): value for key, value in transport_settings(setup).items()}
 
 
 def transport_settings(setup: SparkSetup) -> dict[str, str]:
