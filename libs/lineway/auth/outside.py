@@ -6,6 +6,7 @@ Its keys are held in memory and in Postgres and refreshed in the background, so 
 import asyncio
 import time
 from contextlib import aclosing, suppress
+from ipaddress import ip_address
 from math import inf
 from typing import Any
 
@@ -42,12 +43,22 @@ class _KeySet(msgspec.Struct):
     keys: list[dict[str, Any]]
 
 
+def _is_on_this_machine(url: str) -> bool:
+    with suppress(ValueError, httpx2.InvalidURL):
+        host = httpx2.URL(url).host
+        return host == "localhost" or ip_address(host).is_loopback
+    return False
+
+
 class OutsideIssuer:
     def __init__(self, config: Config, url: str) -> None:
         self._dsn, self._url, self._issuer = config.dsn, url, config.outside_issuer
         self._subjects = [name for each in config.outside_subjects.split(",") if (name := each.strip())]
-        if not url.startswith(("https://", "http://")):
-            raise LinewayError("LINEWAY_OUTSIDE_JWKS_URL is like https://catalog.example.com/api/v1/system/config/jwks")
+        if not (url.startswith("https://") or (url.startswith("http://") and _is_on_this_machine(url))):
+            raise LinewayError(
+                "LINEWAY_OUTSIDE_JWKS_URL must be like https://catalog.example.com/api/v1/system/config/jwks. "
+                "Plain http is only for localhost, since whoever can alter the keys on their way can send events."
+            )
         if not self._subjects:
             raise LinewayError("Set LINEWAY_OUTSIDE_SUBJECTS to the bots that may send events, with commas between")
         if self._issuer == ISSUER:
@@ -57,7 +68,8 @@ class OutsideIssuer:
         self._verified: LRUCache[str, tuple[Caller, float]] = LRUCache(4096)
         self._revoked: LRUCache[str, bool] = LRUCache(4096)
         self._refreshes = Refreshes()
-        self._http = httpx2.AsyncClient(timeout=_FETCH_SECONDS)
+        # A proxy from the environment would carry plain http off this machine.
+        self._http = httpx2.AsyncClient(timeout=_FETCH_SECONDS, trust_env=url.startswith("https://"))
         self._outage: str | None = None
 
     async def __call__(self, token: str) -> Caller:

@@ -4,6 +4,8 @@ import jwt
 import pytest
 
 from lineway.auth import outside
+from lineway.auth.outside import OutsideIssuer
+from lineway.base.config import Config
 from lineway.base.errors import LinewayError
 from tests.integrations.openmetadata.beside import trusting
 from tests.integrations.openmetadata.stand_in import Refusal, StandIn
@@ -95,3 +97,18 @@ def test_the_issuers_outage_stops_nobody_even_after_a_restart(migrated_url):
         assert status(lineway, catalog.bot_token("two")) == 503
         with catalog.serving():
             assert verdict(lineway, catalog.bot_token("two")) == 200
+
+
+def issuer_at(url):
+    return OutsideIssuer(Config(database_url="postgresql://unused", outside_subjects="bot"), url)
+
+
+@pytest.mark.parametrize("host", ["catalog.example.com", "192.0.2.1", "localhost.example.com", "localhost@example.com"])
+def test_keys_may_not_come_over_plain_http_from_another_host(host):
+    with pytest.raises(LinewayError, match="only for localhost"):
+        issuer_at(f"http://{host}/jwks")
+
+
+@pytest.mark.parametrize("origin", ["https://catalog.example.com", "http://localhost:8585", "http://[::1]"])
+def test_keys_may_come_over_https_or_from_this_machine(origin):
+    assert isinstance(issuer_at(f"{origin}/jwks"), OutsideIssuer)
