@@ -7,7 +7,7 @@ from lineway.store.database import connect, connect_worker
 from tests.support.servers import fetch
 
 
-@pytest.mark.parametrize("mark", "/?#")
+@pytest.mark.parametrize("mark", "/@")
 async def test_a_url_that_cannot_be_read_is_explained_without_its_password(database_url, mark):
     url = f"postgresql://etl:hunter{mark}hunter@{database_url.rpartition('@')[2]}"
     with pytest.raises(LinewayError, match="%2F") as caught:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import asyncpg
 
-from lineway.base.errors import LinewayError
+from lineway.store.connecting import open_connection
 
 if TYPE_CHECKING:
     Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -42,15 +42,7 @@ def load_queries(module_file: str) -> dict[str, str]:
 
 @asynccontextmanager
 async def connect(dsn: str, command_timeout: float | None = None) -> AsyncIterator[Connection]:
-    try:
-        connection = await asyncpg.connect(dsn, timeout=CONNECT_TIMEOUT, command_timeout=command_timeout)
-    except DATABASE_ERRORS:
-        raise
-    except ValueError:  # Its message may quote part of the password.
-        raise LinewayError(
-            "The database URL cannot be read. It is like postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
-            "with any / ? # or @ in the password written as %2F %3F %23 or %40"
-        ) from None
+    connection = await open_connection(dsn, timeout=CONNECT_TIMEOUT, command_timeout=command_timeout)
     try:
         yield connection
     finally:

@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.serving.guard import NeedsToken, caller_of
+from lineway.store.connecting import open_connection
 from lineway.store.database import CONNECT_TIMEOUT, DATABASE_ERRORS, Connection, Pool, is_data_fault
 
 _ACQUIRE_SECONDS = 10
@@ -45,6 +46,7 @@ async def open_pool(dsn: str, settings: str = "") -> Pool:
         dsn,
         min_size=0,
         max_size=10,
+        connect=open_connection,
         timeout=CONNECT_TIMEOUT,
         command_timeout=_COMMAND_SECONDS,
         init=configure,

@@ -13,7 +13,7 @@ from lineway.base.errors import LinewayError
 from lineway.base.logs import configure_logging
 from lineway.base.tasks import Worker
 from lineway.serving.process import Process, Service, serve
-from lineway.store.database import CONNECT_TIMEOUT, DATABASE_ERRORS, connect
+from lineway.store.database import DATABASE_ERRORS, connect
 from lineway.store.migrate import require_current_tables
 
 
@@ -22,7 +22,7 @@ async def version_check(process: Process) -> AsyncIterator[None]:
     """Refuse a database of another version. If Postgres is down, the process starts, and checks once it is back."""
 
     async def check() -> None:
-        async with connect(process.config.dsn, CONNECT_TIMEOUT) as connection:
+        async with connect(process.config.dsn, command_timeout=3) as connection:
             await require_current_tables(connection)
 
     async def check_later(worker: Worker) -> None:

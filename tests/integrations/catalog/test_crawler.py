@@ -47,6 +47,7 @@ def test_ways_to_give_a_password(shop):
     for url in (
         f"postgres://{user}:p@s/s@{address}",
         f"jdbc:postgresql://{address}?user={user}&password=p@s/s&sslmode=disable",
+        f"postgres://{user}:p@s/s@{address}?connect_timeout=9&channel_binding=prefer&options=-c%20jit%3Doff",
     ):
         assert Database(url).namespace == f"postgres://{shop.hostname}:{shop.port}"
         assert len(crawl(url)) == 2

@@ -4,7 +4,9 @@ import asyncio
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
+from urllib.parse import quote, urlencode
 
 from sqlalchemy import URL, Connection, NullPool, create_engine, inspect, make_url
 from sqlalchemy.exc import ArgumentError, SAWarning
@@ -15,6 +17,7 @@ from lineway.integrations.catalog.reflection import schema_tables
 from lineway.integrations.catalog.tables import DEFAULT_PART, SYSTEM_SCHEMAS, Table
 from lineway.rules.naming import fqn
 from lineway.rules.naming.namespaces import parse_namespace
+from lineway.store.connecting import open_connection
 
 CONNECT_SECONDS = 10
 _EXAMPLE_URL = "postgresql://user@host:5432/database"
@@ -24,7 +27,6 @@ _DRIVERS = {
     "mysql": "mysql+pymysql",
     "mariadb": "mysql+pymysql",
 }
-_TIMEOUT_OPTIONS = {"asyncpg": "timeout", "pymysql": "connect_timeout"}
 _PARAMETERS = re.compile(r"(?=\?\w+=)")
 
 
@@ -51,8 +53,7 @@ class Database:
                 return self._read(connection, service, schemas, on_schema)
 
         try:
-            timeout = _TIMEOUT_OPTIONS.get(self._url.get_driver_name())
-            options = {"poolclass": NullPool, "connect_args": {timeout: CONNECT_SECONDS} if timeout else {}}
+            options = {"poolclass": NullPool, **_connect_options(self._url)}
             if self._url.get_dialect().is_async:
                 return asyncio.run(_read_async(self._url, options, read))
             with create_engine(self._url, **options).connect() as connection:
@@ -100,11 +101,18 @@ def _for_driver(url: URL, password: str | None) -> URL:
     query = dict(url.query)
     user, given = query.pop("user", url.username), query.pop("password", url.password) or password
     driver = _DRIVERS.get(url.drivername, url.drivername)
-    if driver == "postgresql+asyncpg" and "sslmode" in query:
-        query["ssl"] = query.pop("sslmode")
     return url.set(
         drivername=driver, username=str(user) if user else None, password=str(given) if given else None, query=query
     )
+
+
+def _connect_options(url: URL) -> dict[str, Any]:
+    if url.get_driver_name() != "asyncpg":
+        return {"connect_args": {"connect_timeout": CONNECT_SECONDS} if url.get_driver_name() == "pymysql" else {}}
+    # SQLAlchemy would take each of libpq's parameters for an argument of asyncpg.
+    query = urlencode(url.query, doseq=True, quote_via=quote)
+    address = url.set(drivername="postgresql", query={}).render_as_string(hide_password=False)
+    return {"async_creator": partial(open_connection, f"{address}?{query}", timeout=CONNECT_SECONDS)}
 
 
 async def _read_async(url: URL, options: dict[str, Any], read: Callable[[Connection], list[Table]]) -> list[Table]:
