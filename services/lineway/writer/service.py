@@ -22,6 +22,7 @@ from lineway.stream.consume import FetchedRecords, RestartFromStoredError, consu
 from lineway.stream.kafka import KAFKA_ERRORS, Names
 from lineway.stream.messages import Resolved, origin, read_message
 from lineway.stream.progress import Reached, ReachedByPartition
+from lineway.writer.deadline import Deadline
 
 _RETRY_SECONDS = 1
 
@@ -29,16 +30,18 @@ _RETRY_SECONDS = 1
 @asynccontextmanager
 async def writer_service(process: Process) -> AsyncIterator[None]:
     process.workers.append(
-        Worker("writer", partial(_write_forever, process.config), DATABASE_ERRORS + KAFKA_ERRORS, drains=True)
+        Worker(
+            "writer", partial(_write_forever, process.config, Deadline()), DATABASE_ERRORS + KAFKA_ERRORS, drains=True
+        )
     )
     yield
 
 
-async def _write_forever(config: Config, worker: Worker) -> None:
+async def _write_forever(config: Config, deadline: Deadline, worker: Worker) -> None:
     """Each new connection starts from the offsets stored in Postgres, so a restored database catches up by itself."""
     names = Names(config.kafka)
     async with connect_worker(config.dsn) as connection:
-        stage = _WriterStage(connection, config.kafka)
+        stage = _WriterStage(connection, config.kafka, deadline)
         await consume(config.kafka, names.writer_group, [names.resolved, names.dead_letters], stage, worker)
 
 
@@ -46,8 +49,8 @@ class _WriterStage:
     batch_bytes = 4 << 20
     gather_ms = 35
 
-    def __init__(self, connection: Connection, config: KafkaConfig) -> None:
-        self._names = Names(config)
+    def __init__(self, connection: Connection, config: KafkaConfig, deadline: Deadline) -> None:
+        self._connection, self._names, self._deadline = connection, Names(config), deadline
         self._writer, self._notice = EvidenceWriter(connection), WriteFailureNotice(connection)
         self._positions = WorkerPositions(connection, config)
 
@@ -59,9 +62,12 @@ class _WriterStage:
         return self._positions.generation
 
     async def process(self, batch: FetchedRecords) -> None:
-        await self._positions.require_current()
-        if not batch:
-            return
+        with self._deadline.enforced(self._connection, adapt=bool(batch)):
+            await self._positions.require_current()
+            if batch:
+                await self._store(batch)
+
+    async def _store(self, batch: FetchedRecords) -> None:
         resolved: list[Resolved] = []
         letters: list[DeadLetter] = []
         for record in chain.from_iterable(batch.values()):
