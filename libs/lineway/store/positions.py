@@ -54,7 +54,7 @@ async def add_missing(connection: Connection, positions: Iterable[Position]) -> 
 async def locked(connection: Connection, generation: str) -> AsyncIterator[bool]:
     """A transaction in which nobody else moves a position. It yields False if `generation` is over."""
     async with connection.transaction():
-        await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '5s'")
+        await connection.execute(_SQL["end_if_frozen"])
         current = await connection.fetchval(
             "SELECT true FROM stream_state WHERE generation = $1 FOR UPDATE", generation
         )

@@ -14,6 +14,10 @@ WHERE excluded.next_offset > old.next_offset
 -- name: add_missing
 INSERT INTO consumer_offset SELECT * FROM unnest($1::consumer_offset[]) ON CONFLICT DO NOTHING
 
+-- name: end_if_frozen
+-- The API and the resolvers repair on ordinary connections. A session with a worker's name is ended if it falls silent.
+SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL application_name = 'lineway worker'
+
 -- name: lock
 -- Workers lock these rows in the same order, so nobody deadlocks.
 SELECT FROM consumer_offset ORDER BY topic COLLATE "C", partition FOR UPDATE

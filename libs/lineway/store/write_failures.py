@@ -16,7 +16,7 @@ _CAUSES: dict[type[asyncpg.PostgresError], str] = {
     asyncpg.ReadOnlySQLTransactionError: "it is read-only",
 }
 WRITE_FAILURES = tuple(_CAUSES)
-_PREFIX = "lineway cannot write: "
+_PREFIX = "lineway worker cannot write: "
 _SET_NAME = "SELECT set_config('application_name', $1, false)"
 _log = structlog.get_logger()
 
