@@ -74,7 +74,9 @@ def test_why_shows_the_job_columns_and_sql(server):
 
 
 def test_show_and_search(server):
-    assert {"address text", "2026-03-01T03:00:00Z - email, + address"} <= set(lines(server, "show", "users"))
+    assert {"address text", "2026-03-01T03:00:00Z + address, email no longer seen"} <= set(
+        lines(server, "show", "users")
+    )
     assert {"Reads", "contacts", "dag.mail last seen 2026-03-01T04:00:00Z"} <= set(lines(server, "show", "dag"))
     assert lines(server, "search", "users", "addr")[1:] == ["column users.address", ""]
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -16,7 +17,10 @@ from lineway.auth.tokens import ALGORITHM, ISSUER, Scope
 from lineway.base.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from lineway.base.tasks import Worker
 from lineway.rules.naming.ids import token_number
+from lineway.rules.naming.patterns import FqnPatterns
+from lineway.rules.naming.settings import NamingRules
 from lineway.store.database import connect
+from lineway.store.settings import load_rules
 
 _REFRESH_SECONDS = 1.0
 _MIN_REFRESH_GAP = 0.05
@@ -29,6 +33,7 @@ class Caller:
     scopes: frozenset[str]
     namespaces: frozenset[str] | None = None
     token: int = 0  # Evidence names the caller's token by this number.
+    datasets: FqnPatterns | None = None
 
     def require(self, scope: Scope) -> None:
         if scope not in self.scopes and "admin" not in self.scopes:
@@ -42,9 +47,13 @@ class _Key(NamedTuple):
     revoked_at: float
 
 
+_patterns = lru_cache(maxsize=4096)(FqnPatterns)  # Keys are read again every second.
+
+
 def _key(row: Record) -> _Key:
     namespaces = row["namespaces"] and frozenset(row["namespaces"])
-    caller = Caller(row["name"], frozenset(row["scopes"]), namespaces, token_number(row["id"]))
+    datasets = _patterns(tuple(row["datasets"])) if row["datasets"] else None
+    caller = Caller(row["name"], frozenset(row["scopes"]), namespaces, token_number(row["id"]), datasets)
     expires_at, revoked_at = (row[name].timestamp() if row[name] else inf for name in ("expires_at", "revoked_at"))
     return _Key(caller, row["public_key"], expires_at, revoked_at)
 
@@ -57,6 +66,7 @@ class Keyring:
         self._refreshes = Refreshes()
         self.loaded = False
         self.ingest_enabled = True
+        self.naming_rules = NamingRules()  # These are kept fresh only while some token is confined to datasets.
         # If it is set, this verifies the tokens of another issuer.
         self.outside_issuer: Callable[[str], Awaitable[Caller]] | None = None
 
@@ -103,12 +113,16 @@ class Keyring:
 
     async def keep_fresh(self, worker: Worker) -> None:
         async with connect(self._dsn, command_timeout=5) as connection:
+            rules_version = None
             while not worker.stopping:
                 refreshed = self._refreshes.begin()
                 rows = await connection.fetch("SELECT * FROM token")
-                self.ingest_enabled = await connection.fetchval(
-                    "SELECT value -> 'enabled' IS DISTINCT FROM 'false' FROM settings"
+                (settings,) = await connection.fetch(
+                    "SELECT version, value -> 'enabled' IS DISTINCT FROM 'false' AS enabled FROM settings"
                 )
+                self.ingest_enabled = settings["enabled"]
+                if settings["version"] != rules_version and any(row["datasets"] for row in rows):
+                    self.naming_rules, rules_version = await load_rules(connection), settings["version"]
                 self._keys = {row["id"]: _key(row) for row in rows}
                 self.loaded = True
                 refreshed.set()

@@ -6,7 +6,7 @@ anything that could sign another.
 
 import secrets
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -21,19 +21,22 @@ ALGORITHM = "EdDSA"
 ISSUER = "lineway"
 DIRECT_ACTOR = "(database access)"
 Scope = Literal["ingest", "read", "admin"]
-_COLUMNS = "id, name, scopes, namespaces, created_at, expires_at, revoked_at"
+_COLUMNS = "id, name, scopes, namespaces, datasets, created_at, expires_at, revoked_at"
 
 
 class TokenRequest(Model):
     name: Text = Field(min_length=1, max_length=200)
     scopes: list[Scope] = Field(min_length=1, description="`admin` includes the others.")
     namespaces: list[Text] | None = Field(None, min_length=1, description="The job namespaces it may send events of.")
+    datasets: list[Annotated[Text, Field(min_length=1, max_length=1000)]] | None = Field(
+        None, min_length=1, max_length=1000, description="FQNs, with `*`, of what it may write or describe."
+    )
     days: float | None = Field(None, gt=0, le=36_500, description="Days until it expires. Default: never.")
 
     @model_validator(mode="after")
     def _only_ingest_is_confined(self) -> "TokenRequest":
-        if self.namespaces and set(self.scopes) != {"ingest"}:
-            raise ValueError("namespaces confine only ingest, so the token can have no other scope")
+        if (self.namespaces or self.datasets) and set(self.scopes) != {"ingest"}:
+            raise ValueError("namespaces and datasets confine only ingest, so the token can have no other scope")
         return self
 
 
@@ -42,6 +45,7 @@ class TokenInfo(Model):
     name: str
     scopes: list[Scope]
     namespaces: list[str] | None
+    datasets: list[str] | None
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
@@ -61,10 +65,11 @@ async def create_token(connection: Connection, request: TokenRequest, actor: str
     async with connection.transaction():
         (row,) = await connection.fetch(
             f"""
-            INSERT INTO token (id, name, scopes, namespaces, public_key, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
-            RETURNING {_COLUMNS}
+            INSERT INTO token (id, name, scopes, namespaces, datasets, public_key, expires_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING {_COLUMNS}
             """,
-            *(key_id, request.name, scopes, request.namespaces, key.public_key().public_bytes_raw(), expires_at),
+            *(key_id, request.name, scopes, request.namespaces, request.datasets),
+            *(key.public_key().public_bytes_raw(), expires_at),
         )
         await audit.record(connection, actor, "token.create", id=key_id, **request.model_dump())
     return IssuedToken(**row, token=jwt.encode(claims, key, ALGORITHM, {"kid": key_id}))
@@ -96,5 +101,7 @@ async def rotate_token(
         old = await revoke_token(connection, token_id, actor, grace)
         days = (old.expires_at - old.created_at) / timedelta(days=1) if old.expires_at else None
         # Two clocks gave those times, so the lifetime may be a little outside what a request may ask for.
-        request = TokenRequest.model_construct(name=old.name, scopes=old.scopes, namespaces=old.namespaces, days=days)
+        request = TokenRequest.model_construct(
+            **old.model_dump(include=set(TokenRequest.model_fields), by_alias=False), days=days
+        )
         return await create_token(connection, request, actor)

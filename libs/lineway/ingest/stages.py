@@ -22,7 +22,7 @@ from lineway.store.settings import load_event_types
 CHUNK_EVENTS = 500
 CHUNK_BYTES = 4 << 20
 _SLOW_EVENT_BYTES = 1 << 20
-_resolving = threading.Lock()  # `resolve` keeps a cache and a compressor that only one thread may use at a time.
+resolving = threading.Lock()  # `resolve` keeps a cache and a compressor that only one thread may use at a time.
 _RESOLVED = Counter("lineway_events_resolved", "Events turned into facts.")
 _WRITTEN = Counter("lineway_events_written", "Events stored in Postgres.")
 
@@ -60,7 +60,7 @@ def resolve_events(
     while pending:
         chunk = pending.pop()
         try:
-            with _resolving:
+            with resolving:
                 resolved.append(resolve(chunk, event_types, archived))
             _RESOLVED.inc(len(chunk))
         except Exception as error:  # Resolving does no I/O, so a retry would fail in the same way.

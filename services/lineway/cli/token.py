@@ -53,11 +53,18 @@ def token() -> None:
 @click.argument("name")
 @click.option("--scope", "scopes", multiple=True, type=click.Choice(get_args(Scope)), default=["ingest"])
 @click.option("--namespace", "namespaces", multiple=True, help="Confine an ingest token to this job namespace.")
+@click.option("--dataset", "datasets", multiple=True, help="Let an ingest token write only FQNs like this, with *.")
 @click.option("--days", type=float, help="Expire after this long.  [default: never]")
-def create(name: str, scopes: list[Scope], namespaces: list[str], days: float | None) -> None:
+def create(name: str, scopes: list[Scope], namespaces: list[str], datasets: list[str], days: float | None) -> None:
     """Print a new token. Options other than --days can be repeated."""
     try:
-        request = TokenRequest(name=name, scopes=list(scopes), namespaces=list(namespaces) or None, days=days)
+        request = TokenRequest(
+            name=name,
+            scopes=list(scopes),
+            namespaces=list(namespaces) or None,
+            datasets=list(datasets) or None,
+            days=days,
+        )
     except ValidationError as error:
         raise LinewayError(fields_at_fault(error.errors()).removeprefix(": ")) from None
     _show(_do(lambda db: tokens.create_token(db, request), IssuedToken, "POST", "", json=request.model_dump()))
@@ -69,8 +76,9 @@ def list_() -> None:
     rows = []
     for each in _do(tokens.list_tokens, list[TokenInfo], "GET", ""):
         times = (time and f"{time:%Y-%m-%d %H:%M}" for time in (each.created_at, each.expires_at, each.revoked_at))
-        rows.append((each.id, each.name, " ".join(each.scopes), " ".join(each.namespaces or ()), *times))
-    print_table(("Id", "Name", "Scopes", "Namespaces", "Created (UTC)", "Expires", "Revoked"), rows)
+        rights = (" ".join(names or ()) for names in (each.scopes, each.namespaces, each.datasets))
+        rows.append((each.id, each.name, *rights, *times))
+    print_table(("Id", "Name", "Scopes", "Namespaces", "Datasets", "Created (UTC)", "Expires", "Revoked"), rows)
 
 
 @token.command()

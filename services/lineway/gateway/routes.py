@@ -6,12 +6,12 @@ from prometheus_client import Counter
 from token_bucket import Limiter, MemoryStorage
 
 from lineway.auth.keyring import Caller, Keyring
-from lineway.base.errors import ForbiddenError, LinewayError, UnavailableError
+from lineway.base.errors import LinewayError, UnavailableError
 from lineway.gateway.batches import MAX_BATCH_EVENTS, split_batch
+from lineway.gateway.confinement import confine
 from lineway.gateway.rounds import Rounds
 from lineway.ingest.stages import admit, in_thread_if_large
 from lineway.rules.openlineage.events import Event
-from lineway.rules.openlineage.facets import ancestors, by_name
 from lineway.serving.bodies import Allowance, read_body
 
 PATHS = ("/api/v1/openlineage/lineage", "/api/v1/lineage")
@@ -48,7 +48,7 @@ class Ingest:
         with _CountingRefusals(), Allowance() as allowance:
             caller = await self._caller(request)
             self._limit_rate(caller, 1)
-            event = await _admit_for(caller, await read_body(request, allowance))
+            event = await self._admit(caller, await read_body(request, allowance))
             if refused := await self.rounds.submit([event]):
                 raise refused[0]
         _ACCEPTED_EVENTS.inc()
@@ -64,7 +64,7 @@ class Ingest:
             failures: dict[int, LinewayError] = {}
             for index, body in enumerate(bodies):
                 try:
-                    admitted[index] = await _admit_for(caller, bytes(body))
+                    admitted[index] = await self._admit(caller, bytes(body))
                 except LinewayError as error:
                     failures[index] = error
             if admitted:
@@ -90,6 +90,10 @@ class Ingest:
             raise UnavailableError("Ingest is switched off: the setting `enabled` is false")
         return caller
 
+    async def _admit(self, caller: Caller, body: bytes) -> Event:
+        rules = self.keyring.naming_rules
+        return await in_thread_if_large(len(body), lambda: confine(admit(body, caller.token), caller, rules))
+
     def _limit_rate(self, caller: Caller, events: int) -> None:
         """Counts by the token's name, so that a token and its rotated successor share one budget."""
         if not self._limiter.consume(caller.name or "?", events):
@@ -103,16 +107,3 @@ class _CountingRefusals:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if isinstance(error, LinewayError):
             _REFUSALS.labels(error.status).inc()
-
-
-async def _admit_for(caller: Caller, body: bytes) -> Event:
-    event = await in_thread_if_large(len(body), lambda: admit(body, caller.token))
-    if caller.namespaces is not None:
-        job, run = event.envelope.job, event.envelope.run
-        if job is None:
-            raise ForbiddenError("A token that is confined to job namespaces cannot send dataset events")
-        related = ancestors(by_name(run.facets)) if run else ()
-        for namespace in (job.namespace, *(ancestor.namespace for ancestor in related if ancestor)):
-            if namespace not in caller.namespaces:
-                raise ForbiddenError(f"The token does not cover the job namespace {namespace!r}")
-    return event

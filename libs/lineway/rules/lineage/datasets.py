@@ -19,6 +19,8 @@ from lineway.rules.openlineage.events import Dataset, InvalidEventError
 from lineway.rules.openlineage.facets import by_name, read
 
 MAX_ADDRESSES = 20_000  # The binder names all the addresses of an event together, while other new names wait.
+ONLY_READ_FACET = "lineway_onlyRead"  # The gateway adds it to an input that the sender's token may not describe.
+_NAMING_FACETS = ("catalog", "dataSource")
 
 
 class TooManyAddressesError(InvalidEventError):
@@ -93,6 +95,7 @@ class ParsedDataset:
     sightings: list[Sighting]
     assertions: list[Assertion]
     declaration: Declaration | None
+    only_read: bool  # The event says nothing of it but that the job read it.
 
 
 def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABITS) -> ParsedDataset | None:
@@ -110,6 +113,10 @@ def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABI
 
 def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits) -> ParsedDataset:
     facets = by_name(raw)
+    if only_read := ONLY_READ_FACET in facets:
+        # A path's symlink still shows which table this job read, but links the two for no one else.
+        kept = (*_NAMING_FACETS, "symlinks") if address.kind == "path" else _NAMING_FACETS
+        facets = {name: facets[name] for name in kept if name in facets}
     mentions = Mentions(job_namespace, {address.id: address})
     table, symlinks = _symlinks(address, read(facets, "symlinks", shapes.Symlinks), mentions)
 
@@ -139,9 +146,10 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
         mentions,
         Input(address.id, table),
         Output(address.id, table, lifecycle, previous, map_id),
-        sightings,
+        [Sighting(table, NOTHING, NOTHING)] if only_read else sightings,
         read_assertions(facets),
         mentions.declaration(address.id, lineage) if lineage and declared else None,
+        only_read,
     )
 
 

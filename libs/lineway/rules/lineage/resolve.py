@@ -208,6 +208,7 @@ def _measures(
     return [
         measure
         for dataset, parsed_dataset in zip(datasets, parsed_datasets)  # noqa: B905
-        if dataset and parsed_dataset and (len(raw := facets_of(dataset)) > _EMPTY_FACETS or parsed_dataset.assertions)
+        if dataset and parsed_dataset and not parsed_dataset.only_read
+        if (len(raw := facets_of(dataset)) > _EMPTY_FACETS or parsed_dataset.assertions)
         if (measure := read_measure(parsed_dataset.as_input.table, by_name(raw), parsed_dataset.assertions))
     ]

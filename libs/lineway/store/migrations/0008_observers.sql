@@ -54,4 +54,7 @@ CREATE TYPE run_fact AS (
     application boolean, child_failed boolean, mentioned_as text, query bytea, failure bytea, read bytea, written bytea
 );
 
+-- An ingest token may write or describe only the assets whose FQNs match one of these patterns.
+ALTER TABLE token ADD datasets text[];
+
 -- migrate: rollback

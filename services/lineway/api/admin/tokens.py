@@ -18,12 +18,14 @@ class Rights(Model):
     name: str
     scopes: list[str]
     namespaces: list[str] | None
+    datasets: list[str] | None
 
 
 @router.get("/self")
 async def get_own_rights(caller: AnyCaller) -> Rights:
     namespaces = None if caller.namespaces is None else sorted(caller.namespaces)
-    return Rights(name=caller.name, scopes=sorted(caller.scopes), namespaces=namespaces)
+    datasets = None if caller.datasets is None else caller.datasets.patterns
+    return Rights(name=caller.name, scopes=sorted(caller.scopes), namespaces=namespaces, datasets=datasets)
 
 
 @router.get("", dependencies=[ADMIN])
