@@ -48,6 +48,8 @@ select "X", Y from Public."Mixed"
     replace out <public.Mixed> X=public.Mixed.X y=public.Mixed.y
 select user as k, "user" as l from u
     replace out <u> k=const l=u.user
+select x, y from a order by id is distinct from x, 2
+    replace out <a> x=a.x y=a.y | ~a.id ~a.x ~a.y
 select gone from a
     replace out <a> gone=a.gone
 select * from part
@@ -275,6 +277,8 @@ merge into t using (select x as q, y as p, id from a) s on t.p = s.p when matche
     update t <a> q=a.x p=a.y | ~a.id ~a.y ~t.p
 create temp view s using csv options (path '/in/s'); cache table c as select k from s; create table k as select k from c
     replace k </in/s> k=/in/s.k
+use d; insert into t (p) select k from some_view
+    append d.t p=?? | ??
 insert overwrite directory '/out' select x from a
     replace /out <a> x=a.x
 create table if not exists d.k (m int, n int) using delta; insert into d.k select x, y from a

@@ -77,6 +77,11 @@ def test_the_statements_of_an_incremental_dbt_model():
     assert analysis.temporary == (name("t__dbt_tmp"),)
 
 
+def test_a_column_is_not_taken_for_masked_because_an_alias_of_its_name_is():
+    (write,) = analysed("select md5(email) as email, email as raw from u", "snowflake").writes
+    assert [(each.target_column, each.masking) for each in write.edges] == [("email", True), ("raw", False)]
+
+
 def test_the_location_of_a_table():
     (write,) = analysed("create table d.k (m int) using delta location 's3://lake/k'", "spark").writes
     assert (write.location, write.columns, write.sources) == ("s3://lake/k", ("m",), ())

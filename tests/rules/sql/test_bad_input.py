@@ -22,6 +22,8 @@ PAST_A_LIMIT = {
     "brackets": ("postgres", "select " + "(" * 65 + "x" + ")" * 65, "nested over"),
     "prefixes": ("postgres", "select " + "not " * 20_000 + "x", "tokens in a row"),
     "froms": ("duckdb", "from a, " * 20_000, "tokens in a row"),
+    "joins": ("postgres", "select x from a" + " join a" * 35_000, "1,000 joins"),
+    "types": ("bigquery", "select cast(x as " + "struct<a int, b " * 15_000, "tokens in a row"),
     "subscripts": ("postgres", "select x" + "[1]" * 400, "too many steps"),
     "structs": ("bigquery", "select " + "struct(" * 40 + "x" + ")" * 40, "too many steps"),
     "joins with no condition": ("postgres", "select x from a" + " join b" * 40, "too many steps"),
@@ -55,6 +57,16 @@ def test_long_queries_below_the_limits_are_read(sql):
     analysis = analysed(sql)
     assert described(analysis) == "replace out <a> k=a.x"
     assert all(len(edge.expression) <= 300 for edge in analysis.writes[0].edges)
+
+
+def test_a_statement_that_takes_too_many_steps_does_not_cost_those_after_it():
+    _, costly, _ = PAST_A_LIMIT["columns that double"]
+    assert described(analysed([costly, "insert into t (p) select x from a"])) == "append t <a> p=a.x; problem 1"
+
+
+def test_a_table_with_too_many_column_edges_keeps_its_sources():
+    total, copies = " + ".join(f"c{n}" for n in range(400)), ", ".join(f"s as k{n}" for n in range(400))
+    assert described(analysed(f"select {copies} from (select {total} as s from u) z")) == "replace out <u> | ?? ?u.*"
 
 
 def mutated(sql, others, chance):

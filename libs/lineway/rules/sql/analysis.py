@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 from lineway.rules.sql import findings
 from lineway.rules.sql.definitions import named_as_known
-from lineway.rules.sql.dialects import SPARK, Dialect
-from lineway.rules.sql.limits import MAX_WORK, UnreadableError
+from lineway.rules.sql.dialects import Dialect
+from lineway.rules.sql.limits import TOO_DEEP, UnreadableError
 from lineway.rules.sql.parsing import parse_script
 from lineway.rules.sql.results import Analysis, Name, Problem, Read, Schema, Schemas, TablesNamed, Write
 from lineway.rules.sql.statements import Run, run_script
@@ -35,7 +35,7 @@ class Script:
             (names[key], content, findings.mode_of(key, content)) for key, content in findings.lasting(tables).items()
         ]
         written = {name for name, _, _ in held}
-        unsure = {name for name in run.sources if self.dialect in SPARK and len(name.parts) == 1} - written
+        unsure = {name for name in run.sources if name in tables.unqualified} - written
         return TablesNamed(
             reads=tuple(sorted(run.sources.keys() - unsure)),
             writes=tuple(sorted(name for name, _, mode in held if mode != "rename")),
@@ -60,16 +60,19 @@ class Script:
         the target's complete schema, by position.
         """
         run = run_script(self._parsed, self.dialect, schemas)
-        run.work.left = MAX_WORK  # What was traced before the steps ran out is still reported.
+        run.work.start_again()  # What was traced before the steps ran out is still reported.
         problems = run.problems
         writes: list[Write] = []
         reads: list[Read] = []
         try:
             if target and run.queries and not findings.lasting(run.tables):
                 _make_target(run, target)
-            writes, reads = findings.writes(run.tables), _reads(run)
+            writes = findings.writes(run.tables)
+            reads = _reads(run)
         except UnreadableError as error:
             problems.append(Problem(self._parsed[-1].number, str(error), ""))
+        except RecursionError:
+            problems.append(Problem(self._parsed[-1].number, TOO_DEEP, ""))
         return Analysis(tuple(writes), tuple(reads), tuple(problems), _temporary(run))
 
 

@@ -1,48 +1,28 @@
 """Finds the source columns of an expression, and the role of each."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
 
 from sqlglot import exp
 
 from lineway.rules.sql.names import output_name, spelling
+from lineway.rules.sql.roles import ARRANGED, INDIRECT_ARGUMENTS, MASKS, habits
 from lineway.rules.sql.scopes import Scope
 from lineway.rules.sql.values import (
     AGGREGATION,
     CONDITIONAL,
     FILTER,
-    GROUP_BY,
-    SORT,
     TRANSFORMATION,
-    WINDOW,
     Field,
     Relation,
     Value,
     opaque,
 )
 
-_MASKS = re.compile(r"md5|sha\d*(?:digest|_|$)|hash|crc32|fingerprint|^(?:hmac|digest|crypt|mask)|encrypt")
-_COUNTS = (exp.Count, exp.CountIf, exp.ApproxDistinct)
-_OF_ONE_ROW = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
 _KEEPS_SHAPE = (exp.ArrayAgg, exp.AnyValue, exp.First, exp.Last, exp.Explode, exp.IgnoreNulls, exp.Order, exp.Limit)
 _LEAVES = {exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.JSONPath, exp.Placeholder}
+_METHOD = "A name before a function may be a column or a schema."
 _DATE_PART = re.compile(r"(?:year|quarter|month|week|day|hour|minute|(?:milli|micro)?second)s?|do[wy]|epoch|dd|mm|yy")
-# The arguments that only choose or order the values of the others.
-_INDIRECT_ARGUMENTS: dict[type, dict[str, int]] = {
-    exp.Case: {"this": CONDITIONAL},
-    exp.If: {"this": CONDITIONAL},
-    exp.Nvl2: {"this": CONDITIONAL},
-    exp.Nullif: {"expression": CONDITIONAL},
-    exp.Filter: {"expression": FILTER},
-    exp.Order: {"expressions": SORT},
-    exp.HavingMax: {"expression": FILTER},
-    exp.ArgMax: {"expression": SORT},
-    exp.ArgMin: {"expression": SORT},
-    exp.Grouping: {"expressions": GROUP_BY},
-    exp.In: {"query": FILTER},
-    exp.Window: {"partition_by": WINDOW, "order": WINDOW, "spec": WINDOW},
-}
 
 
 def trace(node: exp.Expr, scope: Scope) -> Value:
@@ -71,18 +51,18 @@ def gather(root: exp.Expr, scope: Scope, into: Value, role: int) -> None:
         if (whole := _WHOLE.get(kind)) and (value := whole(node, scope)):
             into.add(value, role, root, masked)
             continue
-        aggregates, masks = _habits(kind)
+        aggregates, masks = habits(kind)
         if aggregates or kind is exp.Window or kind is exp.WithinGroup:
             into.from_rows = True
         if role <= AGGREGATION:
             role = AGGREGATION if aggregates or kind is exp.WithinGroup else role
-            masked = masked or masks or (kind is exp.Anonymous and bool(_MASKS.search(node.name.lower())))
-        if arrange := _ARRANGED.get(kind):
+            masked = masked or masks or (kind is exp.Anonymous and bool(MASKS.search(node.name.lower())))
+        if arrange := ARRANGED.get(kind):
             stack += [
                 (child, role if role > AGGREGATION else own or role, masked) for child, own in arrange(node, scope)
             ]
             continue
-        indirect = _INDIRECT_ARGUMENTS.get(kind) if role <= AGGREGATION else None
+        indirect = INDIRECT_ARGUMENTS.get(kind) if role <= AGGREGATION else None
         for key, argument in node.args.items():
             if argument:
                 own = indirect.get(key, role) if indirect else role
@@ -138,13 +118,6 @@ def _adjusted(relation: Relation, star: exp.Star, scope: Scope) -> Relation:
     rests = relation.without(changes).rests
     fields = [changes.pop((field.name or "").lower(), field) for field in relation.fields]
     return Relation([*fields, *changes.values()], rests, placed=relation.placed)
-
-
-@cache
-def _habits(kind: type) -> tuple[bool, bool]:
-    """Whether a kind of expression aggregates, and whether it masks."""
-    aggregates = issubclass(kind, exp.AggFunc) and kind not in _OF_ONE_ROW
-    return aggregates, kind in _COUNTS or bool(_MASKS.search(kind.__name__.lower()))
 
 
 def _reshaped(value: Value, role: int, step: exp.Expr) -> Value:
@@ -233,9 +206,6 @@ def _dot(node: exp.Expr, scope: Scope) -> Value | None:
     return value
 
 
-_METHOD = "A name before a function may be a column or a schema."
-
-
 def _subscript(node: exp.Expr, scope: Scope) -> Value:
     indexes: list[exp.Expr] = []
     base = node
@@ -312,31 +282,6 @@ def _table_argument(node: exp.Expr, scope: Scope) -> Value:
     return (value.add(relation.rows) if relation.rows else value).doubted("A function is given a whole table.")
 
 
-Children = Iterator[tuple[exp.Expr, int]]  # each with its own role, or with 0 if it has that of its parent
-
-
-def _window(node: exp.Expr, scope: Scope) -> Children:
-    yield node.this, 0
-    window: exp.Expr | None = node
-    for _ in range(len(scope.windows) + 1):  # One named window may build on another.
-        if window is not None:
-            keys = [*(window.args.get("partition_by") or []), window.args.get("order"), window.args.get("spec")]
-            yield from ((key, WINDOW) for key in keys if key)
-            window = scope.windows.get(window.text("alias").lower())
-
-
-def _within_group(node: exp.Expr, _: Scope) -> Children:
-    yield node.this, 0
-    only_sorts = isinstance(node.this, exp.GroupConcat | exp.ArrayAgg)
-    yield from ((key, SORT if only_sorts else 0) for key in node.expression.expressions)
-
-
-def _decode(node: exp.Expr, _: Scope) -> Children:
-    last = len(node.expressions) - 1
-    for index, argument in enumerate(node.expressions):
-        yield argument, CONDITIONAL if index == 0 or (index % 2 and index < last) else 0
-
-
 # These give the value of a whole expression, or None if it is an ordinary one after all.
 _WHOLE: dict[type, Callable[[exp.Expr, Scope], Value | None]] = {
     exp.Column: _column,
@@ -353,9 +298,4 @@ _WHOLE: dict[type, Callable[[exp.Expr, Scope], Value | None]] = {
     exp.Table: _table_argument,
     exp.Anonymous: _inserted_value,
     **dict.fromkeys((exp.Subquery, exp.Select, exp.Union, exp.Except, exp.Intersect), _subquery),
-}
-_ARRANGED: dict[type, Callable[[exp.Expr, Scope], Children]] = {
-    exp.Window: _window,
-    exp.WithinGroup: _within_group,
-    exp.DecodeCase: _decode,
 }

@@ -11,6 +11,7 @@ from lineway.rules.sql.scopes import Scope
 from lineway.rules.sql.tables import Tables, unlisted
 from lineway.rules.sql.values import Field, Relation, opaque, side_by_side
 
+_MANY = "The columns of the files are not known."
 _LOCATION_OPTIONS = {"path", "uri", "uris", "location", "external_location"}
 
 
@@ -34,9 +35,6 @@ def files_at(paths: list[str], scope: Scope, tables: Tables) -> Relation:
         if len(paths) == 1
         else opaque(side_by_side(relations, tables.work).whole(tables.work).doubted(_MANY))
     )
-
-
-_MANY = "The columns of the files are not known."
 
 
 def copy(node: exp.Expr, scope: Scope, tables: Tables) -> Relation | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lineway.rules.sql.limits import MAX_EDGES, UnreadableError
+from lineway.rules.sql.limits import MAX_EDGES, TOO_DEEP, UnreadableError
 from lineway.rules.sql.printing import Printer
 from lineway.rules.sql.results import Candidate, ColumnEdge, Mode, Name, Read, Untraced, Write
 from lineway.rules.sql.tables import Content, Tables
@@ -24,9 +24,26 @@ def mode_of(key: Name, content: Content) -> Mode:
 def writes(tables: Tables) -> list[Write]:
     printer, found, edges = Printer(tables.dialect), [], 0
     for key, content in lasting(tables).items():
-        found.append(_write(key, content, tables, printer, MAX_EDGES - edges))
+        try:
+            found.append(_write(key, content, tables, printer, MAX_EDGES - edges))
+        except UnreadableError as error:
+            found.append(_without_columns(key, content, tables, str(error)))
+        except RecursionError:
+            found.append(_without_columns(key, content, tables, TOO_DEEP))
         edges += len(found[-1].edges)
     return found + [Write(tables.names[key], "drop", kind) for key, kind in tables.dropped.items()]
+
+
+def _without_columns(key: Name, content: Content, tables: Tables, reason: str) -> Write:
+    mode = mode_of(key, content)
+    old = _renamed_from(mode, content, tables)
+    sources = tuple(sorted({*content.sources, *([old] if old else [])}))
+    untraced = Untraced(None, reason, tuple(Candidate(source, None) for source in sources), unbounded=True)
+    return Write(tables.names[key], mode, content.kind, sources, untraced=(untraced,), renamed_from=old)
+
+
+def _renamed_from(mode: Mode, content: Content, tables: Tables) -> Name | None:
+    return tables.names[content.earlier] if content.earlier and mode == "rename" else None
 
 
 def _write(key: Name, content: Content, tables: Tables, printer: Printer, room: int) -> Write:
@@ -51,7 +68,7 @@ def _write(key: Name, content: Content, tables: Tables, printer: Printer, room: 
     edges += [ColumnEdge(source, column, None, False, None, False, "") for source, column in sorted(unused)]
     rows.doubts |= content.named.doubts.difference(*(value.doubts for value in outputs.values()))
     untraced = [each for name, value in outputs.items() for each in _untraced(name, value.doubts)]
-    table, old = tables.names[key], tables.names[content.earlier] if content.earlier and mode == "rename" else None
+    table, old = tables.names[key], _renamed_from(mode, content, tables)
     sources = {edge.source for edge in edges} | {each.source for doubt in untraced for each in doubt.candidates}
     named = tuple(each for each, _ in relation.fields)
     return Write(

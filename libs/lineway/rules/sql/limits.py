@@ -5,10 +5,13 @@ MAX_SCRIPT = 1_000_000  # characters of all of a script's statements, once norma
 MAX_STATEMENT = 250_000  # characters of one statement, once normalised
 MAX_STATEMENTS = 5_000
 MAX_DEPTH = 64  # brackets and CASE expressions within each other
-MAX_CHAIN = 1_000  # tokens in a row with no comma, AND, OR, WHEN, JOIN, set operation, + or ||
-MAX_WORK = 2_000_000  # steps of tracing for one script; a step handles one expression, column or link
+MAX_CHAIN = 1_000  # a query's joins, plus its tokens in a row with no comma, AND, OR, WHEN, JOIN, + or ||
+MAX_WORK = 1_500_000  # steps of tracing for one statement; a step handles one expression, column or link
+MAX_SCRIPT_WORK = 4_000_000
 MAX_EDGES = 100_000
 MAX_EXPRESSION = 300  # characters of an edge's expression
+
+TOO_DEEP = "The statement is nested too deeply."
 
 
 class UnreadableError(Exception):
@@ -18,12 +21,20 @@ class UnreadableError(Exception):
 class Work:
     """Counts the steps of tracing one script."""
 
-    __slots__ = ("left",)
+    __slots__ = ("_floor", "left")
 
     def __init__(self) -> None:
-        self.left = MAX_WORK
+        self.left, self._floor = MAX_SCRIPT_WORK, 0
+
+    def start_statement(self) -> None:
+        """One statement cannot use up the steps of all that follow it."""
+        self._floor = max(0, self.left - MAX_WORK)
+
+    def start_again(self) -> None:
+        self.left, self._floor = MAX_SCRIPT_WORK, 0
 
     def spend(self, steps: int) -> None:
         self.left -= steps
-        if self.left < 0:
-            raise UnreadableError(f"Tracing the script takes more than {MAX_WORK:,} steps.")
+        if self.left < self._floor:
+            what, limit = ("statement", MAX_WORK) if self._floor else ("script", MAX_SCRIPT_WORK)
+            raise UnreadableError(f"Tracing the {what} takes more than {limit:,} steps.")

@@ -11,10 +11,10 @@ _OPENS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.C
 _CLOSES = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END}
 _SET_OPERATIONS = {TokenType.UNION, TokenType.EXCEPT, TokenType.INTERSECT, TokenType.INSERT}
 # The parser loops over these, where it recurses over most else.
-_SEPARATORS = {TokenType[name] for name in ("COMMA", "AND", "OR", "WHEN", "JOIN", "PLUS", "DPIPE")} | _SET_OPERATIONS
+_SEPARATORS = {TokenType[name] for name in ("COMMA", "AND", "OR", "WHEN", "PLUS", "DPIPE")} | _SET_OPERATIONS
 # It recurses over these even across separators.
 _STARTS = {TokenType.SELECT, TokenType.FROM, TokenType.COLON_EQ, TokenType.WITH}
-_NOTABLE = _OPENS | _CLOSES | _SEPARATORS | _STARTS | {TokenType.PIPE_GT}
+_NOTABLE = _OPENS | _CLOSES | _SEPARATORS | _STARTS | {TokenType.PIPE_GT, TokenType.JOIN, TokenType.LT}
 
 
 def check_nesting(tokens: list[Token]) -> None:
@@ -43,12 +43,16 @@ def check_nesting(tokens: list[Token]) -> None:
             chain, starts, weight = outer.pop() if outer else (chain, starts, weight)
         elif kind in _STARTS:
             starts += tokens[index - 1].token_type != TokenType.DISTINCT
+        elif kind == TokenType.LT:
+            starts += tokens[index - 1].token_type in Parser.NESTED_TYPE_TOKENS
+        elif kind == TokenType.JOIN:  # It ends a chain, but is recursed over while it has no condition.
+            chain, starts = outer[-1][0] if outer else 0, starts + 1
         elif kind == TokenType.PIPE_GT:  # Each step of a pipe copies the query so far.
             steps += index * 10
         else:
             around = outer[-1] if outer else (0, 0, 1)
             chain, starts = around[0], around[1] if kind in _SET_OPERATIONS else starts
     if chain + starts + len(tokens) - previous > MAX_CHAIN:
-        raise UnreadableError(f"The statement has over {MAX_CHAIN:,} tokens in a row with no comma, AND or OR.")
+        raise UnreadableError(f"The statement has over {MAX_CHAIN:,} joins, or tokens in a row with no separator.")
     if steps > 100_000 + 8 * len(tokens):
         raise UnreadableError(TOO_MANY_STEPS)

@@ -86,7 +86,7 @@ def normalised_statements(text: str, dialect: Dialect, number: str = "0") -> lis
                     continue
             elif token == ",":
                 bracket.commas += 1
-            else:
+            elif last != "DISTINCT":  # IS DISTINCT FROM starts no clause.
                 bracket.keys, bracket.rows = upper == "BY", upper == "VALUES"
         elif upper == "SP_RENAME" or upper == "SEARCH_PATH":
             bracket.verbatim = True

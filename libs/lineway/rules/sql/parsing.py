@@ -10,7 +10,7 @@ from sqlglot import exp
 from sqlglot.errors import ParseError
 
 from lineway.rules.sql.dialects import Dialect
-from lineway.rules.sql.limits import MAX_SCRIPT, MAX_STATEMENT, MAX_STATEMENTS, MAX_TEXT, UnreadableError
+from lineway.rules.sql.limits import MAX_SCRIPT, MAX_STATEMENT, MAX_STATEMENTS, MAX_TEXT, TOO_DEEP, UnreadableError
 from lineway.rules.sql.nesting import TOO_MANY_STEPS, check_nesting
 from lineway.rules.sql.normalise import normalised_statements
 from lineway.rules.sql.rewrites import rewritten
@@ -89,7 +89,7 @@ def parse_statement(text: str, dialect: Dialect) -> exp.Expr:
     except ParseError as error:
         raise UnreadableError(_explained(error)) from error
     except RecursionError as error:
-        raise UnreadableError("The statement is nested too deeply.") from error
+        raise UnreadableError(TOO_DEEP) from error
     except Exception as error:  # On bad input, sqlglot also raises whatever its own code runs into.
         raise UnreadableError("The statement cannot be parsed.") from error
     if len(trees) != 1 or trees[0] is None:

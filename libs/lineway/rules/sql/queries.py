@@ -12,7 +12,19 @@ from lineway.rules.sql.limits import UnreadableError
 from lineway.rules.sql.names import implied_name, output_name, spelling
 from lineway.rules.sql.scopes import Scope
 from lineway.rules.sql.set_operations import branches_of, combined
-from lineway.rules.sql.values import FILTER, GROUP_BY, JOIN, SORT, Field, Relation, Value, merged, opaque, side_by_side
+from lineway.rules.sql.values import (
+    FILTER,
+    GROUP_BY,
+    JOIN,
+    SORT,
+    UNPLACED,
+    Field,
+    Relation,
+    Value,
+    merged,
+    opaque,
+    side_by_side,
+)
 
 _SELECT_SEES_ALIASES = SPARK | {"snowflake", "redshift", "duckdb", "generic"}
 _WHERE_SEES_ALIASES = {"snowflake", "redshift", "duckdb", "generic"}
@@ -225,7 +237,8 @@ def _keys(
             keys += key.iter_expressions()
         elif isinstance(key, exp.Literal) and key.is_int:
             position = int(key.name)
-            value = result.fields[position - 1].value if 0 < position <= result.placed else result.unplaced(work)
+            is_placed = 0 < position <= result.placed
+            value = result.fields[position - 1].value if is_placed else result.whole(work).doubted(UNPLACED)
             scope.statement.named.add(value)
             use(value)
         elif isinstance(key, exp.Var) and key.name.upper() == "ALL":

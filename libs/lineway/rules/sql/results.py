@@ -67,6 +67,7 @@ class Write(Struct, frozen=True, omit_defaults=True):
     `replace` leaves none of the earlier rows, `append` only adds rows, and `update` changes or deletes some. `rename`
     gives this name to the table `renamed_from`, with an edge for each known column.
 
+    A source is a table as it was before the script, unless the script also writes it and then reads it.
     A column in `columns` that is not in `untraced` is fully traced, even with no edge (`count(*)`). The table that an
     UPDATE, DELETE or MERGE changes is not among its own `sources`, though `edges` may start from its columns.
     """

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from lineway.rules.sql.dialects import Dialect
+from lineway.rules.sql.normalise import normalise
 
 _PART = r"""(?:"[^"]*+"|`[^`]*+`|\[[^\]]*+\]|[\w$#@-]++)"""
 NAME = rf"{_PART}(?:\.++{_PART})*+"
@@ -32,7 +33,7 @@ def _renames(match: re.Match[str]) -> list[str]:
 
 def _unload(match: re.Match[str]) -> list[str]:
     query = re.sub(r"''|\\'", "'", match[1])
-    return [f"COPY ({query}) TO {match[2]}"]
+    return [f"COPY ({normalise(query, 'redshift')}) TO {match[2]}"]
 
 
 _Rewrite = str | Callable[[re.Match[str]], list[str]]

@@ -11,7 +11,7 @@ from lineway.rules.sql.results import Name
 from lineway.rules.sql.values import TRANSFORMATION, Doubt, Relation, Value, either
 
 _ROWS_ARE_VALUES = {"postgres", "bigquery", "duckdb"}
-_NO_STRUCT_PATHS = {"postgres", "mysql", "snowflake"}
+_NO_STRUCT_PATHS = {"postgres", "mysql", "snowflake", "oracle", "tsql"}
 _KEYWORDS = {"default", "current_user", "session_user", "current_role", "current_schema", "current_catalog"}
 _PSEUDO_COLUMNS = {
     "postgres": {"ctid", "xmin", "xmax", "tableoid"},
@@ -127,7 +127,7 @@ class Scope:
                 return either(candidates + known)
             candidates += scope.row.possible(name)
             if key in scope.aliases:
-                return either([scope.aliases[key], *candidates])
+                return either([*candidates, scope.aliases[key]])
         if self._is_pseudo(name):
             return Value(statement.work, from_rows=key not in _KEYWORDS)
         if key in statement.variables:

@@ -11,7 +11,7 @@ from sqlglot.errors import SqlglotError
 from lineway.rules.sql import changes, definitions, files
 from lineway.rules.sql.dialects import Dialect
 from lineway.rules.sql.expressions import trace
-from lineway.rules.sql.limits import UnreadableError, Work
+from lineway.rules.sql.limits import TOO_DEEP, UnreadableError, Work
 from lineway.rules.sql.parsing import Parsed, grammar
 from lineway.rules.sql.queries import trace_query, with_ctes
 from lineway.rules.sql.results import Name, Problem, Schemas
@@ -27,6 +27,7 @@ _MAKES_TEMPORARY = re.compile(
 )
 _WORD = re.compile(r"[\w$#@]+")
 _EXCERPT = 200
+_SEVERAL = "Several variables are set at once."
 _APPLY: dict[type, Callable[[exp.Expr, Scope, Tables], object]] = {
     exp.Create: definitions.create,
     exp.Alter: definitions.alter,
@@ -53,6 +54,7 @@ class Run:
     def follow(self, parsed: Parsed) -> None:
         tables = self.tables
         tables.position += 1
+        self.work.start_statement()
         change = partial(changes.change, tables=tables)
         statement = Statement(
             parsed.text, tables.dialect, self.work, self._variables, trace_query, tables.read, change, Value(self.work)
@@ -64,15 +66,14 @@ class Run:
         except UnreadableError as error:
             reason = str(error)
         except RecursionError:
-            reason = "The statement is nested too deeply."
+            reason = TOO_DEEP
         except (AttributeError, LookupError, TypeError, ValueError, AssertionError, SqlglotError):
             # sqlglot accepts much that is no SQL, and then its tree lacks parts that every real statement has.
             reason = "The statement is incomplete, or of a form that is not understood."
         self.sources |= statement.sources
         if reason:
             self.problems.append(Problem(parsed.number, reason, parsed.text[:_EXCERPT]))
-            if self.work.left > 0:
-                self._spoil(parsed, statement)
+            self._spoil(parsed, statement)
 
     def _apply(self, node: exp.Expr, scope: Scope) -> None:
         tables, result = self.tables, None
@@ -138,18 +139,15 @@ class Run:
         tables = self.tables
         doubt = Doubt(f"Statement {parsed.number} could not be read.")
         words = set(_WORD.findall(parsed.text.lower()))
-        self.work.left -= len(tables.contents)
         for key, content in tables.contents.items():
             if key.parts and key.parts[-1].lower() in words:
                 content.rows.doubts.add(doubt)
                 content.unnamed = True
+        self.work.start_statement()
         if made := _MAKES_TEMPORARY.match(parsed.text):
             with suppress(SqlglotError, UnreadableError):
                 key = tables.key(exp.to_table(made[1], dialect=grammar(tables.dialect)), temporary=True)
                 tables.create(key, opaque(Value(self.work, [doubt])), statement).temporary = True
-
-
-_SEVERAL = "Several variables are set at once."
 
 
 def run_script(script: list[Parsed], dialect: Dialect, schemas: Schemas) -> Run:

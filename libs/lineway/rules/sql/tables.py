@@ -50,6 +50,7 @@ class Tables:
         # Content that was read and then left its name. That is known too late, so a second run is told of it.
         self.passing, self.found_passing = passing, set[Stay]()
         self.asked: dict[Name, Schema | None] = {}
+        self.unqualified: set[Name] = set()  # those that Spark SQL reads by a name of one part
         self.altered: dict[Name, list[str]] = {}
         self._schemas = schemas
         self._stored: dict[Name, Relation] = {}
@@ -87,14 +88,17 @@ class Tables:
         if key not in self.contents:
             if is_system(key, self.dialect):
                 return Relation([]) if key.parts[-1].lower() == "dual" else opaque(Value(self.work, from_rows=True))
-            if self.dialect in SPARK and (key.parts[:-1] == ("global_temp",) or self._is_unknown_view(key)):
+            if self.dialect in SPARK and (key.parts[:-1] == ("global_temp",) or self._is_unknown_view(table, key)):
                 return opaque(statement.unknown(f"{self.names[key]} may be a temporary view."))
             if key.parts and key.parts[-1].startswith(("#", "@")):
                 return opaque(statement.unknown(f"The temporary table {self.names[key]} was made elsewhere."))
         return self.read_key(key, statement)
 
-    def _is_unknown_view(self, key: Name) -> bool:
-        return len(key.parts) == 1 and self.schema(key) is None
+    def _is_unknown_view(self, table: exp.Expr, key: Name) -> bool:
+        if len(table_name(table, self.dialect)[0].parts) != 1:
+            return False
+        self.unqualified.add(self.names[key])
+        return self.schema(key) is None
 
     def read_key(self, key: Name, statement: Statement) -> Relation:
         content = self.contents.get(key)
@@ -156,7 +160,7 @@ class Tables:
                 self.contents[key].earlier = None
                 self.contents[key].declared = opaque(statement.unknown("A temporary table was made elsewhere."))
         content = self.contents[key]
-        if content.mode == "append":
+        if content.mode in ("append", "rename"):
             content.mode = mode
         known = content.declared or self.stored(content.earlier or key)
         spellings = {name.lower(): name for name, _ in known.fields if name}
