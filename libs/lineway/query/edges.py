@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
 from operator import itemgetter
 from typing import Literal
 
@@ -66,15 +65,11 @@ class View:
     loaded_edges: int = 0
     loaded_column_bytes: int = 0
 
-    @cached_property
-    def horizon(self) -> datetime:
-        """An edge that is superseded only after this time counts as current."""
-        return min(self.at or LATEST, self.now + CLOCK_TOLERANCE)
-
-    @cached_property
-    def bounds(self) -> tuple[datetime, datetime, datetime]:
-        """Gives the first three arguments of each query, which `shown` in edges.sql uses."""
-        return self.at or LATEST, self.since or EARLIEST, EARLIEST if self.past else self.horizon
+    def __post_init__(self) -> None:
+        # An edge that is superseded only after this time counts as current.
+        self.horizon = min(self.at or LATEST, self.now + CLOCK_TOLERANCE)
+        # These are the first three arguments of each query, which `shown` in edges.sql uses.
+        self.bounds = self.at or LATEST, self.since or EARLIEST, EARLIEST if self.past else self.horizon
 
     def is_current(self, edge: Edge | ColumnEdge) -> bool:
         return edge.superseded_at is None or edge.superseded_at > self.horizon

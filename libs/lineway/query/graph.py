@@ -1,6 +1,6 @@
 """The graph around an asset, a column or a pipeline, and the path between two assets."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -86,7 +86,11 @@ async def _draw(
 
     ends = (asset for target, _, source in columns for asset in (source, target))
     ids = list(dict.fromkeys((*(start.asset for start in starts if page.start == 0), *ends)))
-    edges_in, edges_out = Counter(e.target for e in so_far.values()), Counter(e.source for e in so_far.values())
+    edges_in: dict[int, int] = defaultdict(int)
+    edges_out: dict[int, int] = defaultdict(int)
+    for target, _, source in so_far:
+        edges_in[target] += 1
+        edges_out[source] += 1
     counts_in = [-1 if Reach(asset, UP) in explored else edges_in[asset] for asset in ids]
     counts_out = [-1 if Reach(asset, DOWN) in explored else edges_out[asset] for asset in ids]
     on_path = _columns_on_path(starts, steps[: page.end]) if path else {}

@@ -1,6 +1,7 @@
 """Shares one process's connections, memory and event loop fairly among those who read."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from contextvars import ContextVar
@@ -29,12 +30,12 @@ class Turns:
     """A caller's reads queue behind each other, so they never fill a queue that other callers need."""
 
     def __init__(self) -> None:
-        self._shares: dict[str, _Share] = {}
+        self._shares: dict[str, _Share] = defaultdict(_Share)
         self._large = asyncio.Semaphore(LARGE_READS)
 
     @asynccontextmanager
     async def take(self, caller: str) -> AsyncIterator[None]:
-        share = self._shares[caller] = self._shares.get(caller) or _Share()
+        share = self._shares[caller]
         if share.reads >= READS_OF_A_CALLER + MAX_QUEUED_OF_A_CALLER:
             raise TooManyReadsError(f"The token {caller!r} has {share.reads} reads under way; send fewer at a time")
 
@@ -51,8 +52,6 @@ class Turns:
         finally:
             _become_large.set(None)
             share.reads -= 1
-            if not share.reads:
-                del self._shares[caller]
 
 
 async def wait_for_large_turn() -> None:
