@@ -79,7 +79,17 @@ async def bind(
     bindings = [binding for binding in bindings if binding.address in found.stored]
     if assets or bindings:
         await connection.execute(_SQL["update"], assets, bindings)
+    refused = [address for address, destination in found.destinations.items() if destination.refused_symlink]
+    if refused or found.stored:
+        await connection.execute(_SQL["note_refused"], found.stored.keys(), refused)
+    if found.postponed:
+        await connection.execute(_SQL["postpone"], *zip(*found.postponed, strict=True))
     return rebound
+
+
+async def queue_due_symlinks(connection: Connection) -> None:
+    """Has locations bound again once the time has come for a symlink that was dated ahead."""
+    await connection.execute(_SQL["queue_due"])
 
 
 def _changed_bindings(found: Neighbourhood, asset_ids: Mapping[int, int]) -> Iterator[Binding]:

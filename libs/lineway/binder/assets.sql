@@ -17,5 +17,25 @@ ON CONFLICT (address) DO UPDATE SET (own_key, asset, contested, sibling_key, com
     excluded.own_key, excluded.asset, excluded.contested, excluded.sibling_key, excluded.competes
 )
 
+-- name: note_refused
+-- Of the addresses $1, only those in $2 now have a reader's symlink that is not followed.
+WITH followed AS (
+    DELETE FROM refused_symlink WHERE location = ANY ($1) AND reason = 'reader' AND location <> ALL ($2)
+)
+INSERT INTO refused_symlink (location, reason) SELECT unnest($2::bigint[]), 'reader' ON CONFLICT DO NOTHING
+
+-- name: postpone
+INSERT INTO postponed_symlink (location, due)
+SELECT location, min(due) FROM unnest($1::bigint[], $2::timestamptz[]) new (location, due) GROUP BY 1 ORDER BY 1
+ON CONFLICT (location) DO UPDATE SET due = excluded.due
+
+-- name: queue_due
+WITH due AS (
+    DELETE FROM postponed_symlink WHERE location = ANY (ARRAY(
+        SELECT location FROM postponed_symlink WHERE due <= supersede_horizon() FOR UPDATE SKIP LOCKED
+    )) RETURNING location
+)
+SELECT enqueue(now(), true, array_agg(location), '{}', '{}', '{}', '{}') FROM due HAVING count(*) > 0
+
 -- name: in_namespaces
 SELECT ARRAY(SELECT id FROM address WHERE namespace = ANY ($1) OR kind = ANY ($2))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from lineway.base.tasks import Worker
+from lineway.binder.assets import queue_due_symlinks
 from lineway.binder.binder import Binder
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.frozen_sessions import end_frozen_sessions_forever
@@ -14,6 +15,7 @@ from lineway.store.work import CHANNEL
 # Each statement of a piece costs as much as several events do, so short pieces are spaced out while work gathers.
 _SPACING_SECONDS = {False: 0.07, True: 0.02}
 _POLL_SECONDS = 1.0  # No notification comes when a lease expires.
+_CLOCK_SECONDS = 10
 
 
 def binder_workers(dsn: str) -> list[Worker]:
@@ -28,10 +30,13 @@ async def _bind_forever(dsn: str, bulk: bool, worker: Worker) -> None:
     woken, lane = asyncio.Event(), str(bulk).lower()
     async with connect_worker(dsn) as connection:
         await connection.add_listener(CHANNEL, lambda *notice: woken.set() if notice[-1] == lane else None)
-        binder = Binder(connection)
+        binder, next_look_at_clock = Binder(connection), 0.0
         while not worker.stopping:
             woken.clear()
             began = time.monotonic()
+            if bulk and began > next_look_at_clock:
+                await queue_due_symlinks(connection)
+                next_look_at_clock = began + _CLOCK_SECONDS
             worked = await binder.take_turn(bulk)
             worker.beat()
             if worked or woken.is_set():

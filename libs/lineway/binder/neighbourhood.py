@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -47,6 +48,7 @@ class Neighbourhood:
     catalog_profiles: dict[int, int] = field(default_factory=dict)
     destinations: dict[int, Destination] = field(default_factory=dict)
     samples: set[int] = field(default_factory=set)  # Each of these may stand for others that were left out.
+    postponed: list[tuple[int, datetime]] = field(default_factory=list)  # These locations have symlinks dated ahead.
 
 
 class TooManyAddressesError(LinewayError):
@@ -100,10 +102,27 @@ async def survey(
         keys_asked |= keys
         pending, addresses = neighbours - asked, []
         if not pending:
-            found.symlinks = [Symlink(**link, registered=found.addresses[link["table"]].registered) for link in links]
-            found.destinations = await compute(partial(follow_symlinks, found.identities, found.symlinks))
+            found.symlinks = [_symlink(link, found) for link in links if link["last_seen"]]
+            found.postponed = [(link["location"], link["due"]) for link in links if link["due"]]
+            writers = await _writers(connection, found)
+            found.destinations = await compute(partial(follow_symlinks, found.identities, found.symlinks, writers))
             return found
     raise TangledError(asked - {NOTHING})
+
+
+def _symlink(row: Record, found: Neighbourhood) -> Symlink:
+    registered = found.addresses[row["table"]].registered
+    return Symlink(row["location"], row["table"], row["last_seen"], registered, row["reader"], row["writer"])
+
+
+async def _writers(connection: Connection, found: Neighbourhood) -> list[tuple[int, int]]:
+    """Who writes a table matters only if a reader has linked one table to another."""
+    links = [link for link in found.symlinks if found.addresses[link.location].kind == "table"]
+    if all(link.reader is None for link in links):
+        return []
+    keys = {found.identities[address].key for link in links for address in (link.location, link.table)}
+    tables = [address for address, identity in found.identities.items() if identity.key in keys]
+    return [(row["address"], row["namespace"]) for row in await connection.fetch(_SQL["writers"], tables)]
 
 
 async def _chained_tables(connection: Connection, addresses: set[int]) -> set[int]:

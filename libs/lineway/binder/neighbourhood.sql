@@ -16,8 +16,21 @@ SELECT a.*, b.*,
 FROM address a LEFT JOIN binding b ON b.address = a.id WHERE a.id = ANY ($1)
 
 -- name: symlinks
-SELECT location, subject AS table, max(last_seen) AS last_seen FROM observation
-WHERE location = ANY ($1) AND location <> 0 GROUP BY 1, 2 HAVING NOT is_tangled(location)
+-- What is dated over a day ahead does not count yet, and `due` is the earliest of those dates. The role 1 is a reader's,
+-- and 2 a writer's.
+SELECT location, subject AS table,
+    CASE WHEN role = 1 THEN namespace END AS reader, CASE WHEN role = 2 THEN nullif(namespace, 0) END AS writer,
+    max(CASE WHEN last_seen <= horizon THEN last_seen WHEN first_seen <= horizon THEN first_seen END) AS last_seen,
+    min(CASE WHEN first_seen > horizon THEN first_seen WHEN last_seen > horizon THEN last_seen END) AS due
+FROM observation, supersede_horizon() horizon
+WHERE location = ANY ($1) AND location <> 0 GROUP BY 1, 2, 3, 4 HAVING NOT is_tangled(location)
+
+-- name: writers
+SELECT address, unnest(ARRAY[lowest, highest]) AS namespace FROM unnest($1::bigint[]) address, LATERAL (
+    SELECT min(namespace) AS lowest, max(namespace) AS highest FROM observation
+    WHERE subject = address AND role = 2 AND namespace <> 0
+) written
+WHERE lowest IS NOT NULL
 
 -- name: chained
 -- This lists the addresses $1, and then at most $2 that table-to-table symlinks chain to them.

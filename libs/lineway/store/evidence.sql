@@ -22,7 +22,7 @@ WITH addresses AS (
     SELECT * FROM unnest($6::observation_fact[])
     ON CONFLICT ON CONSTRAINT observation_pkey DO UPDATE
     SET first_seen = least(old.first_seen, excluded.first_seen), last_seen = greatest(old.last_seen, excluded.last_seen)
-    RETURNING subject, location, role, version, namespace, xmax = 0 AS inserted
+    RETURNING subject, location, role, version, namespace, ahead, xmax = 0 AS inserted
 ), renaming AS (
     -- Names depend on which addresses are listed and linked, on which job namespaces write them, and on which job
     -- namespaces link one table to another. So a further job that reads a known table gives the binder nothing to name.
@@ -40,6 +40,10 @@ WITH addresses AS (
             = (new.subject, new.location, new.role, new.version, new.namespace)
         OFFSET 0
     ) END
+    -- The binder keeps track of symlinks that are dated ahead, and must see the true one that follows such a symlink.
+    UNION
+    SELECT subject, location FROM observations new
+    WHERE location <> 0 AND (ahead OR inserted AND EXISTS (SELECT FROM postponed_symlink WHERE location = new.location OFFSET 0))
 ), runs AS (
     INSERT INTO run AS old (
         key, namespace, run_id, reports, listed_at, first_time, tokens, last_time, job, parent, pipeline_claim, state,

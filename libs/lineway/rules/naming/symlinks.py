@@ -1,8 +1,9 @@
 """Follows symlinks, each of which says that a path, or a table, is some table."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -18,18 +19,27 @@ class Symlink(NamedTuple):
     table: int
     last_seen: datetime
     registered: bool  # The catalog gave this link, so it outranks those of events.
+    reader: int | None = None  # This job namespace gave the link in an input.
+    writer: int | None = None  # This job namespace gave it in an output.
 
 
 class Destination(Struct, frozen=True, gc=False):
     asset: Identity
     contested: bool  # Several tables are linked to this name, so a newer link could move it.
+    refused_symlink: bool = False  # A reader says that this table is another, but another job namespace writes it.
 
 
-def follow_symlinks(identities: Mapping[int, Identity], symlinks: Iterable[Symlink]) -> dict[int, Destination]:
-    """Finds each address's asset. `identities` must hold every address that shares a key or a symlink with another."""
+def follow_symlinks(
+    identities: Mapping[int, Identity], symlinks: Sequence[Symlink], writers: Iterable[tuple[int, int]] = ()
+) -> dict[int, Destination]:
+    """Finds each address's asset. `identities` must hold every address that shares a key or a symlink with another.
+
+    `writers` pairs tables' addresses with job namespaces that write them. Two namespaces for each are enough.
+    """
     named = _one_per_key(identities.values())
+    refused = _renaming_others_tables(identities, symlinks, writers)
     linked_tables: dict[int, dict[int, tuple[bool, datetime]]] = defaultdict(dict)
-    for symlink in symlinks:
+    for symlink in (each for each in symlinks if each not in refused):
         tables, table = linked_tables[identities[symlink.location].key], identities[symlink.table].key
         strength = (symlink.registered, symlink.last_seen)
         tables[table] = max(strength, tables.get(table, strength))
@@ -49,10 +59,60 @@ def follow_symlinks(identities: Mapping[int, Identity], symlinks: Iterable[Symli
         newest = max(tables, key=lambda table: (tables[table], _rank(named[table])))
         if newest != location:
             step[location] = newest
+    ends = {address: _end(identity.key, step, named) for address, identity in identities.items()}
+    kept_apart = {each.location for each in refused if ends[each.location] != ends[each.table]}
     return {
-        address: Destination(named[_end(identity.key, step, named)], identity.key in contested)
+        address: Destination(named[ends[address]], identity.key in contested, address in kept_apart)
         for address, identity in identities.items()
     }
+
+
+def _renaming_others_tables(
+    identities: Mapping[int, Identity], symlinks: Sequence[Symlink], writers: Iterable[tuple[int, int]]
+) -> set[Symlink]:
+    """Returns the readers' table-to-table symlinks that would rename a table which another job namespace writes."""
+    links = [each for each in symlinks if identities[each.location].kind == "table"]
+    written_by = _writers_by_key(identities, links, writers)
+    # Namesakes at one location are one table, so a link to one of them can rename the others.
+    namesakes: dict[tuple[int, tuple[str, ...]], set[int]] = defaultdict(set)
+    for link in links:
+        namesakes[identities[link.location].key, _last_two_parts(identities[link.table])].add(
+            identities[link.table].key
+        )
+    group_writers = {
+        group: set[int]().union(*(written_by[key] for key in keys))
+        for group, keys in namesakes.items()
+        if len(keys) > 1
+    }
+    refused = set()
+    for link in links:
+        location, table = identities[link.location].key, identities[link.table]
+        at_stake = chain(written_by[location], group_writers.get((location, _last_two_parts(table)), ()))
+        if link.reader is not None and any(writer != link.reader for writer in at_stake):
+            refused.add(link)
+    return refused
+
+
+def _writers_by_key(
+    identities: Mapping[int, Identity], links: Sequence[Symlink], writers: Iterable[tuple[int, int]]
+) -> dict[int, set[int]]:
+    """Gives up to two of the job namespaces that write each table, under its own name or one that links to it."""
+    linked_to = defaultdict(set)
+    for link in links:
+        linked_to[identities[link.location].key].add(identities[link.table].key)
+    pending = [(identities[address].key, namespace) for address, namespace in writers]
+    pending += [(identities[link.location].key, link.writer) for link in links if link.writer is not None]
+    written_by: dict[int, set[int]] = defaultdict(set)
+    while pending:
+        key, namespace = pending.pop()
+        if namespace not in written_by[key] and len(written_by[key]) < 2:
+            written_by[key].add(namespace)
+            pending += [(table, namespace) for table in linked_to[key]]
+    return written_by
+
+
+def _last_two_parts(table: Identity) -> tuple[str, ...]:
+    return tuple(part.lower() for part in table.parts[1:])
 
 
 def _one_per_key(identities: Iterable[Identity]) -> dict[int, Identity]:
@@ -76,7 +136,7 @@ def _better_names(named: Mapping[int, Identity], linked_tables: Mapping[int, Ite
     for tables in linked_tables.values():
         namesakes: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for table in tables:
-            namesakes[tuple(part.lower() for part in named[table].parts[1:])].append(table)
+            namesakes[_last_two_parts(named[table])].append(table)
         for group in namesakes.values():
             if len(group) > 1:
                 best = max(group, key=lambda key: _rank(named[key]))

@@ -57,4 +57,8 @@ CREATE TYPE run_fact AS (
 -- An ingest token may write or describe only the assets whose FQNs match one of these patterns.
 ALTER TABLE token ADD datasets text[];
 
+-- A symlink of this location is dated `due`, and counts from a day before that.
+CREATE TABLE postponed_symlink (location bigint PRIMARY KEY, due timestamptz NOT NULL);
+CREATE INDEX postponed_symlink_due ON postponed_symlink (due);
+
 -- migrate: rollback
