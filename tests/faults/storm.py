@@ -83,6 +83,7 @@ def storm(stack, event_count, fault_count, seed, say=print):
     export, kept = stack.admin.export(), archived(stack.database_url)
     assert sorted(set(kept)) == identities(events)
     assert stack.admin.get("/status")["deadLetters"] == 0
+    assert stack.admin.get("/losses")["losses"] == []
     assert export == quiet_export(stack.postgres, events)
     return {"events": len(events), "archived": len(kept), "records": len(export), "replies": dict(load.replies)}
 
