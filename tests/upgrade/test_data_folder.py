@@ -12,6 +12,7 @@ import pytest
 from tests.cli.commands import run
 from tests.support.events import dataset, event
 from tests.support.poison import too_wide
+from tests.support.running import eventually
 from tests.support.servers import fetch
 from tests.support.up import Up
 from tests.upgrade.contents import assert_same, simple_run
@@ -55,6 +56,7 @@ def upgraded(released_command, tmp_path_factory):
 def test_up_opens_the_folder_with_its_token_and_graph(upgraded):
     lineway = upgraded.up.lineway
     assert upgraded.up.token == upgraded.token
+    eventually(lambda: lineway.get("/status")["upgrade"] is None)
     assert_same({record: lineway.export(record) for record in upgraded.before}, upgraded.before)
     assert lineway.edges() == upgraded.edges
     assert lineway.get("/status")["deadLetters"] == 0

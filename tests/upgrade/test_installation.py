@@ -111,6 +111,8 @@ def test_todays_code_finds_all_that_the_release_left(released_command, postgres,
         new.start(*SERVICES)
         admin = new.client("api", token)
         assert_same(answers(admin), expected)
+        eventually(lambda: admin.get("/status")["upgrade"] is None)
+        assert_same(answers(admin), expected)
         check_tokens(new, tokens)
         check_dead_letters(admin)
         check_undoing_corrections(admin)

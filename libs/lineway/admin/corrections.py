@@ -77,7 +77,7 @@ async def make_correction(connection: Connection, request: CorrectionRequest, ac
             if source == subject:
                 raise LinewayError("`source` and `target` are the same asset")
             if request.kind == "add-edge":
-                subject = await _add_edge(connection, source, subject, request.columns)
+                subject = await store_manual_edge(connection, source, subject, request.columns)
             elif request.pipeline:
                 pipeline = await find_pipeline(connection, request.pipeline, request.namespace)
                 description += f" in {request.pipeline}"
@@ -109,7 +109,7 @@ async def undo_correction(connection: Connection, correction_id: int, actor: str
     return Correction(**row)
 
 
-async def _add_edge(connection: Connection, source: int, target: int, columns: list[ColumnPair]) -> int:
+async def store_manual_edge(connection: Connection, source: int, target: int, columns: list[ColumnPair]) -> int:
     """Stores the edge as evidence of a pipeline of its own, which no run can supersede. Returns its variant."""
     links = encode([ColumnLink(source, pair.source, pair.target, True, (), False) for pair in columns])
     column_map = Content(content_id(links), links)

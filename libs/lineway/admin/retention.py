@@ -1,4 +1,4 @@
-"""Retention deletes raw events, runs and SQL texts by when they arrived. The graph stays as it is."""
+"""Retention deletes raw events, runs and SQL texts by when they arrived. Lasting tables keep their edges."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import structlog
 from prometheus_client import Counter
 
+from lineway.admin.one_offs.expiry import delete_marked, expire_one_offs
 from lineway.admin.run_expiry import expire_runs
 from lineway.base.config import Config
 from lineway.base.tasks import Worker
@@ -62,6 +63,8 @@ async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: ti
             )
         if runs_before:
             _report("runs", await expire_runs(deleting, runs_before, _RUNS_AT_A_TIME))
+            _report("variants", await expire_one_offs(deleting))
+            await _delete_all("evidence", lambda: delete_marked(deleting))
             await _delete_all("queries", delete_queries)
 
 

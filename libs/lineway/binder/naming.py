@@ -9,7 +9,7 @@ from lineway.rules.naming.identities import Namer
 from lineway.rules.naming.settings import NamingRules
 from lineway.store.database import Connection, load_queries
 from lineway.store.settings import load_rules
-from lineway.store.work import Kind
+from lineway.store.work import Kind, lock_naming
 
 ADDRESSES_A_BULK_PIECE = 500
 _ADDRESSES_A_FRESH_PIECE = 2500
@@ -25,7 +25,7 @@ class Naming:
 
     async def bind(self, piece: Piece) -> None:
         connection = piece.connection
-        await connection.execute("SELECT pg_advisory_xact_lock(hashtext('lineway.binder'))")
+        await lock_naming(connection)
         await self._follow_settings(piece)
         if leaves := piece.dated_ids(Kind.LEAF):
             await connection.execute(

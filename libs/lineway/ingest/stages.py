@@ -10,7 +10,7 @@ from typing import TypeVar
 from prometheus_client import Counter
 
 from lineway.rules.lineage import archive
-from lineway.rules.lineage.facts import NOTHING, Facts, merge
+from lineway.rules.lineage.facts import NOTHING, Chunk, Facts, merge
 from lineway.rules.lineage.resolve import resolve
 from lineway.rules.openlineage.events import MAX_EVENT_BYTES, Event, InvalidEventError, TooDeepError, parse_event
 from lineway.rules.openlineage.secrets import scrub, scrub_anything
@@ -69,6 +69,18 @@ def resolve_events(
             else:
                 pending += _halves(chunk)
     return resolved, letters
+
+
+def resolve_again(chunks: Sequence[Chunk], event_types: Collection[str]) -> tuple[Facts, list[DeadLetter]]:
+    """Resolves the events that an older resolver has packed. The chunks stay as they are, so none is archived twice."""
+    events, unreadable = [], []
+    for line in (line for chunk in chunks for line in archive.unpack(chunk.body)):
+        try:
+            events.append(archive.parse_line(line))
+        except InvalidEventError as error:
+            unreadable.append(give_up(archive.split_line(line)[0], "writer", error))
+    resolved, letters = resolve_events(events, event_types, archived=True)
+    return merge([*resolved, Facts(chunks=list(chunks))]), unreadable + letters
 
 
 async def write_resolved(

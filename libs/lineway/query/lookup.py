@@ -20,9 +20,10 @@ class Asset(NamedTuple):
 
 
 async def find_asset(connection: Connection, fqn: str) -> Asset:
-    """The name matches in upper or lower case, unless two assets differ only in case."""
+    """The name may be from before an upgrade. Its case is ignored, unless two assets differ only in case."""
     found = [Asset(**row) for row in await connection.fetch(_SQL["asset"], fqn_key(fqn))]
     found = [each for each in found if each.fqn == fqn][:1] or [e for e in found if e.fqn.lower() == fqn.lower()]
+    found = found or [Asset(**row) for row in await connection.fetch(_SQL["former_asset"], fqn_key(fqn), fqn)]
     if not found:
         raise NotFoundError(f"No asset is named {fqn!r}")
     if len(found) > 1:
@@ -37,6 +38,7 @@ async def load_assets(connection: Connection, ids: Collection[int]) -> dict[int,
 async def find_pipeline(connection: Connection, fqn: str, namespace: str | None = None) -> int:
     rows = await connection.fetch(_SQL["pipeline"], label_key(fqn), fqn, namespace)
     rows = [row for row in rows if row["fqn"] == fqn] or rows
+    rows = rows or await connection.fetch(_SQL["former_pipeline"], label_key(fqn), fqn)
     if not rows:
         raise NotFoundError(f"No pipeline is named {fqn!r}")
     if len(rows) > 1:

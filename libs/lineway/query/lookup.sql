@@ -8,3 +8,16 @@ SELECT id, fqn, kind, service FROM asset WHERE id = ANY ($1)
 SELECT id, fqn, namespace FROM named_pipeline p
 WHERE label_key = $1 AND lower(fqn) = lower($2) AND namespace = coalesce($3, namespace)
     AND EXISTS (SELECT FROM visible_pipeline WHERE id = p.id)
+
+-- name: former_asset
+SELECT id, fqn, kind, service FROM visible_asset WHERE id = (
+    SELECT today FROM former_name_today WHERE name_key = $1 AND NOT is_pipeline AND lower(name) = lower($2)
+    ORDER BY name = $2 DESC, version DESC LIMIT 1
+)
+
+-- name: former_pipeline
+SELECT id, fqn, namespace FROM named_pipeline p
+WHERE EXISTS (SELECT FROM visible_pipeline WHERE id = p.id) AND id = ANY (ARRAY(
+    SELECT today FROM former_name_today f JOIN named_pipeline renamed ON renamed.id = today
+    WHERE name_key = $1 AND is_pipeline AND lower(left(renamed.fqn, -length(renamed.label)) || f.name) = lower($2)
+))

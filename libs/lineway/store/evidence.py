@@ -1,5 +1,6 @@
 """Writes facts in one statement, with their keys sorted so that writers cannot deadlock."""
 
+import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import datetime
@@ -14,6 +15,7 @@ from lineway.store.work import Work
 
 _SQL = load_queries(__file__)
 _MAX_KNOWN_IDS = 300_000
+KNOWN_IDS_SECONDS = 1800  # Retention may delete an address or content that no writer has stored for longer than this.
 
 
 class Position(NamedTuple):
@@ -29,6 +31,7 @@ class EvidenceWriter:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._known: set[int] = set()
+        self._known_since = time.monotonic()
 
     async def write(
         self,
@@ -38,6 +41,8 @@ class EvidenceWriter:
         accepted_at: datetime | None = None,
     ) -> None:
         """Stores all of the facts, dead letters and positions, or none of them."""
+        if len(self._known) > _MAX_KNOWN_IDS or time.monotonic() - self._known_since > KNOWN_IDS_SECONDS:
+            self._known, self._known_since = set(), time.monotonic()
         facts = Facts(
             [row for row in facts.addresses if row.id not in self._known],
             [row for row in facts.contents if row.id not in self._known],
@@ -53,8 +58,6 @@ class EvidenceWriter:
             await add_dead_letters(self.connection, dead_letters)
             if positions:
                 await self.connection.execute(_SQL["advance"], sorted(positions))
-        if len(self._known) > _MAX_KNOWN_IDS:
-            self._known.clear()
         self._known.update(row.id for rows in (facts.addresses, facts.contents) for row in rows)
 
     async def positions(self) -> list[Position]:

@@ -1,10 +1,15 @@
 -- name: write
 -- This is one statement, because for a small batch the round trips cost more than the rows.
-WITH addresses AS (
-    INSERT INTO address SELECT * FROM unnest($1::address[]) ON CONFLICT DO NOTHING RETURNING id
+WITH needed_again AS (
+    -- The next two wait for this, so that retention cannot delete a row between their finding it and the commit.
+    DELETE FROM unused_evidence WHERE id = ANY (ARRAY(SELECT id FROM unnest($1::address[])) || $2::bigint[]) RETURNING id
+), addresses AS (
+    INSERT INTO address SELECT * FROM unnest($1::address[]) WHERE (SELECT count(*) FROM needed_again) >= 0
+    ON CONFLICT DO NOTHING RETURNING id
 ), contents AS (
     INSERT INTO content
     SELECT id, body, string_to_array(names, E'\n') FROM unnest($2::bigint[], $3::bytea[], $4::text[]) new (id, body, names)
+    WHERE (SELECT count(*) FROM needed_again) >= 0
     ON CONFLICT DO NOTHING RETURNING column_names
 ), column_names AS (
     INSERT INTO column_name

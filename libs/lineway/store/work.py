@@ -51,6 +51,11 @@ async def enqueue_settings(connection: Connection) -> None:
     await connection.execute(_SQL["settings"])
 
 
+async def lock_naming(connection: Connection) -> None:
+    """Until the transaction ends, nobody else changes which asset an address is bound to."""
+    await connection.execute("SELECT pg_advisory_xact_lock(hashtext('lineway.binder'))")
+
+
 async def lock_pipelines(connection: Connection, pipelines: Iterable[int]) -> set[int]:
     """Locks those pipelines that nobody else is changing, until the transaction ends, and returns them.
 

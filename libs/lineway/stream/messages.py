@@ -14,11 +14,12 @@ from aiokafka import ConsumerRecord
 
 from lineway.base.errors import LinewayError
 from lineway.rules.lineage.evidence import decode, encode
-from lineway.rules.lineage.facts import Facts
+from lineway.rules.lineage.facts import EVIDENCE_VERSION, Chunk, Facts
 
 T = TypeVar("T")
-_FORMAT_HEADER, _FORMAT = "lineway-format", b"1"
-HEADERS = [(_FORMAT_HEADER, _FORMAT)]
+_FORMAT_HEADER = "lineway-format"
+_SCRUBBED = (_FORMAT_HEADER, b"1")
+HEADERS = [(_FORMAT_HEADER, b"%d" % EVIDENCE_VERSION)]  # These go on messages of facts and on dead letters.
 _TOKEN_HEADER = "lineway-token"
 _ACCEPTED_HEADER = "lineway-accepted"
 _compress = zstandard.ZstdCompressor(level=1).compress
@@ -30,18 +31,36 @@ class Resolved(NamedTuple):
     facts: Facts
 
 
+class _OutdatedFacts(msgspec.Struct, array_like=True):
+    """Only the raw events are read, and every version has them in this place."""
+
+    addresses: msgspec.Raw
+    contents: msgspec.Raw
+    queries: msgspec.Raw
+    observations: msgspec.Raw
+    runs: msgspec.Raw
+    chunks: list[Chunk]
+
+
+class OutdatedResolved(NamedTuple):
+    """A resolver of an older version made these facts, so the writer resolves their events again."""
+
+    accepted_at: datetime
+    facts: _OutdatedFacts
+
+
 class NewerFormatError(LinewayError):
     """A later release wrote the message. The message is sound, so the worker stops and makes no dead letter."""
 
 
 def is_scrubbed(record: ConsumerRecord) -> bool:
-    return HEADERS[0] in record.headers
+    return _SCRUBBED in record.headers
 
 
 @lru_cache(maxsize=1024)
 def event_headers(token: int) -> list[tuple[str, bytes]]:
     """Returns the headers of a scrubbed event that this token sent."""
-    return [*HEADERS, (_TOKEN_HEADER, token.to_bytes(8, signed=True))]
+    return [_SCRUBBED, (_TOKEN_HEADER, token.to_bytes(8, signed=True))]
 
 
 def token_of(record: ConsumerRecord) -> int:
@@ -53,10 +72,18 @@ def write_message(message: object) -> bytes:
     return _compress(encode(message))
 
 
+def _format_of(record: ConsumerRecord) -> int:
+    version = dict(record.headers).get(_FORMAT_HEADER) or b""
+    return int(version[:9]) if version.isdigit() else EVIDENCE_VERSION
+
+
+def is_outdated(record: ConsumerRecord) -> bool:
+    return _format_of(record) < EVIDENCE_VERSION
+
+
 def read_message(record: ConsumerRecord, shape: type[T]) -> T:
-    version = dict(record.headers).get(_FORMAT_HEADER, _FORMAT)
-    if version != _FORMAT:
-        raise NewerFormatError(f"{origin(record)} has the format {version!r}: upgrade writers before resolvers")
+    if (version := _format_of(record)) > EVIDENCE_VERSION:
+        raise NewerFormatError(f"{origin(record)} has the format {version}: upgrade writers before resolvers")
     try:
         return decode(_decompress(record.value or b""), shape)
     except zstandard.ZstdError as error:

@@ -18,6 +18,7 @@ from lineway.base.tasks import Worker
 from lineway.ingest.positions import check_positions
 from lineway.serving.guard import READ
 from lineway.store.database import Connection, Pool
+from lineway.store.evidence_upgrade import Stage, load_upgrade
 from lineway.store.losses import lost_events
 from lineway.store.write_failures import write_failures
 from lineway.stream.kafka import KAFKA_ERRORS
@@ -41,6 +42,14 @@ class Lag(Model):
     binder: int = Field(description="Stored batches and changes that the graph does not show yet.")
 
 
+class Upgrade(Model):
+    stage: Stage = Field(description="The stages come in the order listed here. `events` takes nearly all of the time.")
+    percent: int = Field(description="How much of this stage is done.")
+    failed: int = Field(
+        description="Archived events that today's code cannot read. Their runs keep their old evidence."
+    )
+
+
 class Status(Model):
     pending: int = Field(description="0 only when reads show every acknowledged event and every change.")
     oldest_pending_seconds: float = Field(description="How long the oldest of them has waited, at any stage; else 0.")
@@ -50,6 +59,9 @@ class Status(Model):
     lag: Lag
     unresolved: int = Field(description="Datasets that wait for the catalog, or whose name is a tie.")
     kafka: bool
+    upgrade: Upgrade | None = Field(
+        description="Null unless the evidence of an older version is being brought up to date."
+    )
 
 
 class _TopicBacklog(NamedTuple):
@@ -79,6 +91,7 @@ class StatusReader:
         )
         now = datetime.now(UTC)
         oldest = min(now, topics.oldest or now, counts["oldest"] or now)
+        upgrade = await load_upgrade(connection)
         return Status(
             pending=topics.resolver + topics.writer + counts["binder"],
             oldest_pending_seconds=round((now - oldest).total_seconds(), 3),
@@ -88,6 +101,7 @@ class StatusReader:
             lag=Lag(resolver=topics.resolver, writer=topics.writer, binder=counts["binder"]),
             unresolved=counts["unresolved"],
             kafka=bool(self._kafka.bootstrap_servers),
+            upgrade=Upgrade(stage=upgrade.stage, percent=upgrade.percent, failed=upgrade.failed) if upgrade else None,
         )
 
     async def keep_gauges_fresh(self, pool: Pool, worker: Worker) -> None:

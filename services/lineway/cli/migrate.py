@@ -8,6 +8,7 @@ from lineway.base.config import Config, load_config
 from lineway.base.errors import UnavailableError
 from lineway.ingest.positions import prepare_topics
 from lineway.store.database import DATABASE_ERRORS, connect
+from lineway.store.evidence_upgrade import begin_upgrade
 from lineway.store.migrate import migrate_database
 from lineway.stream.kafka import KAFKA_ERRORS
 
@@ -15,6 +16,8 @@ from lineway.stream.kafka import KAFKA_ERRORS
 async def prepare(config: Config) -> None:
     try:
         await migrate_database(config.dsn)
+        async with connect(config.dsn) as connection:
+            await begin_upgrade(connection)
     except DATABASE_ERRORS as error:
         raise UnavailableError(f"Cannot migrate the database at LINEWAY_DATABASE_URL: {error!r}") from error
     if config.kafka.bootstrap_servers:

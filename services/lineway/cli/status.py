@@ -52,4 +52,7 @@ def _counts(reply: Json) -> dict[str, float]:
         ("Unresolved", reply["unresolved"], None, "see `lineway explain --unresolved`"),
     ):
         lines[f"{label:<14}{text or f'{count:,}'}" + (f"  ({hint})" if count else "")] = count
+    if upgrade := reply["upgrade"]:
+        failed = f", {upgrade['failed']:,} failed" if upgrade["failed"] else ""
+        lines[f"{'Upgrade':<14}{upgrade['percent']}% of {upgrade['stage']}{failed}  (it goes on by itself)"] = 0
     return lines

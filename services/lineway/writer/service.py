@@ -12,15 +12,16 @@ from aiokafka import TopicPartition
 from lineway.base.config import Config, KafkaConfig
 from lineway.base.tasks import Worker
 from lineway.ingest.positions import WorkerPositions, as_position
-from lineway.ingest.stages import unscrubbed_dead_letter, write_resolved
+from lineway.ingest.stages import resolve_again, unscrubbed_dead_letter, write_resolved
 from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS, Connection, connect_worker
 from lineway.store.dead_letters import DeadLetter
 from lineway.store.evidence import EvidenceWriter
+from lineway.store.settings import load_event_types
 from lineway.store.write_failures import WRITE_FAILURES, WriteFailureNotice
 from lineway.stream.consume import FetchedRecords, RestartFromStoredError, consume
 from lineway.stream.kafka import KAFKA_ERRORS, Names
-from lineway.stream.messages import Resolved, origin, read_message
+from lineway.stream.messages import OutdatedResolved, Resolved, is_outdated, origin, read_message
 from lineway.stream.progress import Reached, ReachedByPartition
 from lineway.writer.deadline import Deadline
 
@@ -70,16 +71,24 @@ class _WriterStage:
     async def _store(self, batch: FetchedRecords) -> None:
         resolved: list[Resolved] = []
         letters: list[DeadLetter] = []
+        outdated: list[OutdatedResolved] = []
         for record in chain.from_iterable(batch.values()):
             try:
-                if record.topic == self._names.resolved:
-                    resolved.append(read_message(record, Resolved))
-                else:
+                if record.topic != self._names.resolved:
                     letters.append(read_message(record, DeadLetter))
+                elif is_outdated(record):
+                    outdated.append(read_message(record, OutdatedResolved))
+                else:
+                    resolved.append(read_message(record, Resolved))
             except msgspec.DecodeError as error:
                 letters.append(unscrubbed_dead_letter(record.value or b"", "writer", error, origin(record)))
+        event_types = await load_event_types(self._connection) if outdated else ()
+        for message in outdated:
+            facts, failures = await asyncio.to_thread(resolve_again, message.facts.chunks, event_types)
+            resolved.append(Resolved(message.accepted_at, facts))
+            letters += failures
         positions = [as_position(partition, Reached.after(records[-1])) for partition, records in batch.items()]
-        accepted_at = min((message.accepted_at for message in resolved), default=None)
+        accepted_at = min((each.accepted_at for each in resolved), default=None)
         try:
             await write_resolved(self._writer, [each.facts for each in resolved], letters, positions, accepted_at)
         except WRITE_FAILURES as error:

@@ -1,6 +1,7 @@
 """A rebuild replaces the stored evidence of runs with what today's code and event filter make of their events."""
 
-from collections.abc import Collection, Mapping
+import asyncio
+from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass, field
 
 from asyncpg import Record
@@ -8,13 +9,14 @@ from msgspec.structs import replace
 
 from lineway.admin.replay.selection import Selection
 from lineway.admin.retention import load_horizon
-from lineway.ingest.stages import resolve_events
+from lineway.ingest.stages import CHUNK_BYTES, CHUNK_EVENTS, resolve_events
 from lineway.rules.lineage.archive import run_marker
 from lineway.rules.lineage.facts import Facts, RunFact, merge
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import parse_event
 from lineway.store.archive import (
     ALL_POSITIONS,
+    ArchivedChunk,
     chunks_of_runs,
     parse_readable,
     read_chunks,
@@ -57,18 +59,31 @@ class ResolvedRuns:
     async def read_until(self, connection: Connection, end: int) -> None:
         event_types = await load_event_types(connection)
         resolved: list[Facts] = []
-        async for chunk in read_chunks(connection, await chunks_of_runs(connection, self.keys), range(self.end, end)):
-            events = parse_readable(chunk.bodies)
-            if len(events) < len(chunk.bodies):  # An unreadable event could belong to any of the runs.
+        chunks = await chunks_of_runs(connection, self.keys)
+        async for lines in _in_batches(read_chunks(connection, chunks, range(self.end, end))):
+            events = parse_readable(lines)
+            if len(events) < len(lines):  # An unreadable event could belong to any of the runs.
                 self.failed |= self.keys
-            facts, letters = resolve_events(
-                [each for each in events if run_key_of(each) in self.keys], event_types, True
-            )
+            events = [each for each in events if run_key_of(each) in self.keys]
+            facts, letters = await asyncio.to_thread(resolve_events, events, event_types, True)
             self.failed.update(filter(None, (run_key_of(parse_event(letter.body)) for letter in letters)))
             resolved += facts
             if len(resolved) > _CHUNKS_BETWEEN_MERGES:
                 resolved = [merge(resolved)]
         self.facts, self.end = merge([self.facts, *resolved]), end
+
+
+async def _in_batches(chunks: AsyncIterator[ArchivedChunk]) -> AsyncIterator[list[bytes]]:
+    """Joins small chunks, since a batch costs about the same however few events it has."""
+    lines: list[bytes] = []
+    size = 0
+    async for chunk in chunks:
+        lines, size = lines + chunk.bodies, size + sum(map(len, chunk.bodies))
+        if len(lines) >= CHUNK_EVENTS or size >= CHUNK_BYTES:
+            yield lines
+            lines, size = [], 0
+    if lines:
+        yield lines
 
 
 async def resolve_runs(connection: Connection, keys: set[bytes]) -> ResolvedRuns:

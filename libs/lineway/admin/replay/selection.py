@@ -6,10 +6,12 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from lineway.base.errors import LinewayError, NotFoundError
+from lineway.base.errors import NotFoundError
 from lineway.base.models import Model, Text
 from lineway.base.times import Time
-from lineway.rules.lineage.resolve import resolve, run_key_of
+from lineway.ingest.stages import resolve_events
+from lineway.rules.lineage.facts import merge
+from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.naming.fqn import join, split
 from lineway.rules.naming.ids import fqn_key, run_key, storable
 from lineway.rules.openlineage.events import Event
@@ -75,8 +77,5 @@ class Selection(Model):
 
 def _pipeline_of(event: Event) -> int | None:
     """Returns the pipeline that the event itself names."""
-    try:
-        runs = resolve([event], archived=True).runs
-    except LinewayError:
-        return None
+    runs = merge(resolve_events([event], (), archived=True)[0]).runs
     return next((run.pipeline_claim & _PIPELINE_BITS for run in runs if run.reports and run.pipeline_claim), None)

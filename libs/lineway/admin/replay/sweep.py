@@ -4,13 +4,13 @@ These belong to no single run, so only the whole archive can show that one is un
 what its chunks say in the `rebuild_*` tables, and the last step compares those notes with the evidence.
 """
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from lineway.rules.lineage.archive import parse_line
-from lineway.rules.lineage.facts import BEFORE_ALL_OBSERVATIONS, NOTHING, FactSet, Observation
-from lineway.rules.lineage.resolve import resolve
-from lineway.store.archive import read_chunks, settled_end
+from lineway.ingest.stages import resolve_events
+from lineway.rules.lineage.facts import BEFORE_ALL_OBSERVATIONS, NOTHING, FactSet, Observation, merge
+from lineway.store.archive import parse_readable, read_chunks, settled_end
 from lineway.store.database import Connection, load_queries
 from lineway.store.settings import load_event_types
 from lineway.store.work import Work, enqueue
@@ -74,11 +74,12 @@ async def _note(connection: Connection, before: int) -> bool:
         chunks = await connection.fetch(_SQL["chunks"], state["position"], end) if complete else []
         said, declared = FactSet(), set[bytes]()
         async for chunk in read_chunks(connection, chunks, range(state["position"], end)):
-            try:
-                facts = resolve([parse_line(body) for body in chunk.bodies], state["event_types"], archived=True)
-            except Exception:  # The replay itself counts the event, and says why it fails.
+            events = parse_readable(chunk.bodies)
+            resolved, letters = await asyncio.to_thread(resolve_events, events, state["event_types"], True)
+            if letters or len(events) < len(chunk.bodies):
                 complete = False
                 break
+            facts = merge(resolved)
             said.add_observations(facts.observations)
             declared.update(run.key for run in facts.runs if run.run_id is None)
         await connection.execute(_SQL["note"], said.facts().observations, declared)
