@@ -39,7 +39,7 @@ def identify(namespace, name, catalog=(), job_namespace="jobs", services=None, *
         ("cassandra://h", "ks.t", "cassandra://h:9042.default.ks.t"),
         ("milvus://h", "db.c", "milvus://h:19530.default.db.c"),
         ("mysql://h", "db.db.t", "mysql://h:3306.default.db.t"),
-        ("mysql://h", "connected.other.t", "mysql://h:3306.default.other.t"),
+        ("mysql://h", "connected.other.t", "mysql://h:3306.connected.other.t"),
         ("jdbc:mariadb://user:***@my_host/db?ssl=1", "`t`", "mysql://my_host:3306.default.db.t"),
         ("crate://h", "d.s.t", "crate://h:5432.d.s.t"),
         ("db2://h", "d.s.t", "db2://h:6789.d.s.t"),

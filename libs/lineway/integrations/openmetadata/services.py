@@ -4,6 +4,7 @@ import re
 
 from lineway.integrations.openmetadata.entities import Payload
 from lineway.rules.naming.namespaces import parse_namespace
+from lineway.rules.naming.servers import usual_spelling
 
 SERVICE_ROUTES = ("/services/databaseServices", "/services/messagingServices")
 
@@ -20,7 +21,6 @@ _SCHEMES = {
     "Hive": ["hive", "hive2"],
 }
 _HOST = re.compile(r"(?:[\w.-]++|\[[\da-fA-F:]++\])(?:\\\w++)?(?::\d++)?(?=[/?;]|\Z)")
-_REDSHIFT_CLUSTER = re.compile(r"([\w-]+)\.\w+\.([\w-]+)\.redshift\.amazonaws\.com(:\d+)?", re.IGNORECASE)
 _AWS_ACCOUNT = re.compile(r"\d{12}")
 
 
@@ -61,15 +61,19 @@ def namespaces_of(service: Service, databases: list[str]) -> list[str]:
             found = [f"awsathena://athena.{region}.amazonaws.com"]
         case "Glue" if region:
             found = [f"arn:aws:glue:{region}:{name}" for name in databases if _AWS_ACCOUNT.fullmatch(name)]
+        case "Databricks" | "UnityCatalog":
+            # OpenMetadata's form asks for a port, and producers give none.
+            hosts = [host.removesuffix(":443") for host in _hosts(address.host_port)]
+            found = [f"{scheme}://{host}" for scheme in ("databricks", "unitycatalog") for host in hosts]
         case "Kafka" | "Redpanda":
             hosts = _hosts(address.bootstrap_servers)
             found = [f"kafka://{each}" for each in (*hosts, ",".join(hosts)) if each]
         case other:
             hosts = _hosts(address.host_port)
-            clusters = [each.expand(r"\1.\2\3") for each in map(_REDSHIFT_CLUSTER.fullmatch, hosts) if each]
             schemes = _SCHEMES.get(other, [other.lower()])
-            found = [f"{scheme}://{host}" for scheme in schemes for host in (*hosts, *clusters)]
-    return sorted({parse_namespace(namespace).text for namespace in found})
+            found = [f"{scheme}://{host}" for scheme in schemes for host in hosts]
+    normalised = {parse_namespace(namespace).text for namespace in found}
+    return sorted({*normalised, *map(usual_spelling, normalised)})
 
 
 def _hosts(text: str | None) -> list[str]:

@@ -8,6 +8,7 @@ from lineway.rules.naming.ids import name_id, storable
 from lineway.rules.naming.namespaces import Namespace, parse_namespace
 from lineway.rules.naming.paths import dataset_path
 from lineway.rules.naming.platforms import GLUE, Kind
+from lineway.rules.naming.tables import final_name, stable_name
 
 
 class Address(NamedTuple):
@@ -17,7 +18,7 @@ class Address(NamedTuple):
     name: str  # This is a table's dotted name, a topic's name, or a path.
     scope: str  # The job's namespace tells apart datasets on localhost or with no host. For others it is empty.
     registered: bool  # The catalog made this address. For a table or topic, `namespace` then holds the service.
-    leaf: int  # This hash of a table's last name part finds the catalog entries that could match it.
+    leaf: int  # This hash of a table's `final_name` finds the catalog entries that could match it.
 
 
 @lru_cache(maxsize=8192)
@@ -31,8 +32,23 @@ def address_of(namespace: str, name: str, job_namespace: str = "", table: bool =
         return _address(kind, parsed.server, dataset_path(f"{parsed.path}/{name}"), parsed, job_namespace)
     if kind == "topic":
         return _address(kind, parsed.text, name, parsed, job_namespace) if name else None
-    parts = _table_parts(parsed, name.strip())
-    return _address(kind, parsed.text, fqn.join(parts), parsed, job_namespace, leaf_of(parts[-1])) if parts else None
+    if not (parts := _table_parts(parsed, name.strip())):
+        return None
+    parts[-1] = stable_name(parsed.scheme, parts[-1])
+    leaf = leaf_of(final_name(parsed.scheme, parts[-1]))
+    return _address(kind, parsed.text, fqn.join(parts), parsed, job_namespace, leaf)
+
+
+def dashboard_address(job_namespace: str, parts: list[str]) -> Address:
+    namespace, name = storable(job_namespace), storable(fqn.join(parts))
+    return Address(name_id("dashboard", namespace, name), "dashboard", namespace, name, "", False, 0)
+
+
+def is_complete(address: Address) -> bool:
+    """A shorter name than its platform needs may be a CTE, an alias or a struct, so it is no proof of a table."""
+    if address.kind != "table":
+        return True
+    return len(fqn.split(address.name)) >= parse_namespace(address.namespace).platform.complete_parts
 
 
 def in_database_of(table: Address, cited: Address) -> Address:
@@ -81,9 +97,11 @@ def _table_parts(parsed: Namespace, name: str) -> list[str]:
     if parsed.scheme == "bigquery" and len(parts) == 1:
         parts = fqn.split_sql(parts[0])  # One pair of backticks may enclose the whole name.
     if not platform.has_schemas:
-        # Spark puts the connection's database in front even of `db.table`, so only the last two parts count.
-        return [parsed.database, *parts] if parsed.database and len(parts) == 1 else parts[-2:]
-    if parsed.database and (len(parts) == 1 or (len(parts) == 2 and parsed.scheme not in ("hive", "hive2"))):
+        if parsed.database and len(parts) == 1:
+            parts.insert(0, parsed.database)
+        elif len(parts) == 3 and parts[0].lower() in (parts[1].lower(), parsed.database.lower()):
+            del parts[0]  # JDBC puts the connection's database in front even of `db.table`.
+    elif parsed.database and (len(parts) == 1 or (len(parts) == 2 and parsed.scheme not in ("hive", "hive2"))):
         parts.insert(0, parsed.database)
     # An Oracle service or a BigQuery project may itself hold dots.
     return [".".join(parts[:-2]), *parts[-2:]] if len(parts) > 3 else parts

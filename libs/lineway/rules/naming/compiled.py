@@ -9,6 +9,7 @@ from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import leaf_of
 from lineway.rules.naming.globs import GlobIndex
 from lineway.rules.naming.namespaces import parse_namespace
+from lineway.rules.naming.servers import usual_spelling
 from lineway.rules.naming.services import Services
 from lineway.rules.naming.settings import NamingRules
 
@@ -53,6 +54,10 @@ class TableAliases:
 
     def __init__(self, aliases: Mapping[str, str]) -> None:
         self.by_lowered_parts = {tuple(fqn.split(old.lower())): fqn.split(new) for old, new in aliases.items()}
+        # An unmapped service is named by its usual spelling, so an alias that gives another must apply to that too.
+        for (service, *rest), new in sorted(self.by_lowered_parts.items()):
+            new[0] = usual_spelling(new[0])
+            self.by_lowered_parts.setdefault((usual_spelling(service), *rest), new)
         self.new_leaves: dict[int, set[int]] = {}
         self.old_leaves: dict[int, set[int]] = {}
         for old, new in self.by_lowered_parts.items():

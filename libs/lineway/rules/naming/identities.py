@@ -11,11 +11,13 @@ from lineway.rules.naming.addresses import Address, leaf_of
 from lineway.rules.naming.compiled import compiled
 from lineway.rules.naming.ids import name_id
 from lineway.rules.naming.namespaces import parse_namespace, uri
+from lineway.rules.naming.paths import series_path
 from lineway.rules.naming.platforms import GLUE, Kind
+from lineway.rules.naming.servers import usual_spelling
 from lineway.rules.naming.services import Service
 from lineway.rules.naming.settings import NamingRules
+from lineway.rules.naming.tables import DEFAULT, final_name, may_be_default
 
-_DEFAULT = "default"
 _HDFS_DEFAULT_PORT = ":8020"
 
 
@@ -29,6 +31,7 @@ class Identity(Struct, frozen=True, gc=False):
     in_metastore: bool = False  # A metastore or a database names the table, and not just a warehouse folder.
     tied: tuple[str, ...] = ()  # These names fit equally well, so none of them was chosen.
     rules: tuple[str, ...] = ()  # `lineway explain` shows these sentences to say how the name came about.
+    has_host: bool = False  # An event gave a real host for this path, or for this table's metastore.
 
 
 class Namer:
@@ -42,7 +45,7 @@ class Namer:
         self._catalog: dict[tuple[str, int], dict[int, list[str]]] = defaultdict(dict)
 
     def leaves(self, addresses: Iterable[Address]) -> set[int]:
-        own = {address.leaf for address in addresses if address.kind == "table"}
+        own = {leaf for address in addresses if address.kind == "table" for leaf in _leaves(address)}
         return own.union(*(self._aliases.new_leaves.get(leaf, ()) for leaf in own))
 
     def leaves_affected_by(self, catalog_leaves: set[int]) -> set[int]:
@@ -50,7 +53,7 @@ class Namer:
 
     def learn(self, entries: Iterable[Address]) -> None:
         for entry in entries:
-            self._catalog[entry.namespace, entry.leaf][entry.id] = fqn.split(entry.name)
+            self._catalog[usual_spelling(entry.namespace), entry.leaf][entry.id] = fqn.split(entry.name)
 
     def identify(self, address: Address) -> Identity:
         """A topic or path has the same key in the catalog as in events, so the caller must set its `entry`."""
@@ -62,6 +65,9 @@ class Namer:
             return self._aliased(self._match(service.name, address.leaf, parts, parts, exact=False), exact=False)
         if address.kind == "path":
             return self._path(address, service)
+        if address.kind == "dashboard":
+            name = f"{fqn.quote(service.name)}.{address.name}"
+            return Identity(name_id("dashboard", name), "dashboard", service.name, name, tied=service.tied)
         if address.kind == "topic":
             name = fqn.join((service.name, address.name))
             return Identity(name_id("topic", name), "topic", service.name, name, tied=service.tied)
@@ -71,20 +77,40 @@ class Namer:
         parsed = parse_namespace(address.namespace)
         platform = parsed.platform
         parts = fqn.split(address.name)
+        rules = []
+        final = final_name(parsed.scheme, parts[-1])
+        if final != parts[-1] and not self._has_alias(service.name, parts, shortest=4):
+            rules.append(f"{parts[-1]} is a slice or a build of {final}")
+            parts[-1] = final
+        leaf = address.leaf if final == parts[-1] and not rules else leaf_of(parts[-1])
         known: list[str | None] = [*[None] * (3 - len(parts)), *parts[-3:]]
-        defaults = [_DEFAULT, _DEFAULT, _DEFAULT]
+        defaults = [DEFAULT, DEFAULT, DEFAULT]
         if len(parts) == 2 and platform.default_schema:
             known, defaults[1] = [parts[0], None, parts[1]], platform.default_schema
         elif len(parts) == 2 and parsed.scheme == GLUE:
-            defaults[0] = address.namespace.rpartition(":")[2] or _DEFAULT
+            defaults[0] = address.namespace.rpartition(":")[2] or DEFAULT
         filled = [part or default for part, default in zip(known, defaults, strict=True)]
-        identity = self._match(service.name, address.leaf, known, filled, platform.exact_case)
-        identity = replace(identity, in_metastore=platform.kind != "path", tied=identity.tied or service.tied)
-        return self._aliased(identity, platform.exact_case)
+        identity = self._match(service.name, leaf, known, filled, platform.exact_case)
+        unclaimed = identity.entry is None and not identity.tied and not self._has_alias(service.name, filled)
+        if unclaimed and len(parts) == 3 and may_be_default(parsed, parts[0]):
+            parts[0] = DEFAULT
+            in_default = self._match(service.name, leaf, parts, parts, platform.exact_case)
+            if in_default.entry is not None or self._has_alias(service.name, parts):
+                identity = in_default
+        in_metastore = platform.kind != "path"
+        identity = replace(
+            identity, in_metastore=in_metastore, tied=identity.tied or service.tied, rules=(*rules, *identity.rules)
+        )
+        return replace(self._aliased(identity, platform.exact_case), has_host=in_metastore and not parsed.local)
+
+    def _has_alias(self, service: str, parts: list[str], shortest: int = 2) -> bool:
+        aliases = self._aliases.by_lowered_parts
+        lowered = tuple(part.lower() for part in (service, *parts)) if aliases else ()
+        return any(lowered[:length] in aliases for length in range(shortest, len(lowered) + 1))
 
     def _match(self, service: str, leaf: int, known: Sequence[str | None], filled: list[str], exact: bool) -> Identity:
         """Take the one catalog entry that agrees with the known parts, or else the name with defaults filled in."""
-        matches = self._catalog.get((service, leaf), {})
+        matches = self._catalog.get((usual_spelling(service), leaf), {})
         attempts = [(known, exact), (filled, exact), (known, True)] if matches else []
         for number, (wanted, with_case) in enumerate(attempts):
             narrowed = {entry: parts for entry, parts in matches.items() if _agrees(parts, wanted, with_case)}
@@ -126,10 +152,20 @@ class Namer:
         if rule := self._path_rules.first_match(server, path):
             path = rule.path
             rules.append(f"the path rule {rule.text} applies")
+        else:
+            path = series_path(path)  # A catalog entry or an older address may still hold a date.
         # Jobs cite one HDFS name node both with and without its default port, so the key leaves the port out.
         host = server.removesuffix(_HDFS_DEFAULT_PORT) if server.startswith("hdfs://") else server
         name = uri(server, path if path or "://" in server else "/")
-        return Identity(name_id("path", host, path), "path", service.name, name, tied=service.tied, rules=tuple(rules))
+        key, has_host = name_id("path", host, path), not parse_namespace(server).local
+        return Identity(key, "path", service.name, name, tied=service.tied, rules=tuple(rules), has_host=has_host)
+
+
+def _leaves(address: Address) -> set[int]:
+    """A slice or a build is looked up by its table's name, and by its own if an alias gives that."""
+    table = fqn.split(address.name)[-1]
+    final = final_name(parse_namespace(address.namespace).scheme, table)
+    return {address.leaf} if final == table else {leaf_of(table), leaf_of(final)}
 
 
 def _catalog_identity(service: str, address_id: int, parts: list[str]) -> Identity:
