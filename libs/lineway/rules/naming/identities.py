@@ -16,7 +16,7 @@ from lineway.rules.naming.platforms import GLUE, Kind
 from lineway.rules.naming.servers import usual_spelling
 from lineway.rules.naming.services import Service
 from lineway.rules.naming.settings import NamingRules
-from lineway.rules.naming.tables import DEFAULT, final_name, may_be_default
+from lineway.rules.naming.tables import DEFAULT, REST_SCHEMES, final_name, may_be_default
 
 _HDFS_DEFAULT_PORT = ":8020"
 
@@ -32,6 +32,7 @@ class Identity(Struct, frozen=True, gc=False):
     tied: tuple[str, ...] = ()  # These names fit equally well, so none of them was chosen.
     rules: tuple[str, ...] = ()  # `lineway explain` shows these sentences to say how the name came about.
     has_host: bool = False  # An event gave a real host for this path, or for this table's metastore.
+    in_warehouse: bool = False  # An event named this table with the warehouse of a REST catalog as its database.
 
 
 class Namer:
@@ -101,7 +102,11 @@ class Namer:
         identity = replace(
             identity, in_metastore=in_metastore, tied=identity.tied or service.tied, rules=(*rules, *identity.rules)
         )
-        return replace(self._aliased(identity, platform.exact_case), has_host=in_metastore and not parsed.local)
+        return replace(
+            self._aliased(identity, platform.exact_case),
+            has_host=in_metastore and not parsed.local,
+            in_warehouse=parsed.scheme in REST_SCHEMES and len(parts) == 3,
+        )
 
     def _has_alias(self, service: str, parts: list[str], shortest: int = 2) -> bool:
         aliases = self._aliases.by_lowered_parts

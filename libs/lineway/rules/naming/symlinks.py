@@ -124,6 +124,8 @@ def _one_per_key(identities: Iterable[Identity]) -> dict[int, Identity]:
                 max(identity, other, key=lambda each: (each.fqn, each.service)),
                 entry=max(filter(None, (identity.entry, other.entry)), default=None),
                 in_metastore=identity.in_metastore or other.in_metastore,
+                has_host=identity.has_host or other.has_host,
+                in_warehouse=identity.in_warehouse or other.in_warehouse,
                 tied=max(identity.tied, other.tied),
             )
         named[identity.key] = identity
@@ -133,16 +135,25 @@ def _one_per_key(identities: Iterable[Identity]) -> dict[int, Identity]:
 def _better_names(named: Mapping[int, Identity], linked_tables: Mapping[int, Iterable[int]]) -> dict[int, int]:
     """At one location, names that agree in their last two parts are one table."""
     better: dict[int, int] = {}
-    for tables in linked_tables.values():
+    for location, tables in linked_tables.items():
         namesakes: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for table in tables:
             namesakes[_last_two_parts(named[table])].append(table)
         for group in namesakes.values():
-            if len(group) > 1:
+            if len(group) > 1 and not _only_look_alike(named[location], [named[key] for key in group]):
                 best = max(group, key=lambda key: _rank(named[key]))
                 for table in set(group) - {best}:
                     better[table] = max(best, better.get(table, best), key=lambda key: _rank(named[key]))
     return better
+
+
+def _only_look_alike(location: Identity, tables: list[Identity]) -> bool:
+    """A local path is another folder on each machine. A catalog entry of one warehouse is not that of another."""
+    metastores = {table.service for table in tables if table.has_host}
+    warehouses = [table for table in tables if table.in_warehouse]
+    if location.kind == "path" and not location.has_host and len(metastores) > 1:
+        return True
+    return len(warehouses) > 1 and any(table.entry is not None for table in warehouses)
 
 
 def _end(key: int, step: dict[int, int], named: Mapping[int, Identity]) -> int:

@@ -11,8 +11,9 @@ _DECORATOR = re.compile(r"(?<=.)(?:\$(?:-?\d++|__NULL__|__UNPARTITIONED__)|@-?\d
 _BUILD_SUFFIX = re.compile(r"(?<=.)(__dbt_(?:tmp|backup))(?:_?\d++)?(?:_vw)?\Z", re.IGNORECASE)
 # OpenMetadata files a platform's tables under the database `default`, where producers send one of these.
 _IMPLICIT_DATABASES = {"awsathena": ("awsdatacatalog",), "databricks": ("hive_metastore", "spark_catalog")}
+REST_SCHEMES = ("http", "https")
 # Here the first part is the service, the connection's database or the warehouse, and catalogs often leave it out.
-_OPTIONAL_DATABASE = ("oracle", "mysql", "http", "https")
+_OPTIONAL_DATABASE = ("oracle", "mysql", *REST_SCHEMES)
 DEFAULT = "default"
 
 
