@@ -115,7 +115,7 @@ def _asset(asset_id: int, addresses: list[int], found: Neighbourhood, rules: Nam
         identity.fqn,
         not found.observed.isdisjoint(addresses),
         None if identity.entry is None else found.catalog_profiles.get(identity.entry),
-        identity.entry is None and not rules.settings.auto_create_entities,
+        identity.entry is None and not rules.settings.auto_create_entities and identity.kind != "dashboard",
         list(identity.tied) or None,
     )
 

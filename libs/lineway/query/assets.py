@@ -1,5 +1,6 @@
 """What is known of one asset, and of the edges between two."""
 
+import re
 from typing import Any
 
 from msgspec.structs import asdict
@@ -18,12 +19,19 @@ from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
 _MAX_ADDRESSES = 100
+_LINK = re.compile(r"https?://[^/\\\x00-\x20][^\x00-\x1f]*", re.IGNORECASE)  # Other schemes can run code in a browser.
 
 
 def described(profile: Profile) -> dict[str, Any]:
     """Gives the reply fields that assets, pipelines and jobs have in common."""
     tags = [Tag(tag.key, tag.value, tag.column) for tag in profile.tags or ()]
-    return {"description": profile.description or None, "owners": profile.owners or [], "tags": tags}
+    return {
+        "description": profile.description or None,
+        "owners": profile.owners or [],
+        "tags": tags,
+        "source_code": profile.location or None,
+        "url": profile.location if _LINK.fullmatch(profile.location or "") else None,
+    }
 
 
 async def asset_detail(connection: Connection, asset: Asset) -> AssetDetail:
@@ -34,6 +42,8 @@ async def asset_detail(connection: Connection, asset: Asset) -> AssetDetail:
     return AssetDetail.of(
         asset._asdict() | described(profile),
         columns=nested(profile.columns or ()),
+        type=profile.type or None,
+        storage=profile.storage or None,
         dropped=bool(profile.dropped),
         in_catalog=any(row["registered"] and row["last_seen"] for row in rows),
         first_seen=min(filter(None, (row["first_seen"] for row in in_events)), default=None),

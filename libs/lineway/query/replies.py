@@ -34,7 +34,7 @@ def note(description: str) -> Meta:
     return Meta(description=description)
 
 
-AssetKind = Literal["table", "topic", "path"]
+AssetKind = Literal["table", "topic", "path", "dashboard"]
 Certainty = Literal["affected", "may be affected"]
 Next = Annotated[str | None, note("Null unless the reply was cut at its limit. Pass it as `cursor` for the rest.")]
 
@@ -221,6 +221,9 @@ class AssetDetail(Reply):
     description: str | None
     owners: list[str]
     tags: list[Tag]
+    type: Annotated[str | None, note("What its producer calls it, such as `view` or `notebook`.")]
+    storage: Annotated[str | None, note("Its table format and file format.")]
+    url: Annotated[str | None, note("A dashboard's address, if that is http or https.")]
     columns: list[SchemaColumn]
     dropped: bool
     in_catalog: bool

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 from lineway.query.replies import GraphEdge, Next, Reply, Tag, note
 
 RunState = Literal["RUNNING", "COMPLETE", "ABORT", "FAIL"]
+SourceCode = Annotated[str | None, note("Where its source code is, as its producer gave that.")]
+SourceUrl = Annotated[str | None, note("The same as `sourceCode`, if that is an http or https link.")]
 
 
 class RunSummary(Reply):
@@ -114,12 +116,16 @@ class JobDetail(Reply):
     description: str | None
     owners: list[str]
     tags: list[Tag]
+    source_code: SourceCode
+    url: SourceUrl
 
 
 class PipelineDetail(PipelineSummary):
     description: str | None
     owners: list[str]
     tags: list[Tag]
+    source_code: SourceCode
+    url: SourceUrl
     jobs: list[JobDetail]
     inputs: list[str]
     outputs: list[str]

@@ -36,6 +36,8 @@ WITH pairs AS (
             (SELECT kept_query FROM variant WHERE id = pairs.variant)
         ) AS query
     FROM pairs JOIN asset s ON s.id = pairs.source JOIN asset t ON t.id = pairs.target
+    -- OpenMetadata's dashboards come from its own connectors, under names that no event gives.
+    WHERE t.kind <> 'dashboard' AND s.kind <> 'dashboard'
 ), marked AS MATERIALIZED (
     -- MATERIALIZED computes each hash only once. A query's first eight bytes are the time of its run.
     SELECT *, md5(ROW($1::text, profiles, namespaces, names, columns, ahead, substr(query, 9))::text)::uuid AS fingerprint

@@ -17,7 +17,7 @@ from lineway.rules.naming import fqn
 from lineway.rules.naming.ids import fqn_key, name_id
 from lineway.store.database import Connection
 
-TypeName = Literal["table", "topic", "container", "pipeline"]
+TypeName = Literal["table", "topic", "container", "dashboard", "pipeline"]
 MAX_EDGES = 20_000
 _LOW_BITS = (1 << 64) - 1
 
@@ -92,7 +92,7 @@ async def entity_lineage(
 
 
 def _reference_to(asset: Asset) -> Reference:
-    return reference(ENTITY_TYPES[asset.kind].name, asset.fqn)
+    return reference("dashboard" if asset.kind == "dashboard" else ENTITY_TYPES[asset.kind].name, asset.fqn)
 
 
 def _merged(

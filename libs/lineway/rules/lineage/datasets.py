@@ -7,16 +7,20 @@ from typing import NamedTuple
 from msgspec import Raw
 
 from lineway.rules.lineage.column_maps import column_map
-from lineway.rules.lineage.evidence import Assertion, Declaration, Input, Output, encode
+from lineway.rules.lineage.evidence import Assertion, Consumer, Declaration, Input, Label, Output, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Sighting
 from lineway.rules.lineage.memo import key_of, memo
-from lineway.rules.lineage.profiles import profile_content, read_assertions, read_profile
-from lineway.rules.naming.addresses import Address, address_of, in_database_of
+from lineway.rules.lineage.profiles import exposure_profile, profile_content, read_assertions, read_profile
+from lineway.rules.naming.addresses import Address, address_of, dashboard_address, in_database_of
 from lineway.rules.naming.ids import content_id
 from lineway.rules.naming.namespaces import parse_namespace
+from lineway.rules.naming.tables import is_discarded_build
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import Dataset, InvalidEventError
-from lineway.rules.openlineage.facets import by_name, read
+from lineway.rules.openlineage.facets import Facets, by_name, read
+from lineway.rules.producers import dbt, great_expectations, spark
+from lineway.rules.producers.internals import is_internal, is_temporary
+from lineway.rules.producers.recognition import Producer
 
 MAX_ADDRESSES = 20_000  # The binder names all the addresses of an event together, while other new names wait.
 ONLY_READ_FACET = "lineway_onlyRead"  # The gateway adds it to an input that the sender's token may not describe.
@@ -38,6 +42,7 @@ class Mentions:
     addresses: dict[int, Address] = field(default_factory=dict)
     contents: list[Content] = field(default_factory=list)
     query_of: Address | None = None  # If set, names are spelled as in the query that makes this table.
+    producer: Producer = Producer.UNKNOWN
 
     @property
     def size(self) -> int:
@@ -48,12 +53,13 @@ class Mentions:
     def address(self, named: shapes.Named | None, table: bool = False) -> Address | None:
         if not named or named.namespace is None or named.name is None or named.type == "JOB":
             return None
-        address = address_of(named.namespace, named.name, self.job_namespace, table)
-        if address:
-            address = in_database_of(self.query_of, address) if self.query_of else address
-            self.addresses[address.id] = address
-            if len(self.addresses) > MAX_ADDRESSES:
-                raise TooManyAddressesError
+        address = _data_address(named.namespace, named.name, self.job_namespace, self.producer, table)
+        return address and self.add(in_database_of(self.query_of, address) if self.query_of else address)
+
+    def add(self, address: Address) -> Address:
+        self.addresses[address.id] = address
+        if len(self.addresses) > MAX_ADDRESSES:
+            raise TooManyAddressesError
         return address
 
     def locate(self, named: shapes.Named | None) -> int | None:
@@ -82,6 +88,8 @@ class Habits(NamedTuple):
 
     cites_sql: bool = False  # Its column lineage spells tables as its query does.
     appends: bool = False  # A write is an append unless its lifecycle says otherwise.
+    producer: Producer = Producer.UNKNOWN
+    model_tags: tuple[Label, ...] | None = None  # The run gave these tags for the dataset.
 
 
 NO_HABITS = Habits()
@@ -96,11 +104,14 @@ class ParsedDataset:
     assertions: list[Assertion]
     declaration: Declaration | None
     only_read: bool  # The event says nothing of it but that the job read it.
+    is_data: bool
+    consumers: list[Consumer]
+    dashboards: list[Sighting]
 
 
 def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABITS) -> ParsedDataset | None:
-    """Returns None for a dataset with no name."""
-    address = address_of(dataset.namespace, dataset.name, job_namespace)
+    """Returns None for a dataset with no name, and for one that is not data."""
+    address = _data_address(dataset.namespace, dataset.name, job_namespace, habits.producer)
     if address is None:
         return None
     key = key_of(address.id, job_namespace, habits, dataset.facets)
@@ -108,7 +119,16 @@ def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABI
     if parsed_dataset is None:
         parsed_dataset = _read_dataset(address, dataset.facets, job_namespace, habits)
         memo.put(key, parsed_dataset, parsed_dataset.mentions.size + 200 * len(parsed_dataset.assertions))
-    return parsed_dataset
+    return parsed_dataset if parsed_dataset.is_data else None
+
+
+def _data_address(
+    namespace: str, name: str, job_namespace: str, producer: Producer, table: bool = False
+) -> Address | None:
+    if producer is Producer.SPARK:
+        name = spark.without_connection_database(namespace, name)
+    address = address_of(namespace, name, job_namespace, table)
+    return None if address is None or is_internal(address) else address
 
 
 def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits) -> ParsedDataset:
@@ -117,8 +137,11 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
         # A path's symlink still shows which table this job read, but links the two for no one else.
         kept = (*_NAMING_FACETS, "symlinks") if address.kind == "path" else _NAMING_FACETS
         facets = {name: facets[name] for name in kept if name in facets}
-    mentions = Mentions(job_namespace, {address.id: address})
-    table, symlinks = _symlinks(address, read(facets, "symlinks", shapes.Symlinks), mentions)
+    mentions = Mentions(job_namespace, {address.id: address}, producer=habits.producer)
+    table, symlinks = _symlinks(address, facets, mentions)
+    if table == address.id and (connection := great_expectations.namespace_with_database(address, facets)):
+        table = mentions.locate(shapes.Named(connection, address.name)) or table
+        symlinks = [(location, table) for location, _ in symlinks if location != address.id]
 
     change = read(facets, "lifecycleStateChange", shapes.Lifecycle)
     lifecycle = (change.lifecycle_state_change or "").upper() if change and not change.deleted else ""
@@ -127,12 +150,16 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
     columns = read(facets, "columnLineage", shapes.ColumnLineage, salvage=True)
     if columns and columns.deleted:
         columns = None
+    if change and previous is not None and not columns:
+        columns = _carried_over(change, facets)
     mentions.query_of = address if habits.cites_sql else None
     map_id = mentions.column_map(columns.fields, columns.dataset) if columns else None
 
     mapped = list(columns.fields) if columns and columns.fields else None
     appended = habits.appends and lifecycle in ("", "CREATE")  # Spark reports CREATE for an append through JDBC.
-    profile = profile_content(read_profile(facets, lifecycle == "DROP" if lifecycle else None, mapped, appended))
+    dropped = lifecycle == "DROP" if lifecycle else None
+    described = read_profile(facets, dropped, mapped, appended, habits.model_tags)
+    profile = profile_content(described)
     if profile:
         mentions.contents.append(profile)
     # The profile shares a row with the first symlink, which points at `table`, so there is one row less to update.
@@ -141,20 +168,47 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
     sightings += [Sighting(linked_table, location, NOTHING) for location, linked_table in symlinks]
 
     lineage = read(facets, "lineage", shapes.Lineage, salvage=True)
+    temporary = is_temporary(address) or "temporary" in (described.type or "").split()
+    dashboards = _dashboards(facets, mentions)
     declared = lineage and not lineage.deleted and (lineage.inputs is not None or lineage.fields)
     return ParsedDataset(
         mentions,
         Input(address.id, table),
-        Output(address.id, table, lifecycle, previous, map_id),
+        Output(address.id, table, lifecycle, previous, map_id, temporary),
         [Sighting(table, NOTHING, NOTHING)] if only_read else sightings,
         read_assertions(facets),
         mentions.declaration(address.id, lineage) if lineage and declared else None,
         only_read,
+        not dbt.is_test_table(facets) and not is_discarded_build(address.name, lifecycle),
+        [Consumer(table, each.subject) for each in dashboards],
+        dashboards,
     )
 
 
-def _symlinks(address: Address, facet: shapes.Symlinks | None, mentions: Mentions) -> tuple[int, list[tuple[int, int]]]:
+def _carried_over(rename: shapes.Lifecycle, facets: Facets) -> shapes.ColumnLineage:
+    """A rename carries every column over, although producers send no column lineage for it."""
+    old, copied = rename.previous_identifier or shapes.Named(), shapes.Transformation("DIRECT", "IDENTITY")
+    return shapes.ColumnLineage(
+        fields={
+            column.name: shapes.ColumnSources([shapes.Source(old.namespace, old.name, None, column.name, [copied])])
+            for column in read_profile(facets).columns or ()
+        }
+    )
+
+
+def _dashboards(facets: Facets, mentions: Mentions) -> list[Sighting]:
+    sightings = []
+    for exposure in dbt.exposures(facets):
+        address = mentions.add(dashboard_address(mentions.job_namespace, exposure.parts))
+        if profile := profile_content(exposure_profile(exposure)):
+            mentions.contents.append(profile)
+        sightings.append(Sighting(address.id, NOTHING, profile.id if profile else NOTHING))
+    return sightings
+
+
+def _symlinks(address: Address, facets: Facets, mentions: Mentions) -> tuple[int, list[tuple[int, int]]]:
     """Returns the table that the dataset is, and each pair of location and table that the facet links."""
+    facet = read(facets, "symlinks", shapes.Symlinks)
     if facet is None or address.kind == "topic":
         return address.id, []
     if facet.deleted:
@@ -165,6 +219,9 @@ def _symlinks(address: Address, facet: shapes.Symlinks | None, mentions: Mention
         if link and (linked := mentions.address(link, table=(link.type or "").upper() != "LOCATION"))
     ]
     tables = sorted({link for link in links if link.kind == "table"} - {address}, key=_preference, reverse=True)
+    # The name without its warehouse stays linked too, since settings, catalogs and older listeners use it.
+    if tables and address.kind == "path" and (name := spark.name_in_warehouse(tables[0], facets)):
+        tables.insert(0, mentions.address(shapes.Named(tables[0].namespace, name)) or tables[0])
     table = tables[0] if tables else address
     if table.kind != "table":
         return address.id, []

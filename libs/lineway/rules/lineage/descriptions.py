@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineway.rules.lineage.evidence import Profile
 from lineway.rules.lineage.facts import Role, trusted_until
 
+_SUMMARISED = ("description", "owners", "tags", "location", "type", "storage")
 _AUTHORITY = {Role.READER: 0, Role.CATALOG: 1, Role.PERSON: 1, Role.WRITER: 2, Role.UNKNOWN: 2}
 
 
@@ -37,14 +38,11 @@ def in_order(descriptions: Iterable[Description], time: datetime | None = None) 
 
 
 def summary(descriptions: Iterable[Description]) -> Profile:
-    """Gives today's description, owners and tags: the writers' newest, else the catalog's, else the readers'."""
-    description = owners = tags = None
+    """Gives today's description, owners, tags and so on: the writers' newest, else the catalog's, else the readers'."""
+    said: dict[str, Any] = {}
     for each in sorted(in_order(descriptions), key=lambda each: _AUTHORITY[each.role]):
-        said = each.profile
-        description = description if said.description is None else said.description
-        owners = owners if said.owners is None else said.owners
-        tags = tags if said.tags is None else said.tags
-    return Profile(description=description, owners=owners, tags=tags)
+        said |= {name: value for name in _SUMMARISED if (value := getattr(each.profile, name)) is not None}
+    return Profile(**said)
 
 
 def dropped_at(descriptions: Iterable[Description]) -> datetime | None:

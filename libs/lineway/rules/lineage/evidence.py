@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from lineway.rules.naming.pipelines import PipelineCandidate
+from lineway.rules.producers.recognition import Producer
 
 T = TypeVar("T")
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
@@ -48,6 +49,7 @@ class Output(NamedTuple):
     lifecycle: str = ""
     previous: int | None = None  # A rename gives the address that the dataset had before.
     column_map: int | None = None
+    temporary: bool = False
 
 
 class Declaration(NamedTuple):
@@ -56,6 +58,13 @@ class Declaration(NamedTuple):
     target: int
     sources: list[int]
     column_map: int | None
+
+
+class Consumer(NamedTuple):
+    """Says that a dashboard shows one of the report's inputs or outputs."""
+
+    table: int
+    dashboard: int
 
 
 class Report(Value, frozen=True):
@@ -70,6 +79,8 @@ class Report(Value, frozen=True):
     inputs: list[Input]
     outputs: list[Output]
     declarations: list[Declaration] | None
+    producer: Producer = Producer.UNKNOWN  # 0.1.0 noted only `spark`.
+    consumers: tuple[Consumer, ...] = ()
 
 
 class Column(Value, frozen=True):
@@ -94,6 +105,9 @@ class Profile(Value, frozen=True):
     dropped: bool | None = None
     mapped_columns: list[str] | None = None  # Without a typed schema, these are the columns in its column lineage.
     appended: bool | None = None  # The write only added rows, so the table may have more columns than it lists.
+    location: str | None = None  # This is a dashboard's URL, or where a job's source code is.
+    type: str | None = None  # Examples are `view`, `materialized view` and `notebook`.
+    storage: str | None = None  # An example is `iceberg, parquet`.
 
 
 class Assertion(Value, frozen=True):

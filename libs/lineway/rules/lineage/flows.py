@@ -1,7 +1,7 @@
 """Works out what flowed between assets, from one run's reports."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -11,8 +11,9 @@ from msgspec import Struct
 from lineway.base.errors import LinewayError
 from lineway.rules.lineage.columns import ColumnEdge, encode_columns
 from lineway.rules.lineage.evidence import ColumnLink, Report, Value, encode
+from lineway.rules.lineage.temporary import pass_through
 from lineway.rules.naming import fqn
-from lineway.rules.naming.addresses import Address
+from lineway.rules.naming.addresses import Address, is_complete
 from lineway.rules.naming.ids import content_id
 
 MAX_DATASET_PAIRS = 250_000
@@ -81,13 +82,15 @@ def addresses_of(reports: Iterable[Report]) -> Iterator[int]:
         for declaration in report.declarations or ():
             yield declaration.target
             yield from declaration.sources
+        yield from (consumer.dashboard for consumer in report.consumers)
 
 
 def run_lineage(
     reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]], bound: Mapping[int, Bound]
 ) -> RunLineage:
     _check_size(reports, column_maps)
-    cited = _Citations(reports, bound).meaning
+    citations = _Citations(reports, bound)
+    cited = citations.meaning
     ends: dict[int, Bound] = {}
 
     def asset(end: Bound) -> int:
@@ -97,23 +100,32 @@ def run_lineage(
     def assets(addresses: Iterable[int]) -> set[int]:
         return {asset(end) for address in addresses if (end := cited(address))}
 
-    def add_links(found: dict[int, list[ColumnLink]], column_map: int | None) -> None:
+    def add_links(found: dict[int, list[ColumnLink]], column_map: int | None, stated: Collection[int | None]) -> None:
+        """The addresses `stated` are known to be tables, however short their names are."""
         by_address: dict[int, list[ColumnLink]] = defaultdict(list)
         for link in column_maps[column_map] if column_map is not None else ():
             by_address[link.source].append(link)
         for address, own in by_address.items():
-            if end := cited(address):
+            if (address in stated or citations.is_table(address)) and (end := cited(address)):
                 found[asset(end)] += own
 
     inputs = {asset(bound[item.table]) for report in reports for item in report.inputs}
     lifecycles: dict[int, set[str]] = defaultdict(set)
     links: dict[int, dict[int, list[ColumnLink]]] = defaultdict(lambda: defaultdict(list))
-    for output in {output for report in reports for output in report.outputs}:
+    temporary: set[int] = set()
+    renamed_to: dict[int, int] = {}
+    outputs = {output for report in reports for output in report.outputs}
+    for output in sorted(outputs, key=lambda output: output.table):
         target = asset(bound[output.table])
         lifecycles[target].add(output.lifecycle)
-        add_links(links[target], output.column_map)
+        add_links(links[target], output.column_map, [output.previous])
+        if output.temporary:
+            temporary.add(target)
         if output.previous is not None:
-            links[target].setdefault(asset(cited(output.previous) or bound[output.previous]), [])
+            previous = asset(cited(output.previous) or bound[output.previous])
+            links[target].setdefault(previous, [])
+            if previous != target:
+                renamed_to[previous] = target
     inputs.update(*links.values())
 
     if any(report.declarations is not None for report in reports):
@@ -123,11 +135,15 @@ def run_lineage(
             target = asset(cited(declaration.target) or bound[declaration.target])
             lifecycles.setdefault(target, set())
             sources[target] |= assets(declaration.sources)
-            add_links(declared_links[target], declaration.column_map)
+            add_links(declared_links[target], declaration.column_map, set(declaration.sources))
         inputs.update(*sources.values())
         links.update({target: found for target, found in declared_links.items() if found})
         implied = _ImpliedInputs(ends, set(), set(), len(lifecycles))
     else:
+        used_up = [table for table in lifecycles if table in inputs and table in temporary]
+        pass_through(used_up, links, inputs, renamed_to)
+        for table in used_up:
+            del lifecycles[table]
         sources = {target: set(links[target]) for target, changes in lifecycles.items() if "DROP" not in changes}
         implied = _ImpliedInputs(ends, inputs, inputs.difference(*sources.values()), len(lifecycles))
 
@@ -145,7 +161,17 @@ def run_lineage(
             for source in sorted((named | unnamed) - {target})
         ]
         writes[target] = Flow(replaces and bool(own or shared), own, shared)
-    return RunLineage(inputs, writes, implied.shared)
+    return RunLineage(inputs, writes | _dashboard_flows(reports, bound, inputs | writes.keys()), implied.shared)
+
+
+def _dashboard_flows(reports: Sequence[Report], bound: Mapping[int, Bound], used: set[int]) -> dict[int, Flow]:
+    """A run names only those of a dashboard's tables that it uses, so it replaces none of the others."""
+    shown: dict[int, dict[int, FlowInput]] = defaultdict(dict)
+    for consumer in (consumer for report in reports for consumer in report.consumers):
+        table, dashboard = bound[consumer.table], bound[consumer.dashboard]
+        if table.asset in used:
+            shown[dashboard.asset][table.asset] = _flow_input(table, dashboard, [])
+    return {dashboard: Flow(False, [tables[each] for each in sorted(tables)]) for dashboard, tables in shown.items()}
 
 
 def _check_size(reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]]) -> None:
@@ -200,6 +226,11 @@ class _Citations:
             end = self._bound[address]
             found = self._endings.get(_spelling(end.address)) or {end.asset: end}
         return next(iter(found.values())) if len(found) == 1 else None
+
+    def is_table(self, address: int) -> bool:
+        """A short name that ends no input's name is a CTE, an alias or a struct, whatever the catalog holds."""
+        cited = self._bound[address].address
+        return address in self._meanings or is_complete(cited) or _spelling(cited) in self._endings
 
     @cached_property
     def _endings(self) -> dict[tuple[str, ...], dict[int, Bound]]:

@@ -8,25 +8,26 @@ from msgspec import Raw
 
 from lineway.rules.lineage.datasets import (
     MAX_ADDRESSES,
-    NO_HABITS,
     Habits,
     Mentions,
     ParsedDataset,
     TooManyAddressesError,
     parse_dataset,
 )
-from lineway.rules.lineage.evidence import Declaration, Report, encode
+from lineway.rules.lineage.evidence import Declaration, Label, Report, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Query, Sighting
 from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
 from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.profiles import profile_content, read_profile
+from lineway.rules.lineage.temporary import with_drafts_marked
 from lineway.rules.naming.ids import content_id, job_id, namespace_id, storable
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef, pipeline_candidate
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import Dataset, Envelope, InvalidEventError, Job
 from lineway.rules.openlineage.facets import Facets, by_name, read
+from lineway.rules.producers.recognition import Producer, recognise
 
-_JOB_PROFILE_FACETS = frozenset({"documentation", "ownership", "tags"})
+_JOB_PROFILE_FACETS = frozenset({"documentation", "ownership", "tags", "sourceCodeLocation", "dbt_node"})
 
 
 class RunContext(NamedTuple):
@@ -38,6 +39,7 @@ class RunContext(NamedTuple):
     engine_name: str | None = None
     engine_version: str | None = None
     has_application_details: bool = False
+    model_tags: tuple[Label, ...] | None = None  # dbt gives a model's tags on its runs.
 
 
 @dataclass(slots=True, eq=False)
@@ -97,6 +99,7 @@ def wrap_report(
     body = encode(report)
     mentions.contents.append(Content(content_id(body), body))
     datasets = [each for each in (*inputs, *outputs) if each]
+    used_up = {output.table for output in report.outputs if output.temporary}
     return ParsedReport(
         report.namespace,
         namespace_id(report.namespace),
@@ -109,18 +112,34 @@ def wrap_report(
         inputs,
         outputs,
         [mentions, *(each.mentions for each in datasets)],
-        [sighting for each in inputs if each for sighting in each.sightings],
-        [sighting for each in outputs if each for sighting in each.sightings],
+        _sightings(inputs, used_up),
+        _sightings(outputs, used_up),
     )
 
 
+def _sightings(datasets: list[ParsedDataset | None], used_up: set[int]) -> list[Sighting]:
+    """A table that the run passes through is not listed, so it is no asset unless another run uses it."""
+    return [
+        sighting
+        for each in datasets
+        if each
+        for sighting in each.sightings
+        if sighting.location != NOTHING or sighting.subject not in used_up
+    ]
+
+
 def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
-    dbt = b"integration/dbt" in bytes(envelope.producer)
-    facets, mentions = by_name(job.facets), Mentions(job.namespace)
-    job_type, engine, spark = _runtime(envelope.producer, context, facets)
+    facets = by_name(job.facets)
+    job_type, engine, producer = _runtime(envelope.producer, context, facets)
+    mentions, spark, dbt = (
+        Mentions(job.namespace, producer=producer),
+        producer is Producer.SPARK,
+        producer is Producer.DBT,
+    )
     named: set[int] = set()
-    inputs = _parse_datasets(envelope.inputs, job, named, NO_HABITS)
-    outputs = _parse_datasets(envelope.outputs, job, named, Habits(cites_sql=dbt, appends=spark))
+    inputs = _parse_datasets(envelope.inputs, job, named, Habits(producer=producer))
+    written = None if dbt and job_type == "TEST" else envelope.outputs  # A test only reads.
+    outputs = _parse_datasets(written, job, named, Habits(dbt, spark, producer, context.model_tags))
     if len(inputs) * len(outputs) > MAX_DATASET_PAIRS:
         raise InvalidEventError(f"{len(inputs)} inputs and {len(outputs)} outputs make over {MAX_DATASET_PAIRS} pairs")
     own = RunRef(storable(job.namespace), storable(job.name), None)
@@ -135,11 +154,15 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         spark,
         None if bare_application else pipeline_candidate(own, context.parent, context.root, context.databricks_name),
         sorted({each.as_input for each in inputs if each}),
-        [each.as_output for each in outputs if each],
+        with_drafts_marked([each.as_output for each in outputs if each]),
         declarations,
+        producer,
+        tuple(sorted({consumer for each in (*inputs, *outputs) if each for consumer in each.consumers})),
     )
     parsed = wrap_report(report, mentions, inputs, outputs, _query(facets))
-    if not _JOB_PROFILE_FACETS.isdisjoint(facets) and (profile := profile_content(read_profile(facets))):
+    parsed.written += [sighting for each in (*inputs, *outputs) if each for sighting in each.dashboards]
+    described = context.model_tags is not None or not _JOB_PROFILE_FACETS.isdisjoint(facets)
+    if described and (profile := profile_content(read_profile(facets, model_tags=context.model_tags))):
         mentions.contents.append(profile)
         parsed.written.append(Sighting(parsed.job, NOTHING, profile.id))
     return parsed
@@ -163,14 +186,14 @@ def _count_addresses(named: set[int], mentions: Mentions) -> None:
         raise TooManyAddressesError
 
 
-def _runtime(producer: Raw, context: RunContext, job_facets: Facets) -> tuple[str, str, bool]:
-    """Returns the job's type, its engine, and whether Spark's listener sent the event."""
+def _runtime(url: Raw, context: RunContext, job_facets: Facets) -> tuple[str, str, Producer]:
+    """Returns the job's type, its engine, and the producer that sent the event."""
     declared = read(job_facets, "jobType", shapes.JobType) or shapes.JobType()
     name = declared.integration or context.engine_name or ""
-    spark = name.upper() == "SPARK" or (not name and b"integration/spark" in bytes(producer))
+    producer = recognise(bytes(url).decode(), declared.integration, context.engine_name)
     job_type = declared.job_type or ("APPLICATION" if context.has_application_details else "")
     label = " ".join(filter(None, (context.engine_name or name.lower(), context.engine_version)))
-    return storable(job_type.upper()), storable(label), spark
+    return storable(job_type.upper()), storable(label), producer
 
 
 def _query(job_facets: Facets) -> Query | None:

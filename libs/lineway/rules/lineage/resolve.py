@@ -13,13 +13,14 @@ from lineway.rules.lineage.datasets import Mentions, ParsedDataset
 from lineway.rules.lineage.evidence import Failure, Measure, stamp
 from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, Observer, Role, RunFact, State, trusted_until
 from lineway.rules.lineage.memo import key_of
-from lineway.rules.lineage.profiles import read_measure
+from lineway.rules.lineage.profiles import labels, read_measure
 from lineway.rules.lineage.reports import ParsedReport, RunContext, parse_dataset_event, parse_report
 from lineway.rules.naming.ids import run_key, storable
 from lineway.rules.naming.pipelines import RunRef, databricks_name
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import NO_FACETS, Dataset, Event, Job, Run
 from lineway.rules.openlineage.facets import by_name, read
+from lineway.rules.producers import dbt
 
 _MAX_FAILURE_LENGTH = 16_384
 _STATES = {"COMPLETE": State.COMPLETE.value, "ABORT": State.ABORT.value, "FAIL": State.FAIL.value}
@@ -184,6 +185,8 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
     parent, root = shapes.ancestors(facets)
     engine = read(facets, "processing_engine", shapes.Engine) or shapes.Engine()
     environment = read(facets, "environment-properties", shapes.Environment)
+    tagged = read(facets, "tags", shapes.Tags)
+    model_tags = labels(tag for tag in tagged.tags or () if tag and dbt.is_node_tag(tag)) if tagged else []
     context = RunContext(
         parent and RunRef(parent.namespace, parent.job_name, "parent"),
         root and RunRef(*root[:2], "parent" if parent and root.run_id in (None, parent.run_id) else "another"),
@@ -191,6 +194,7 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
         engine.name,
         engine.version,
         "spark_applicationDetails" in facets,
+        tuple(model_tags) if model_tags or "dbt_run" in facets else None,
     )
     failure = None
     # Spark's listener gives the same fields under a name of its own.

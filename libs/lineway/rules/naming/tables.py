@@ -29,8 +29,10 @@ def final_name(scheme: str, table: str) -> str:
     return _BUILD_SUFFIX.sub("", stable_name(scheme, table))
 
 
-def is_build_name(table: str) -> bool:
-    return _BUILD_SUFFIX.search(table) is not None
+def is_discarded_build(name: str, lifecycle: str) -> bool:
+    """dbt sets the old table aside and drops its builds. Neither says anything of the model that they fold into."""
+    suffix = _BUILD_SUFFIX.search(name)
+    return suffix is not None and (lifecycle == "DROP" or (lifecycle == "RENAME" and "backup" in suffix[1].lower()))
 
 
 def may_be_default(namespace: Namespace, database: str) -> bool:

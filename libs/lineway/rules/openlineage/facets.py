@@ -78,6 +78,7 @@ class Tag(Shape):
     key: str | None = None
     value: str | int | float | bool | None = None
     field: str | None = None
+    source: str | None = None
 
 
 class Tags(Facet):
@@ -97,6 +98,30 @@ class Schema(Facet):
 
 class Symlinks(Facet):
     identifiers: list[Named | None] | None = None
+
+
+class DataSource(Facet):
+    uri: Name | None = None
+
+
+class Catalog(Facet):
+    type: str | None = None
+    warehouse_uri: Name | None = None
+
+
+class DatasetType(Facet):
+    dataset_type: str | None = None
+    sub_type: str | None = None
+
+
+class Storage(Facet):
+    storage_layer: str | None = None
+    file_format: str | None = None
+
+
+class SourceCodeLocation(Facet):
+    url: str | None = None
+    repo_url: str | None = None
 
 
 class Lifecycle(Facet):

@@ -16,11 +16,11 @@ FROM (
 ORDER BY s.edges DESC, s.fqn
 
 -- name: namespaces
-SELECT DISTINCT namespace, scope FROM address WHERE kind <> 'path' AND NOT registered
+SELECT DISTINCT namespace, scope FROM address WHERE kind IN ('table', 'topic') AND NOT registered
 
 -- name: own_services
 WITH unmapped AS (
-    SELECT id, service FROM asset WHERE service = ANY ($1) AND kind <> 'path' AND observed
+    SELECT id, service FROM asset WHERE service = ANY ($1) AND kind IN ('table', 'topic') AND observed
 ), touching AS (
     SELECT ends.service, count(*) AS edges
     FROM edge e
