@@ -11,7 +11,7 @@ _SNOWFLAKE = re.compile(r"snowflake://([\w.-]+?)(?:\.privatelink)?(?:\.snowflake
 _AWS_REGION = re.compile(r"[a-z]{2}(?:-[a-z]++)++-\d")
 _DATABRICKS = re.compile(r"(databricks://[^:/]++):443")
 # A bare locator is in Oregon, which is us-west-2. OpenLineage's `fix_account_name` spells that region us-west-1.
-_OREGON = ([], ["us-west-2"], ["us-west-2", "aws"])
+_OREGON: tuple[list[str], ...] = ([], ["us-west-2"], ["us-west-2", "aws"])
 
 
 @lru_cache(maxsize=4096)
