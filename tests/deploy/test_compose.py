@@ -133,7 +133,7 @@ def test_the_services_carry_an_event_from_the_proxy_to_the_graph(tools, files, d
         if "kafka" in services:
             stack.enter_context(broker(services["kafka"], ports["kafka"], tmp_path / "kafka"))
             no_login = environment("migrate") | {"LINEWAY_KAFKA_SECURITY_PROTOCOL": "PLAINTEXT"}
-            assert b"Cannot create topics" in subprocess.run(migrate, env=no_login, capture_output=True).stderr
+            assert b"Cannot prepare the topics" in subprocess.run(migrate, env=no_login, capture_output=True).stderr
         subprocess.run(migrate, env=environment("migrate"), check=True)
         running = {
             name: stack.enter_context(process([*LINEWAY, *service["command"]], environment(name)))

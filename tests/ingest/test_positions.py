@@ -113,6 +113,7 @@ def test_a_group_whose_offsets_are_gone_loses_only_what_was_deleted_unread(migra
         assert (status(lineway)["lost"], status(lineway)["pending"]) == (8, 0)
 
 
+@pytest.mark.slow
 def test_retention_that_overtakes_a_running_resolver_is_a_loss(migrated_url, kafka_config, monkeypatch):
     resolve, busy, go_on = stages.resolve, threading.Event(), threading.Event()
 
@@ -155,6 +156,7 @@ def test_facts_deleted_unread_are_made_again_from_the_events(migrated_url, kafka
     assert archived(migrated_url) == identities(events)
 
 
+@pytest.mark.slow
 def test_facts_whose_events_are_gone_too_are_a_loss(migrated_url, kafka_config):
     with running(migrated_url, kafka_config, NO_WRITER) as lineway:
         resolve_apart(lineway, workload(4)[:2])
@@ -211,6 +213,7 @@ def test_migrate_reports_a_topic_that_was_deleted_before_anything_was_read(migra
     assert fetch(migrated_url, "SELECT events, exact FROM loss") == [(8, False)]
 
 
+@pytest.mark.slow
 def test_an_upgrade_starts_where_the_group_stood(migrated_url, kafka_config):
     events = workload(8)
     asyncio.run(create_topics(kafka_config))
@@ -223,6 +226,7 @@ def test_an_upgrade_starts_where_the_group_stood(migrated_url, kafka_config):
     assert archived(migrated_url) == identities(events[5:])
 
 
+@pytest.mark.slow
 def test_the_age_of_the_oldest_event_follows_it_through_the_stages(migrated_url, kafka_config):
     async def publish_an_hour_ago():
         async with admin_client(kafka_config) as admin:

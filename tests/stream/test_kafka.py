@@ -55,6 +55,7 @@ def test_facts_too_large_for_a_topic_made_by_someone_else_stop_nothing(migrated_
         assert lineway.get("/status")["deadLetters"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("compression", "failed"), [("gzip", []), ("none", [1])])
 def test_events_are_sized_by_the_compression_that_the_broker_takes(migrated_url, kafka_config, compression, failed):
     kafka_config.compression = compression

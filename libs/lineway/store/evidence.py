@@ -60,18 +60,6 @@ class EvidenceWriter:
                 await self.connection.execute(_SQL["advance"], sorted(positions))
         self._known.update(row.id for rows in (facts.addresses, facts.contents) for row in rows)
 
-    async def positions(self) -> list[Position]:
-        return await stored_positions(self.connection)
-
-    async def forget_position(self, topic: str, partition: int) -> None:
-        await self.connection.execute(
-            "DELETE FROM consumer_offset WHERE topic = $1 AND partition = $2", topic, partition
-        )
-
-
-async def stored_positions(connection: Connection) -> list[Position]:
-    return [Position(**row) for row in await connection.fetch("SELECT * FROM consumer_offset")]
-
 
 async def write_facts(connection: Connection, facts: Facts, work: Work) -> None:
     """Stores the facts, and queues for the binder both what they changed and `work`."""
