@@ -2,11 +2,18 @@ import signal
 import uuid
 
 import pytest
+import structlog
 
 from lineway.base.config import KafkaConfig
 from tests.support.servers import fresh_database, kafka_server, postgres_server
 
 pytest_plugins = ["tests.support.running"]
+
+# By default structlog prints to standard output, and takes seconds to draw a traceback with all its variables.
+structlog.configure(
+    [structlog.processors.format_exc_info, structlog.processors.KeyValueRenderer()],
+    logger_factory=structlog.stdlib.LoggerFactory(),
+)
 
 # A shell's background job ignores SIGINT, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -14,9 +14,6 @@ def wrong_at(tick, events, corrections, now):
     for one, other in permutations(runs, 2):
         if (one.pipeline, one.job, model.inputs(one)) != (other.pipeline, other.job, model.inputs(other)):
             continue
-        # A short run hides a long one like it: after a>x@0-10, a>x@1 and b>x@3, a>x is missing at tick 5.
-        if one.began <= other.began <= other.ended < tick < one.ended:
-            return True
         # Equal job events count as one long run: after such events a>x@0 and a>x@10, b>x@3 does not supersede at 5.
         if not one.events[0].run and not other.events[0].run and one.began < tick < other.began:
             return True

@@ -3,10 +3,12 @@
 import contextlib
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from hypothesis import example, given, note
 
 from lineway.admin.run_expiry import expire_runs
 from lineway.base.errors import NotFoundError
+from lineway.binder import job_edges
 from tests.binder import known_faults, model
 from tests.binder.histories import PAUSES, long_histories, one_of, rounds, short_histories
 from tests.binder.model import Correction, Event, Link, Output
@@ -141,6 +143,14 @@ def copy(tick, source, target_column):
     return [Event(str(tick), tick, inputs=(source,), outputs=(output,)), "drain"]
 
 
+@pytest.fixture
+def every_other_round_revises(_round, monkeypatch):
+    """Only long or wide histories are revised from stored job edges, unless the limit is lowered."""
+    if _round % 2:
+        monkeypatch.setattr(job_edges, "MAX_PLAIN_WRITES", 0)
+
+
+@pytest.mark.usefixtures("every_other_round_revises")
 @rounds(5)
 @given(short_histories())
 async def test_edges_follow_the_rules_now_and_in_the_past(graph, _round, steps):
@@ -149,6 +159,7 @@ async def test_edges_follow_the_rules_now_and_in_the_past(graph, _round, steps):
     await trial.check_past(range(24))
 
 
+@pytest.mark.usefixtures("every_other_round_revises")
 @rounds(4)
 @given(short_histories(corrected=True), one_of(AFTER_ALL, 5.5, 10.5, 15.5))
 async def test_corrections_and_events_dated_ahead_follow_the_rules(graph, _round, steps, now):

@@ -41,7 +41,7 @@ class Binder:
 
     async def drain(self) -> None:
         """Works until nothing is left that this binder can take."""
-        while await self.take_turn(bulk=False) or await self.take_turn(bulk=True):
+        while any([await self.take_turn(bulk) for bulk in (False, True)]):
             pass
 
     async def run_piece(self, naming: bool, bulk: bool) -> bool:

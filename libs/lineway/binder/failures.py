@@ -20,6 +20,9 @@ async def split_or_give_up(piece: Piece, error: Exception) -> None:
         if row.tries >= MAX_TRIES:
             await _give_up(piece.connection, row, error)
             continue
+        if len(row.ids) == 1:  # What waits for this row must go on waiting, or it would queue the same work anew.
+            piece.keep(row, row.ids, bulk=True, tries=row.tries)
+            continue
         items = list(row.dated_ids().items())
         size = isqrt(len(items)) if row.tries < MAX_TRIES - 1 else 1
         for start in range(0, len(items), size):

@@ -116,10 +116,10 @@ class Piece:
             bulk = self.bulk if bulk is None else bulk
             self._new_rows.append(_NewRow(self.accepted_at, kind, list(ids), since, pipeline, bulk, tries))
 
-    def keep(self, row: WorkRow, ids: list[int], bulk: bool) -> None:
+    def keep(self, row: WorkRow, ids: list[int], bulk: bool, tries: int = 0) -> None:
         """Leaves part of a row in the queue under the row's own id, so that what waits for the row goes on waiting."""
         if ids:
-            self._kept_rows.append(row._replace(ids=ids, bulk=bulk, tries=0))
+            self._kept_rows.append(row._replace(ids=ids, bulk=bulk, tries=tries))
 
     def rely_on(self, still_true: Callable[[], Awaitable[bool]]) -> None:
         """The piece commits only if `still_true` holds, should names or corrections change before then."""

@@ -13,6 +13,7 @@ from lineway.store.database import WORKER_APPLICATION, connect
 
 SILENCE = timedelta(seconds=8)
 _LOOK_EVERY_SECONDS = 1.0
+_ANSWER_SECONDS = 10
 # A session has a transaction id once it has changed or locked a row. A role may end its own sessions.
 _END = """
     WITH frozen AS MATERIALIZED (
@@ -27,7 +28,7 @@ _log = structlog.get_logger()
 
 
 async def end_frozen_sessions_forever(dsn: str, worker: Worker) -> None:
-    async with connect(dsn, command_timeout=SILENCE.total_seconds()) as connection:
+    async with connect(dsn, command_timeout=_ANSWER_SECONDS) as connection:
         while not worker.stopping:
             for session in await connection.fetch(_END, WORKER_APPLICATION, SILENCE):
                 _log.warning("ended the session of a silent worker", pid=session["pid"])

@@ -9,11 +9,17 @@ FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[]) unit (target, pipelin
     LATERAL (SELECT id, job, first_seen, last_seen FROM variant WHERE id = u.variant AND last_seen >= unit.since OFFSET 0) v
 
 -- name: writes_at
--- Where runs have expired, the variant counts as seen throughout their span.
+-- A run that was under way at $3 is among the next to end, or is the last to have begun. Where runs have expired, the
+-- variant counts as seen throughout their span.
 SELECT unit.target, unit.pipeline, v.id AS variant, v.job, v.first_seen, u.flow,
     least($3, greatest(
         (SELECT max(last_time) FROM run WHERE variant = v.id AND last_time <= $3),
         (SELECT last_time FROM run WHERE variant = v.id AND first_time <= $3 ORDER BY first_time DESC, key LIMIT 1),
+        (
+            SELECT max(last_time) FROM (
+                SELECT first_time, last_time FROM run WHERE variant = v.id AND last_time > $3 ORDER BY last_time LIMIT 100
+            ) next_to_end WHERE first_time <= $3
+        ),
         CASE WHEN v.kept_first_seen <= $3 THEN v.kept_last_seen END
     )) AS last_seen
 FROM unnest($1::bigint[], $2::bigint[]) unit (target, pipeline)

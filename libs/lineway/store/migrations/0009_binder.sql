@@ -151,4 +151,10 @@ FROM edge e LEFT JOIN LATERAL (
 ) u ON true
 WHERE NOT e.waiting AND NOT e.suppressed;
 
+-- Without OFFSET 0, the planner reads all of `binding` for this on a graph that it takes to be small.
+CREATE OR REPLACE VIEW deleted_asset AS
+SELECT b.asset, max(c.made_at) AS deleted_at
+FROM correction c, LATERAL (SELECT asset FROM binding WHERE address = c.subject OFFSET 0) b
+WHERE c.kind = 'delete-asset' GROUP BY b.asset;
+
 -- migrate: rollback
