@@ -5,9 +5,6 @@ import pytest
 from tests.producers.truth import captures
 from tests.support.running import INGEST, running
 
-# For a `topic-pattern`, Flink sends an input with no name, and Lineway refuses the whole event.
-REFUSED_JOBS = {"flink_bikes": ["archive"]}
-
 
 @pytest.fixture(scope="module")
 def server(new_database):
@@ -20,6 +17,6 @@ def test_a_capture_is_accepted_with_no_dead_letter(server, capture):
     events, _ = capture.load()
     before = server.get("/status")["deadLetters"]
     failures = server.http.post(f"{INGEST}/batch", json=events).json().get("failed_events", [])
-    assert [events[each["index"]]["job"]["name"] for each in failures] == REFUSED_JOBS.get(capture.job, [])
+    assert failures == []
     server.settle()
     assert server.get("/status")["deadLetters"] == before

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
+from lineway.rules.lineage.caveats import untraced_columns
 from lineway.rules.lineage.column_maps import column_map
-from lineway.rules.lineage.evidence import Assertion, Consumer, Declaration, Input, Label, Output, encode
+from lineway.rules.lineage.evidence import Assertion, Column, Consumer, Declaration, Input, Label, Output, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Sighting
 from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.profiles import exposure_profile, profile_content, read_assertions, read_profile
@@ -16,9 +17,9 @@ from lineway.rules.naming.ids import content_id
 from lineway.rules.naming.namespaces import parse_namespace
 from lineway.rules.naming.tables import is_discarded_build
 from lineway.rules.openlineage import facets as shapes
-from lineway.rules.openlineage.events import Dataset, InvalidEventError
+from lineway.rules.openlineage.events import NO_NAME, Dataset, InvalidEventError
 from lineway.rules.openlineage.facets import Facets, by_name, read
-from lineway.rules.producers import dbt, great_expectations, spark
+from lineway.rules.producers import dbt, great_expectations, spark, trino
 from lineway.rules.producers.internals import is_internal, is_temporary
 from lineway.rules.producers.recognition import Producer
 
@@ -76,11 +77,14 @@ class Mentions:
         self.contents.append(Content(content_id(body), body))
         return self.contents[-1].id
 
-    def declaration(self, target: int, entry: shapes.LineageEntry | shapes.Lineage) -> Declaration:
+    def declaration(
+        self, target: int, entry: shapes.LineageEntry | shapes.Lineage, schema: list[Column] | None
+    ) -> Declaration:
         cited = [*(entry.inputs or ())]
         cited += [source for sources in (entry.fields or {}).values() if sources for source in sources.inputs or ()]
         sources = {address for source in cited if (address := self.locate(source)) is not None}
-        return Declaration(target, sorted(sources), self.column_map(entry.fields, entry.inputs))
+        untraced = untraced_columns(schema, entry.fields, empty_is_constant=True) if entry.fields else None
+        return Declaration(target, sorted(sources), self.column_map(entry.fields, entry.inputs), untraced)
 
 
 class Habits(NamedTuple):
@@ -107,12 +111,13 @@ class ParsedDataset:
     is_data: bool
     consumers: list[Consumer]
     dashboards: list[Sighting]
+    columns_read: tuple[str, ...] | None
 
 
 def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABITS) -> ParsedDataset | None:
     """Returns None for a dataset with no name, and for one that is not data."""
     address = _data_address(dataset.namespace, dataset.name, job_namespace, habits.producer)
-    if address is None:
+    if address is None or dataset.name == NO_NAME:
         return None
     key = key_of(address.id, job_namespace, habits, dataset.facets)
     parsed_dataset: ParsedDataset | None = memo.get(key)
@@ -159,6 +164,8 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
     appended = habits.appends and lifecycle in ("", "CREATE")  # Spark reports CREATE for an append through JDBC.
     dropped = lifecycle == "DROP" if lifecycle else None
     described = read_profile(facets, dropped, mapped, appended, habits.model_tags)
+    schema, from_trino = described.columns, habits.producer is Producer.TRINO
+    untraced = untraced_columns(schema, columns.fields or {}, empty_is_constant=not from_trino) if columns else None
     profile = profile_content(described)
     if profile:
         mentions.contents.append(profile)
@@ -174,14 +181,15 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
     return ParsedDataset(
         mentions,
         Input(address.id, table),
-        Output(address.id, table, lifecycle, previous, map_id, temporary),
+        Output(address.id, table, lifecycle, previous, map_id, temporary, untraced),
         [Sighting(table, NOTHING, NOTHING)] if only_read else sightings,
         read_assertions(facets),
-        mentions.declaration(address.id, lineage) if lineage and declared else None,
+        mentions.declaration(address.id, lineage, schema) if lineage and declared else None,
         only_read,
         not dbt.is_test_table(facets) and not is_discarded_build(address.name, lifecycle),
         [Consumer(table, each.subject) for each in dashboards],
         dashboards,
+        trino.columns_read((each.name, each.type) for each in schema) if schema and from_trino else None,
     )
 
 

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from lineway.rules.naming.pipelines import PipelineCandidate
+from lineway.rules.producers.operations import Operation
 from lineway.rules.producers.recognition import Producer
 
 T = TypeVar("T")
@@ -50,6 +51,8 @@ class Output(NamedTuple):
     previous: int | None = None  # A rename gives the address that the dataset had before.
     column_map: int | None = None
     temporary: bool = False
+    # These columns have no source in the column map, and are no constants. None means that any column may be such.
+    untraced: tuple[str, ...] | None = None
 
 
 class Declaration(NamedTuple):
@@ -58,6 +61,7 @@ class Declaration(NamedTuple):
     target: int
     sources: list[int]
     column_map: int | None
+    untraced: tuple[str, ...] | None = None  # See `Output.untraced`.
 
 
 class Consumer(NamedTuple):
@@ -81,6 +85,12 @@ class Report(Value, frozen=True):
     declarations: list[Declaration] | None
     producer: Producer = Producer.UNKNOWN  # 0.1.0 noted only `spark`.
     consumers: tuple[Consumer, ...] = ()
+    operation: Operation = Operation.UNSTATED
+    # Each item is an input's table with all the columns that the job uses of it. Few producers say so.
+    columns_read: tuple[tuple[int, tuple[str, ...]], ...] = ()
+    unnamed_sources: tuple[str, ...] = ()  # The job read datasets in these namespaces, and did not name them.
+    # This is set if the producer failed to extract some lineage. It lists the names in the job's statements.
+    extraction_error: tuple[str, ...] | None = None
 
 
 class Column(Value, frozen=True):

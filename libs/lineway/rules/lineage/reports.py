@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
+from lineway.rules.lineage.caveats import operation_of, unnamed_sources
 from lineway.rules.lineage.datasets import (
     MAX_ADDRESSES,
     Habits,
@@ -18,6 +19,7 @@ from lineway.rules.lineage.evidence import Declaration, Label, Report, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Query, Sighting
 from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
 from lineway.rules.lineage.memo import key_of, memo
+from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.lineage.profiles import profile_content, read_profile
 from lineway.rules.lineage.temporary import with_drafts_marked
 from lineway.rules.naming.ids import content_id, job_id, namespace_id, storable
@@ -25,6 +27,7 @@ from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef, pipe
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import Dataset, Envelope, InvalidEventError, Job
 from lineway.rules.openlineage.facets import Facets, by_name, read
+from lineway.rules.producers.operations import Operation
 from lineway.rules.producers.recognition import Producer, recognise
 
 _JOB_PROFILE_FACETS = frozenset({"documentation", "ownership", "tags", "sourceCodeLocation", "dbt_node"})
@@ -40,6 +43,7 @@ class RunContext(NamedTuple):
     engine_version: str | None = None
     has_application_details: bool = False
     model_tags: tuple[Label, ...] | None = None  # dbt gives a model's tags on its runs.
+    extraction_error: tuple[str, ...] | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -139,11 +143,15 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
     named: set[int] = set()
     inputs = _parse_datasets(envelope.inputs, job, named, Habits(producer=producer))
     written = None if dbt and job_type == "TEST" else envelope.outputs  # A test only reads.
-    outputs = _parse_datasets(written, job, named, Habits(dbt, spark, producer, context.model_tags))
+    query = _query(facets)
+    sql = query.text if query else ""
+    operation = operation_of(producer, job.name, sql, bool(envelope.inputs)) if written else Operation.UNSTATED
+    appends = spark or operation in (Operation.APPEND, Operation.CHANGE)
+    outputs = _parse_datasets(written, job, named, Habits(dbt, appends, producer, context.model_tags))
     if len(inputs) * len(outputs) > MAX_DATASET_PAIRS:
         raise InvalidEventError(f"{len(inputs)} inputs and {len(outputs)} outputs make over {MAX_DATASET_PAIRS} pairs")
     own = RunRef(storable(job.namespace), storable(job.name), None)
-    declarations = _declarations(job, read(facets, "lineage", shapes.Lineage, salvage=True), mentions)
+    declarations = _declarations(job, read(facets, "lineage", shapes.Lineage, salvage=True), mentions, envelope)
     _count_addresses(named, mentions)
     bare_application = spark and job_type == "APPLICATION" and not any((*context[:2], inputs, outputs, declarations))
     report = Report(
@@ -158,8 +166,12 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         declarations,
         producer,
         tuple(sorted({consumer for each in (*inputs, *outputs) if each for consumer in each.consumers})),
+        operation,
+        tuple(sorted({(each.as_input.table, each.columns_read) for each in inputs if each and each.columns_read})),
+        unnamed_sources(envelope.inputs or ()),
+        None if context.extraction_error is None else tuple(sorted({*context.extraction_error, *names_in(sql)})),
     )
-    parsed = wrap_report(report, mentions, inputs, outputs, _query(facets))
+    parsed = wrap_report(report, mentions, inputs, outputs, query)
     parsed.written += [sighting for each in (*inputs, *outputs) if each for sighting in each.dashboards]
     described = context.model_tags is not None or not _JOB_PROFILE_FACETS.isdisjoint(facets)
     if described and (profile := profile_content(read_profile(facets, model_tags=context.model_tags))):
@@ -203,7 +215,9 @@ def _query(job_facets: Facets) -> Query | None:
     return Query(content_id(sql.query.encode()), storable(sql.query)) if sql and sql.query else None
 
 
-def _declarations(job: Job, lineage: shapes.Lineage | None, mentions: Mentions) -> list[Declaration] | None:
+def _declarations(
+    job: Job, lineage: shapes.Lineage | None, mentions: Mentions, envelope: Envelope
+) -> list[Declaration] | None:
     if lineage is None or lineage.deleted or lineage.entries is None:
         return None
 
@@ -214,6 +228,11 @@ def _declarations(job: Job, lineage: shapes.Lineage | None, mentions: Mentions) 
 
     entries = [entry for entry in lineage.entries if entry]
     read_by_job = [source for entry in entries if is_this_job(entry) for source in entry.inputs or ()]
+    schemas = {
+        (each.namespace, each.name): read_profile(by_name(each.facets)).columns
+        for each in envelope.outputs or ()
+        if each
+    }
     declarations, pairs = [], 0
     for entry in entries:
         if (target := mentions.locate(entry)) is not None:
@@ -221,5 +240,7 @@ def _declarations(job: Job, lineage: shapes.Lineage | None, mentions: Mentions) 
                 entry.inputs += read_by_job
             if (pairs := pairs + len(entry.inputs or ())) > MAX_DATASET_PAIRS:
                 raise InvalidEventError(f"The lineage facet makes over {MAX_DATASET_PAIRS} pairs of datasets")
-            declarations.append(mentions.declaration(target, entry))
+            declarations.append(
+                mentions.declaration(target, entry, schemas.get((entry.namespace or "", entry.name or "")))
+            )
     return declarations

@@ -9,6 +9,7 @@ from operator import attrgetter
 from msgspec import Raw, Struct
 
 from lineway.rules.lineage import archive
+from lineway.rules.lineage.caveats import extraction_error
 from lineway.rules.lineage.datasets import Mentions, ParsedDataset
 from lineway.rules.lineage.evidence import Failure, Measure, stamp
 from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, Observer, Role, RunFact, State, trusted_until
@@ -195,6 +196,7 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
         engine.version,
         "spark_applicationDetails" in facets,
         tuple(model_tags) if model_tags or "dbt_run" in facets else None,
+        extraction_error(facets),
     )
     failure = None
     # Spark's listener gives the same fields under a name of its own.
@@ -207,7 +209,7 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
 
 
 def _measures(
-    datasets: list[Dataset | None], parsed_datasets: list[ParsedDataset | None], facets_of: Callable[[Dataset], Raw]
+    datasets: Sequence[Dataset | None], parsed_datasets: list[ParsedDataset | None], facets_of: Callable[[Dataset], Raw]
 ) -> list[Measure]:
     return [
         measure

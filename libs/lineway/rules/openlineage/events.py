@@ -16,6 +16,7 @@ from lineway.rules.naming.settings import EventType
 MAX_EVENT_BYTES = 32 << 20
 MAX_NAME_LENGTH = 16_384
 NO_FACETS = Raw(b"null")
+NO_NAME = "\0"
 _EVENT_TYPES = get_args(EventType)
 
 T = TypeVar("T")
@@ -40,6 +41,12 @@ class Dataset(Struct, rename="camel", gc=False):
     output_facets: Raw = NO_FACETS
 
 
+class InputDataset(Dataset):
+    """Flink names no input where a pattern selects its topics, and the rest of that event is still worth having."""
+
+    name: Name = NO_NAME
+
+
 class Job(Struct, gc=False):
     namespace: Name
     name: RequiredName
@@ -60,7 +67,7 @@ class Envelope(Struct, rename="camel", gc=False):
     run: Run | None = None
     job: Job | None = None
     dataset: Dataset | None = None
-    inputs: list[Dataset | None] | None = None
+    inputs: list[InputDataset | None] | None = None
     outputs: list[Dataset | None] | None = None
 
 

@@ -53,6 +53,15 @@ class ErrorMessage(Shape):
     stack_trace: str | None = None
 
 
+class FailedTask(Shape):
+    task: str | None = None
+
+
+class ExtractionError(Shape):
+    failed_tasks: float | None = None
+    errors: list[FailedTask | None] | None = None
+
+
 class Environment(Shape):
     properties: dict[str, Any] | None = field(default=None, name="environment-properties")
 
@@ -215,7 +224,7 @@ def _sound_part(value: Any, layout: inspect.Type) -> Any:
             return {key: _sound_part(each, item) for key, each in value.items()}
         case inspect.StrType(max_length=longest), str():
             return value if len(value) <= (longest or len(value)) else None
-        case inspect.BoolType(), bool():
+        case (inspect.BoolType(), bool()) | (inspect.FloatType(), float()):
             return value
     return None
 

@@ -1,11 +1,20 @@
 """Holds the habits of Spark's listener, whose source is in OpenLineage's `integration/spark`."""
 
+import re
+
 from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import Address
 from lineway.rules.naming.namespaces import parse_namespace, without_password
 from lineway.rules.naming.tables import REST_SCHEMES
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.facets import Facets, read
+from lineway.rules.producers.operations import CHANGING, Operation, first_word
+
+# The listener names a job `APPLICATION.STEP.TABLE`, where the step is the root of Spark's plan.
+_CHANGING_STEP = re.compile(
+    r"\.(execute_(merge_into|update|delete)_\w*command\w*|replace_(\w+_)?data|write_(\w+_)?delta)\b"
+)
+_DEFINING_STEP = re.compile(r"\.(execute_)?(create|drop|truncate|alter)_(data_source_)?table(?!_as_|_rename)")
 
 
 def without_connection_database(namespace: str, name: str) -> str:
@@ -27,3 +36,14 @@ def name_in_warehouse(table: Address, dataset_facets: Facets) -> str | None:
     if not warehouse or parse_namespace(table.namespace).scheme not in REST_SCHEMES:
         return None
     return None if fqn.split(table.name)[:-2] == [warehouse] else f"{fqn.quote(warehouse)}.{table.name}"
+
+
+def operation(job_name: str, sql: str) -> Operation:
+    """The column lineage of a MERGE looks whole, and is not.
+
+    On Delta it has only plain copies, and lacks the columns of ON and WHEN (MergeIntoDeltaColumnLineageVisitor). On
+    Iceberg with Spark 4 it lacks the columns that the MERGE copies.
+    """
+    if _CHANGING_STEP.search(job_name) or first_word(sql) in CHANGING:
+        return Operation.CHANGE
+    return Operation.DEFINE if _DEFINING_STEP.search(job_name) else Operation.UNSTATED
