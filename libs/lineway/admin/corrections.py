@@ -4,13 +4,15 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import Field
+from pydantic.alias_generators import to_camel
 
+from lineway.admin.retraction import progress as retractions
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.base.models import Model, Text
 from lineway.query.lookup import find_pipeline
 from lineway.rules.lineage.datasets import Mentions
 from lineway.rules.lineage.evidence import ColumnLink, Input, Output, Report, encode
-from lineway.rules.lineage.facts import Content
+from lineway.rules.lineage.facts import NOTHING, Content
 from lineway.rules.lineage.reports import wrap_report
 from lineway.rules.lineage.resolve import FactBuilder
 from lineway.rules.naming.ids import content_id, fqn_key, job_id
@@ -22,7 +24,17 @@ from lineway.store.work import Work, enqueue
 
 _SQL = load_queries(__file__)
 _MANUAL = PipelineCandidate(Rank.OWN_JOB, "lineway", "manual")
-Kind = Literal["retire-job", "retire-pipeline", "delete-pipeline", "delete-asset", "add-edge", "suppress-edge"]
+Kind = Literal[
+    "retire-job",
+    "retire-pipeline",
+    "delete-pipeline",
+    "delete-asset",
+    "add-edge",
+    "suppress-edge",
+    "retract-run",
+    "retract-namespace",
+    "retract-token",
+]
 
 
 class ColumnPair(Model):
@@ -35,6 +47,8 @@ class CorrectionRequest(Model):
     namespace: Text | None = Field(None, description="A job's; or a pipeline's, where two have one FQN.")
     job: Text | None = None
     pipeline: Text | None = Field(None, description="An FQN. For suppress-edge, the default is every pipeline.")
+    run_id: Text | None = None
+    token: Text | None = Field(None, description="A token's id, or the `sub` of an outside issuer's token.")
     asset: Text | None = None
     source: Text | None = None
     target: Text | None = None
@@ -44,7 +58,7 @@ class CorrectionRequest(Model):
     def need(self, field: str) -> str:
         value: str | None = getattr(self, field)
         if value is None:
-            raise LinewayError(f"{self.kind} needs `{field}`")
+            raise LinewayError(f"{self.kind} needs `{to_camel(field)}`")
         return value
 
 
@@ -58,7 +72,7 @@ class Correction(Model):
 
 
 async def make_correction(connection: Connection, request: CorrectionRequest, actor: str) -> Correction:
-    source = pipeline = None
+    source = pipeline = retracted = None
     async with connection.transaction():
         if request.kind == "retire-job":
             description = f"{request.need('namespace')} {request.need('job')}"
@@ -68,6 +82,8 @@ async def make_correction(connection: Connection, request: CorrectionRequest, ac
         elif request.kind in ("retire-pipeline", "delete-pipeline"):
             description = request.need("pipeline")
             subject = await find_pipeline(connection, description, request.namespace)
+        elif request.kind.startswith("retract-"):
+            subject, (description, retracted) = NOTHING, await _find_sender(connection, request)
         elif request.kind == "delete-asset":
             description = request.need("asset")
             subject = await _address(connection, description)
@@ -84,7 +100,10 @@ async def make_correction(connection: Connection, request: CorrectionRequest, ac
         (row,) = await connection.fetch(
             _SQL["add"], request.kind, subject, source, pipeline, actor, description, request.reason
         )
-        await enqueue(connection, Work(corrected={subject}))
+        if retracted:
+            await retractions.begin(connection, row["id"], retracted)
+        else:
+            await enqueue(connection, Work(corrected={subject}))
         await audit.record(connection, actor, f"correction.{request.kind}", id=row["id"], what=description)
     return Correction(**row)
 
@@ -102,7 +121,10 @@ async def undo_correction(connection: Connection, correction_id: int, actor: str
         if row["kind"] == "add-edge":
             await connection.execute(_SQL["remove_declared"], row["subject"])
             work.variants.add(row["subject"])
-        await enqueue(connection, work)
+        if row["kind"].startswith("retract-"):
+            await retractions.undo(connection, correction_id)
+        else:
+            await enqueue(connection, work)
         await audit.record(
             connection, actor, "correction.undo", id=correction_id, kind=row["kind"], what=row["description"]
         )
@@ -119,6 +141,16 @@ async def store_manual_edge(connection: Connection, source: int, target: int, co
     batch.declare(parsed, datetime.now(UTC))
     await write_facts(connection, batch.facts(), Work())
     return parsed.report
+
+
+async def _find_sender(connection: Connection, request: CorrectionRequest) -> tuple[str, retractions.Subject]:
+    if request.kind == "retract-token":
+        return request.need("token"), await retractions.find_token(connection, request.need("token"))
+    namespace = request.need("namespace")
+    if request.kind == "retract-namespace":
+        return namespace, await retractions.find_namespace(connection, namespace)
+    run_id = request.need("run_id")
+    return f"{namespace} {run_id}", await retractions.find_run(connection, namespace, run_id)
 
 
 async def _address(connection: Connection, fqn: str) -> int:

@@ -47,15 +47,19 @@ WHERE variant.id = kept.id
 
 -- name: delete
 WITH deleted AS (
-    DELETE FROM run WHERE key = ANY ($1) RETURNING variant, first_time, last_time, query
+    DELETE FROM run WHERE key = ANY ($1) RETURNING variant, first_time, last_time, query, tokens
 )
 UPDATE variant SET
     kept_first_seen = least(kept_first_seen, gone.first_time),
     kept_last_seen = greatest(kept_last_seen, gone.last_time),
-    kept_query = greatest(kept_query, gone.query)
+    kept_query = greatest(kept_query, gone.query),
+    kept_tokens = CASE
+        WHEN kept_last_seen IS NULL THEN gone.tokens
+        WHEN kept_tokens IS NOT NULL THEN ARRAY(SELECT DISTINCT unnest(kept_tokens || gone.tokens))
+    END
 FROM (
     SELECT variant, min(first_time) AS first_time, max(last_time) AS last_time,
-        (array_agg(query ORDER BY query DESC NULLS LAST))[1] AS query
-    FROM deleted GROUP BY variant
+        (array_agg(query ORDER BY query DESC NULLS LAST))[1] AS query, array_agg(DISTINCT token) AS tokens
+    FROM deleted LEFT JOIN unnest(tokens) token ON true GROUP BY variant
 ) gone
 WHERE id = gone.variant

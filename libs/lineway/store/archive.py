@@ -19,6 +19,7 @@ from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event, InvalidEventError
 from lineway.store.database import Connection, load_queries
+from lineway.store.retractions import load_retractions, without_retracted
 
 ALL_POSITIONS = range(1 << 63)
 _SQL = load_queries(__file__)
@@ -85,7 +86,11 @@ async def chunks_of_runs(connection: Connection, keys: Iterable[bytes]) -> list[
 async def read_chunks(
     connection: Connection, listed: Iterable[Record], within: range = ALL_POSITIONS
 ) -> AsyncIterator[ArchivedChunk]:
-    """Yields, in order and once each, the listed chunks that still exist and any that were merged with them."""
+    """Yields, in order and once each, the listed chunks that still exist and any that were merged with them.
+
+    Retracted events are left out.
+    """
+    retractions = await load_retractions(connection)
     listed = sorted((row for row in listed if row["position"] >= within.start), key=lambda row: row["position"])
     totals = accumulate(row["events"] for row in listed)
     for _, group in groupby(zip(totals, listed, strict=True), lambda pair: pair[0] // _EVENTS_PER_FETCH):
@@ -94,7 +99,7 @@ async def read_chunks(
             for chunk in _split(row):
                 if chunk.position in within:
                     within = range(chunk.position + 1, within.stop)
-                    yield chunk
+                    yield chunk._replace(bodies=without_retracted(chunk.bodies, chunk.arrived, retractions))
             await asyncio.sleep(0)  # The process serves reads meanwhile.
 
 

@@ -90,7 +90,9 @@ WITH needed_again AS (
     ) earliest
 ), chunks AS (
     INSERT INTO chunk (id, events, first_time, last_time, runs, body)
-    SELECT * FROM unnest($8::chunk_fact[]) ON CONFLICT (id) DO NOTHING
+    -- The id is mixed with the latest retraction's, so that retracted events which are sent again count as new arrivals.
+    SELECT id # (SELECT coalesce(max(id), 0) FROM retraction), events, first_time, last_time, runs, body
+    FROM unnest($8::chunk_fact[]) ON CONFLICT (id) DO NOTHING
 )
 SELECT enqueue(
     $9,

@@ -8,6 +8,7 @@ from fastapi import FastAPI
 
 from lineway.admin.chunk_merging import merge_chunks_forever
 from lineway.admin.retention import retain_forever
+from lineway.admin.retraction.steps import retract_forever
 from lineway.admin.upgrade.steps import upgrade_in_background
 from lineway.api import catching_up, export, losses, openmetadata, status
 from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
@@ -54,6 +55,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     process.workers.append(Worker("gauges", gauges, (UnavailableError, *DATABASE_ERRORS), patience=None))
     for name, session in (("merging", merge_chunks_forever), ("upgrade", upgrade_in_background)):
         process.workers.append(Worker(name, partial(session, config.dsn), DATABASE_ERRORS, patience=None))
+    process.workers.append(Worker("retraction", partial(retract_forever, config.dsn), DATABASE_ERRORS, patience=None))
     if config.retain_events_days or config.retain_runs_days:
         process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
     if config.kafka.bootstrap_servers:

@@ -19,7 +19,7 @@ _COLUMNS = click.Option(
 
 @click.group()
 def correct() -> None:
-    """Retire or delete what is gone; add or suppress an edge. Every correction can be undone."""
+    """Retire or delete what is gone; add or suppress an edge; retract events. Each can be undone."""
 
 
 def _add_command(kind: str, arguments: str, summary: str, *options: click.Option) -> None:
@@ -40,6 +40,9 @@ _add_command("delete-pipeline", "pipeline", "Hide all that a pipeline has report
 _add_command("delete-asset", "asset", "Hide an asset and the edges reported for it until now.")
 _add_command("add-edge", "source target", "Add an edge that no job reports, between two known assets.", _COLUMNS)
 _add_command("suppress-edge", "source target", "Hide an edge, however often it is reported.", _PIPELINE, _NAMESPACE)
+_add_command("retract-run", "namespace run_id", "Take back the events of one run that are stored by now.")
+_add_command("retract-namespace", "namespace", "Take back the events of a job namespace that are stored by now.")
+_add_command("retract-token", "token", "Take back the events that the token with this id has sent until now.")
 
 
 @correct.command("list")

@@ -17,6 +17,7 @@ from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event
 from lineway.store.archive import chunks_of_runs, read_chunks
 from lineway.store.database import Connection, load_queries
+from lineway.store.retractions import Retraction, without_retracted
 from lineway.stream.kafka import KAFKA_ERRORS
 from lineway.stream.lag import LagReader
 from lineway.stream.messages import appended_at, token_of
@@ -60,6 +61,11 @@ class Page:
         self.bodies += bodies
         self.arrivals += [arrived] * len(bodies)
         self.size += sum(map(len, bodies))
+
+    def leave_out(self, retractions: Sequence[Retraction]) -> None:
+        events = zip(self.bodies, self.arrivals, strict=True)
+        kept = [(body, arrived) for body, arrived in events if without_retracted([body], arrived, retractions)]
+        self.bodies, self.arrivals = [body for body, _ in kept], [arrived for _, arrived in kept]
 
 
 async def archive_page(connection: Connection, selection: Selection, after: Cursor | None, limit: int) -> Page:

@@ -20,6 +20,7 @@ from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event, InvalidEventError, parse_event
 from lineway.store.database import Connection, connect_worker, is_data_fault
 from lineway.store.evidence import EvidenceWriter
+from lineway.store.retractions import load_retractions
 
 
 class ReplayRequest(Selection):
@@ -51,6 +52,7 @@ async def replay_step(connection: Connection, config: Config, request: ReplayReq
     after = Cursor.parse(request.after, request.source) if request.after else None
     if request.source == "kafka":
         page = await kafka_page(config.kafka, after, request.limit)
+        page.leave_out(await load_retractions(connection))
     else:
         page = await archive_page(connection, request, after, request.limit)
     step = ReplayStep(next=str(page.next) if page.next.remaining else None, remaining=page.next.remaining)

@@ -61,4 +61,32 @@ ALTER TABLE token ADD datasets text[];
 CREATE TABLE postponed_symlink (location bigint PRIMARY KEY, due timestamptz NOT NULL);
 CREATE INDEX postponed_symlink_due ON postponed_symlink (due);
 
+-- These tokens sent the runs that `kept_*` stand in for. It is null if the first of those expired under 0.1.0.
+ALTER TABLE variant ADD kept_tokens bigint[];
+
+-- See lineway.store.retractions.Retraction and lineway.admin.retraction.progress.
+CREATE TABLE retraction (
+    id bigint PRIMARY KEY,
+    made_at timestamptz NOT NULL,
+    run bytea,
+    namespace text,
+    namespace_id bigint,
+    token bigint,
+    jobs bigint[],
+    first_time timestamptz,
+    last_time timestamptz,
+    archive_end bigint NOT NULL,
+    undone boolean NOT NULL DEFAULT false,
+    queued_at timestamptz NOT NULL DEFAULT now(),
+    -- This is null once the retraction has been worked off.
+    stage text,
+    cursor bytea
+);
+
+-- These hold rows as they were before a retraction changed them, for an undo.
+CREATE TABLE retracted_run (retraction bigint NOT NULL, run jsonb NOT NULL);
+CREATE INDEX retracted_run_retraction ON retracted_run (retraction);
+CREATE TABLE retracted_observation (retraction bigint NOT NULL, observation jsonb NOT NULL);
+CREATE INDEX retracted_observation_retraction ON retracted_observation (retraction);
+
 -- migrate: rollback

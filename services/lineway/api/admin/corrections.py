@@ -19,7 +19,10 @@ async def list_corrections(db: Db) -> list[Correction]:
 
 @router.post("")
 async def make_correction(admin: Admin, db: Db, request: CorrectionRequest) -> Correction:
-    """Retiring turns edges into past ones for good. Deleting hides all that was reported until now."""
+    """Retiring turns edges into past ones for good. Deleting hides all that was reported until now.
+
+    Retracting takes back all events of a run, job namespace or token that are stored by now, whatever their dates.
+    """
     return await corrections.make_correction(db, request, admin.name)
 
 
