@@ -20,7 +20,7 @@ from lineway.store.evidence_upgrade import Stage, UpgradeState, begin_upgrade, e
 # A stage of this kind is given the state, and the first row id of a range of pages and the one after the range.
 _PageStep = Callable[[Connection, UpgradeState, tuple[int, int], tuple[int, int]], Awaitable[None]]
 _TABLE_STAGES: dict[Stage, tuple[str, int, _PageStep]] = {
-    "addresses": ("address", 50, renames.name_addresses_again),
+    "addresses": ("address", 10, renames.name_addresses_again),
     "observations": ("observation", 25, outdated.drop_observations),
     "declarations": ("run", 2000, outdated.drop_declarations),
     "names": ("former_name", 100, renames.settle_former_names),
