@@ -26,7 +26,7 @@ EDGES = {
     },
     "rename": {
         ("in/customers", "spark-warehouse geo.draft"): "country>country customer_id>customer_id",
-        ("spark-warehouse geo.draft", "spark-warehouse geo.residents"): "",
+        ("spark-warehouse geo.draft", "spark-warehouse geo.residents"): "country>country customer_id>customer_id",
         ("spark-warehouse geo.residents", "spark-warehouse geo.countries"): "country>country",
     },
     "jdbc_postgres": {
@@ -49,7 +49,8 @@ def reported_edges(runtime, scenario):
     """EDGES, less what the listener itself leaves out or gets wrong. docs/spark.md lists the same."""
     expected = dict(EDGES[scenario])
     if runtime.startswith("spark-2"):
-        return {} if scenario in ("streaming", "iceberg_merge") else dict.fromkeys(expected, "")
+        renames = {ends: columns for ends, columns in expected.items() if ends[0].endswith("geo.draft")}
+        return {} if scenario in ("streaming", "iceberg_merge") else dict.fromkeys(expected, "") | renames
     if scenario == "iceberg_merge" and runtime.startswith("spark-4"):
         expected["lake crm.moves", "lake crm.customers"] = "customer_id~*"
     if scenario == "jdbc_postgres":
