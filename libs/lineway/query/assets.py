@@ -1,6 +1,5 @@
 """What is known of one asset, and of the edges between two."""
 
-import re
 from typing import Any
 
 from msgspec.structs import asdict
@@ -8,7 +7,7 @@ from msgspec.structs import asdict
 from lineway.query.edges import View, edges_between
 from lineway.query.lookup import Asset
 from lineway.query.paging import Page
-from lineway.query.profiles import asset_profiles
+from lineway.query.profiles import asset_profiles, link_of
 from lineway.query.replies import AssetDetail, Spelling, Tag
 from lineway.query.run_replies import EdgeDetail, EdgeDetails
 from lineway.query.runs import load_runs, newest_of_variants, sql_of_variants
@@ -19,7 +18,6 @@ from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
 _MAX_ADDRESSES = 100
-_LINK = re.compile(r"https?://[^/\\\x00-\x20][^\x00-\x1f]*", re.IGNORECASE)  # Other schemes can run code in a browser.
 
 
 def described(profile: Profile) -> dict[str, Any]:
@@ -30,7 +28,7 @@ def described(profile: Profile) -> dict[str, Any]:
         "owners": profile.owners or [],
         "tags": tags,
         "source_code": profile.location or None,
-        "url": profile.location if _LINK.fullmatch(profile.location or "") else None,
+        "url": link_of(profile),
     }
 
 

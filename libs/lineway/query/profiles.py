@@ -1,5 +1,6 @@
 """Gives today's profile of assets and jobs. One that nothing describes has an empty profile."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -11,6 +12,8 @@ from lineway.rules.lineage.schemas import schema_at
 from lineway.store.database import Connection
 from lineway.store.descriptions import load_descriptions, load_job_descriptions
 
+_LINK = re.compile(r"https?://[^/\\\x00-\x20][^\x00-\x1f]*", re.IGNORECASE)
+
 
 async def asset_profiles(connection: Connection, assets: Collection[int]) -> dict[int, Profile]:
     described = await load_descriptions(connection, assets)
@@ -20,6 +23,11 @@ async def asset_profiles(connection: Connection, assets: Collection[int]) -> dic
 async def job_profiles(connection: Connection, jobs: Collection[int]) -> dict[int, Profile]:
     described = await load_job_descriptions(connection, jobs)
     return defaultdict(Profile, {job: summary(descriptions) for job, descriptions in described.items()})
+
+
+def link_of(profile: Profile) -> str | None:
+    """Only http and https make a link, because other schemes can run code in a browser."""
+    return profile.location if _LINK.fullmatch(profile.location or "") else None
 
 
 def _today(descriptions: Sequence[Description]) -> Profile:

@@ -43,6 +43,7 @@ class DatasetUse(Reply):
     fqn: str
     rows: int | None
     bytes: int | None
+    version: Annotated[str | None, note("The dataset's version, such as an Iceberg snapshot, as the run reported it.")]
     assertions: list[Check]
 
 
@@ -63,7 +64,31 @@ class TreeRun(Reply):
     more_children: Annotated[bool, note("Some are left out: `/run/children` lists all.")]
 
 
+class RunTest(Reply):
+    name: str
+    status: str | None
+    severity: str | None
+
+
+class RunDependency(Reply):
+    """A job or run that this run waited for, or that waits for it."""
+
+    direction: Literal["upstream", "downstream"]
+    namespace: str
+    job: str
+    run_id: str | None
+
+
 class RunDetail(RunSummary):
+    logical_start: Annotated[datetime | None, note("The start of the period that the run was scheduled for.")]
+    logical_end: datetime | None
+    external_query_id: Annotated[str | None, note("The id of its query in `externalQuerySource`.")]
+    external_query_source: str | None
+    tags: list[Tag]
+    tests: list[RunTest]
+    dependencies: list[RunDependency]
+    source_code: SourceCode
+    url: SourceUrl
     sql: str | None
     error_message: str | None
     stack_trace: str | None

@@ -11,9 +11,12 @@ from lineway.base.errors import NotFoundError
 from lineway.base.times import LATEST
 from lineway.query.lookup import Asset
 from lineway.query.paging import cut, read_cursor
+from lineway.query.profiles import job_profiles, link_of
+from lineway.query.run_notes import noted_fields, noted_versions
 from lineway.query.run_replies import AssetRun, AssetRuns, Check, DatasetUse, RunDetail, Runs, RunSummary, TreeRun
 from lineway.query.sql_parts import load_composed
 from lineway.rules.lineage.evidence import Failure, Measure, unstamp
+from lineway.rules.lineage.run_notes import DatasetVersion
 from lineway.rules.naming.ids import run_key
 from lineway.store.database import Connection
 
@@ -44,11 +47,16 @@ async def find_run(connection: Connection, namespace: str, run_id: str) -> Recor
 
 async def run_detail(connection: Connection, run: Record) -> RunDetail:
     failure = unstamp(run["failure"], Failure) if run["failure"] else Failure("", None)
-    read, written = await _measures(connection, [run["read"], run["written"]])
+    notes = await _notes(connection, [run])
+    read, written = await _measures(connection, [run], notes)
+    job = (await job_profiles(connection, [run["job"]] if run["job"] is not None else []))[run["job"]]
     uses = await connection.fetch(_SQL["uses"], run["variant"]) if run["variant"] is not None else []
     ancestors = await connection.fetch(_SQL["ancestors"], run["key"], _TREE_DEPTH) if run["parent"] else []
     return RunDetail(
         **asdict(summary(run)),
+        **noted_fields(notes[run["key"]]),
+        source_code=job.location or None,
+        url=link_of(job),
         sql=(await _queries(connection, {0: run["query"]})).get(0),
         error_message=failure.message or None,
         stack_trace=failure.stack_trace,
@@ -79,7 +87,7 @@ async def asset_runs(
         _SQL["of_asset"], asset.id, *_before(cursor), limit + 1, role != "write", role != "read"
     )
     shown, next_cursor = cut(rows, limit, lambda row: (row["last_time"], row["key"]))
-    measures = await _measures(connection, [row[side] for row in shown for side in ("read", "written")])
+    measures = await _measures(connection, shown, await _notes(connection, shown))
     runs = [
         AssetRun(
             summary(row),
@@ -113,25 +121,40 @@ async def _queries(connection: Connection, stamped: dict[int, bytes | None]) -> 
     return {owner: texts[query] for owner, query in ids.items() if query in texts}
 
 
-async def _measures(connection: Connection, stamped: Sequence[bytes | None]) -> list[dict[int, list[Measure]]]:
-    """Decodes each stored list of row counts, sizes and assertions, and groups it by asset."""
-    lists = [unstamp(each, list[Measure]) if each else [] for each in stamped]
+async def _notes(connection: Connection, runs: Sequence[Record]) -> dict[bytes, list[bytes]]:
+    rows = await connection.fetch(_SQL["notes"], [run["key"] for run in runs])
+    return defaultdict(list, {row["key"]: row["notes"] for row in rows})
+
+
+async def _measures(
+    connection: Connection, runs: Sequence[Record], notes: dict[bytes, list[bytes]]
+) -> list[dict[int, list[Measure | DatasetVersion]]]:
+    """Gives what each run measured of its inputs, and then of its outputs, grouped by asset."""
+    lists: list[list[Measure | DatasetVersion]] = [
+        [*(unstamp(run[side], list[Measure]) if run[side] else ()), *noted_versions(notes[run["key"]], side == "read")]
+        for run in runs
+        for side in ("read", "written")
+    ]
     addresses = {measure.address for measures in lists for measure in measures}
     rows = await connection.fetch(_SQL["bindings"], addresses) if addresses else []
     assets = {row["address"]: row["asset"] for row in rows}
-    by_asset: list[dict[int, list[Measure]]] = [defaultdict(list) for _ in lists]
+    by_asset: list[dict[int, list[Measure | DatasetVersion]]] = [defaultdict(list) for _ in lists]
     for found, measures in zip(by_asset, lists, strict=True):
         for measure in measures:
             found[assets.get(measure.address, 0)].append(measure)
     return by_asset
 
 
-def _use(fqn: str, measures: list[Measure] | None) -> DatasetUse:
+def _use(fqn: str, reported: list[Measure | DatasetVersion] | None) -> DatasetUse:
     """Several datasets of one run, such as partitions, may be one asset."""
-    rows = [measure.rows for measure in measures or () if measure.rows is not None]
-    sizes = [measure.bytes for measure in measures or () if measure.bytes is not None]
-    checks = [Check(each.name, each.success, each.column) for measure in measures or () for each in measure.assertions]
-    return DatasetUse(fqn, sum(rows) if rows else None, sum(sizes) if sizes else None, checks)
+    measures = [each for each in reported or () if isinstance(each, Measure)]
+    versions = dict.fromkeys(each.version for each in reported or () if isinstance(each, DatasetVersion))
+    rows = [measure.rows for measure in measures if measure.rows is not None]
+    sizes = [measure.bytes for measure in measures if measure.bytes is not None]
+    checks = [Check(each.name, each.success, each.column) for measure in measures for each in measure.assertions]
+    return DatasetUse(
+        fqn, sum(rows) if rows else None, sum(sizes) if sizes else None, ", ".join(versions) or None, checks
+    )
 
 
 async def _tree(connection: Connection, root: Record) -> list[TreeRun]:

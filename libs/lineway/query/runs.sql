@@ -82,6 +82,9 @@ SELECT u.asset, a.fqn, u.reads, u.flow IS NOT NULL AS writes
 FROM asset_use u, LATERAL (SELECT fqn FROM visible_asset WHERE id = u.asset OFFSET 0) a
 WHERE u.variant = $1 ORDER BY a.fqn COLLATE "C"
 
+-- name: notes
+SELECT key, notes FROM run WHERE key = ANY ($1) AND notes IS NOT NULL
+
 -- name: bindings
 SELECT address, asset FROM binding WHERE address = ANY ($1)
 

@@ -52,7 +52,7 @@ WITH needed_again AS (
 ), runs AS (
     INSERT INTO run AS old (
         key, namespace, run_id, reports, listed_at, first_time, tokens, last_time, job, parent, pipeline_claim, state,
-        application, child_failed, mentioned_as, query, failure, read, written, variant
+        application, child_failed, mentioned_as, query, failure, read, written, notes, variant
     )
     SELECT *, (SELECT bit_xor(report) FROM unnest(reports) report) FROM unnest($7::run_fact[])
     ON CONFLICT (key) DO UPDATE SET
@@ -79,7 +79,11 @@ WITH needed_again AS (
         query = greatest(old.query, excluded.query),
         failure = greatest(old.failure, excluded.failure),
         read = greatest(old.read, excluded.read),
-        written = greatest(old.written, excluded.written)
+        written = greatest(old.written, excluded.written),
+        notes = CASE WHEN excluded.notes IS NULL THEN old.notes ELSE ARRAY(
+            SELECT DISTINCT ON (get_byte(note, 0)) note FROM unnest(old.notes || excluded.notes) note
+            ORDER BY get_byte(note, 0), note DESC
+        ) END
     RETURNING variant, previous_variant, first_time
 ), changed AS (
     SELECT coalesce(array_agg(id), '{}') AS variants, coalesce(array_agg(since), '{}') AS since FROM (

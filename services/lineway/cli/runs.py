@@ -10,7 +10,7 @@ from lineway.cli import documents
 from lineway.cli.client import Client
 from lineway.cli.names import complete_name
 from lineway.cli.terminal import counted, print_json, print_lines, print_table, tell
-from lineway.cli.wording import AS_JSON, Json, first_line, format_time, labelled_lines, outcome, run_command
+from lineway.cli.wording import AS_JSON, Json, first_line, format_time, labelled_lines, outcome, run_command, tag_list
 
 _NO_MESSAGE = "Its events give no reason."
 _FILTERS = {"failed": {"state": "FAIL"}, "running": {"state": "RUNNING"}, "silent": {"silent": "true"}}
@@ -77,6 +77,7 @@ def _last_run(client: Client, name: str) -> Json:
 
 def _run_lines(reply: Json, everything: bool) -> Iterator[str]:
     yield f"{reply['job']}: {outcome(reply)}"
+    period = dict.fromkeys(filter(None, (reply["logicalStart"], reply["logicalEnd"])))
     yield from labelled_lines(
         {
             "Run": f"{reply['namespace']} {reply['runId']}",
@@ -85,10 +86,16 @@ def _run_lines(reply: Json, everything: bool) -> Iterator[str]:
             "Engine": reply["engine"],
             "Started": format_time(reply["startedAt"]),
             "Ended": reply["endedAt"] and format_time(reply["endedAt"]),
+            "Period": " to ".join(map(format_time, period)),
+            "Query id": " in ".join(filter(None, (reply["externalQueryId"], reply["externalQuerySource"]))),
+            "Code": reply["sourceCode"],
+            "Tags": tag_list(reply["tags"]),
         }
     )
     yield from documents.section("Read", map(_use, reply["inputs"]))
     yield from documents.section("Wrote", map(_use, reply["outputs"]))
+    yield from documents.section("Tests", (f"{test['name']}  {test['status'] or ''}" for test in reply["tests"]))
+    yield from documents.section("Dependencies", map(_dependency, reply["dependencies"]))
     yield from documents.section("Steps", _steps(reply["tree"][1:], everything, run_ended=bool(reply["endedAt"])))
     yield from documents.section("SQL", (reply["sql"] or "").strip().expandtabs().splitlines())
     yield from documents.section("Error", _error(reply["errorMessage"] or "", everything))
@@ -105,8 +112,13 @@ def _error(message: str, everything: bool) -> list[str]:
     return [line.expandtabs() for line in lines if line and (everything or not line.startswith(("\tat ", "\t... ")))]
 
 
+def _dependency(other: Json) -> str:
+    return "  ".join(filter(None, (other[field] for field in ("direction", "namespace", "job", "runId"))))
+
+
 def _use(use: Json) -> str:
     remarks = [counted(use[field], field[:-1]) for field in ("rows", "bytes") if use[field] is not None]
+    remarks += [f"version {use['version']}"] if use["version"] else []
     remarks += [
         f"{check['name']} failed" + (f" on {check['column']}" if check["column"] else "")
         for check in use["assertions"]

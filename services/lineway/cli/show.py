@@ -9,7 +9,16 @@ from lineway.cli.documents import section
 from lineway.cli.names import complete_name, title
 from lineway.cli.runs import recent_runs
 from lineway.cli.terminal import counted, print_json, print_lines, print_table, tell
-from lineway.cli.wording import AS_JSON, Json, format_time, labelled_lines, outcome, run_command, schema_difference
+from lineway.cli.wording import (
+    AS_JSON,
+    Json,
+    format_time,
+    labelled_lines,
+    outcome,
+    run_command,
+    schema_difference,
+    tag_list,
+)
 
 
 @click.command()
@@ -54,12 +63,14 @@ def show(name: str, limit: int, as_json: bool) -> None:
 
 def _head(reply: Json) -> Iterator[str]:
     yield reply["fqn"] + "".join(f"  ({flag})" for flag in ("dropped", "retired", "silent") if reply.get(flag))
-    tags = (": ".join(filter(None, [tag["key"], tag["value"]])) for tag in reply["tags"] if not tag["column"])
     yield from labelled_lines(
         {
             "Description": " ".join((reply["description"] or "").split()),
             "Owners": ", ".join(reply["owners"]),
-            "Tags": ", ".join(tags),
+            "Tags": tag_list(reply["tags"]),
+            "Type": reply.get("type"),
+            "Storage": reply.get("storage"),
+            "Code" if "sourceCode" in reply else "URL": reply.get("sourceCode") or reply["url"],
             "Last seen": reply["lastSeen"] and format_time(reply["lastSeen"]),
         }
     )

@@ -28,6 +28,10 @@ def run_command(run: Json) -> str:
     return shlex.join(["lineway", "run", run["namespace"], run["runId"]])
 
 
+def tag_list(tags: list[Json]) -> str:
+    return ", ".join(": ".join(filter(None, [tag["key"], tag["value"]])) for tag in tags if not tag["column"])
+
+
 def labelled_lines(values: Mapping[str, object]) -> Iterator[str]:
     """Yield a line for each label, except those whose value is empty."""
     return (f"  {label + ':':<13}{value}" for label, value in values.items() if value)

@@ -111,6 +111,7 @@ class ParsedDataset:
     is_data: bool
     consumers: list[Consumer]
     dashboards: list[Sighting]
+    version: str | None
     columns_read: tuple[str, ...] | None
 
 
@@ -176,7 +177,7 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
 
     lineage = read(facets, "lineage", shapes.Lineage, salvage=True)
     temporary = is_temporary(address) or "temporary" in (described.type or "").split()
-    dashboards = _dashboards(facets, mentions)
+    dashboards, version = _dashboards(facets, mentions), read(facets, "version", shapes.Version)
     declared = lineage and not lineage.deleted and (lineage.inputs is not None or lineage.fields)
     return ParsedDataset(
         mentions,
@@ -189,6 +190,7 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
         not dbt.is_test_table(facets) and not is_discarded_build(address.name, lifecycle),
         [Consumer(table, each.subject) for each in dashboards],
         dashboards,
+        str(version.dataset_version) if version and version.dataset_version not in (None, "") else None,
         trino.columns_read((each.name, each.type) for each in schema) if schema and from_trino else None,
     )
 

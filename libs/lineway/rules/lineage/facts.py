@@ -110,6 +110,7 @@ class RunFact(Struct, array_like=True, gc=False):
     failure: bytes | None = None
     read: bytes | None = None
     written: bytes | None = None
+    notes: list[bytes] | None = None  # The greatest of each kind wins; see `run_notes.stamped`.
 
     def absorb(self, other: "RunFact") -> None:
         """Merges two facts of one run within a batch. The upsert in store/evidence.sql merges batches likewise."""
@@ -121,12 +122,16 @@ class RunFact(Struct, array_like=True, gc=False):
             self.listed_at = other.listed_at
         if other.first_time and (self.first_time is None or other.first_time < self.first_time):
             self.first_time = other.first_time
+        if other.notes:
+            self.notes = list({note[0]: note for note in sorted([*(self.notes or ()), *other.notes])}.values())
         for name, mine, theirs in zip(_GREATEST, _greatest_fields(self), _greatest_fields(other), strict=True):
             if theirs is not mine and theirs is not None and (mine is None or theirs > mine):
                 setattr(self, name, theirs)
 
 
-_GREATEST = RunFact.__struct_fields__[RunFact.__struct_fields__.index("last_time") :]
+_GREATEST = tuple(
+    name for name in RunFact.__struct_fields__[RunFact.__struct_fields__.index("last_time") :] if name != "notes"
+)
 _greatest_fields = attrgetter(*_GREATEST)
 
 

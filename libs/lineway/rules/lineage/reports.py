@@ -21,6 +21,7 @@ from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
 from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.lineage.profiles import profile_content, read_profile
+from lineway.rules.lineage.run_notes import DatasetVersion, Note, Notes
 from lineway.rules.lineage.temporary import with_drafts_marked
 from lineway.rules.naming.ids import content_id, job_id, namespace_id, storable
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef, pipeline_candidate
@@ -63,6 +64,7 @@ class ParsedReport:
     mentions: list[Mentions]
     read: list[Sighting]
     written: list[Sighting]  # These include what the job says of itself.
+    notes: Notes
 
 
 def parse_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
@@ -118,7 +120,13 @@ def wrap_report(
         [mentions, *(each.mentions for each in datasets)],
         _sightings(inputs, used_up),
         _sightings(outputs, used_up),
+        _versions(Note.VERSIONS_READ, inputs) + _versions(Note.VERSIONS_WRITTEN, outputs),
     )
+
+
+def _versions(kind: Note, datasets: list[ParsedDataset | None]) -> Notes:
+    versions = [DatasetVersion(each.as_input.table, each.version) for each in datasets if each and each.version]
+    return ((kind, versions),) if versions else ()
 
 
 def _sightings(datasets: list[ParsedDataset | None], used_up: set[int]) -> list[Sighting]:

@@ -16,6 +16,7 @@ from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, Observer, Role,
 from lineway.rules.lineage.memo import key_of
 from lineway.rules.lineage.profiles import labels, read_measure
 from lineway.rules.lineage.reports import ParsedReport, RunContext, parse_dataset_event, parse_report
+from lineway.rules.lineage.run_notes import Notes, read_notes, run_tags, stamped
 from lineway.rules.naming.ids import run_key, storable
 from lineway.rules.naming.pipelines import RunRef, databricks_name
 from lineway.rules.openlineage import facets as shapes
@@ -63,6 +64,7 @@ class _RunFacets:
     parent: RunRef | None
     parent_key: bytes | None
     failure: Failure | None
+    notes: Notes
 
 
 class _Span(Struct, gc=False):
@@ -145,6 +147,8 @@ class FactBuilder:
         self.run_keys.add(key)
         run = self._run(sent, key, run_id, span.first, span.last)
         run.state, run.read, run.written = span.state, span.read or None, span.written or None
+        if facets.notes or parsed.notes:
+            run.notes = stamped(facets.notes + parsed.notes, span.last)
         if facets.failure:
             run.failure = stamp(span.last, facets.failure)
         if (parent := facets.parent) and facets.parent_key and facets.parent_key != key:
@@ -187,7 +191,9 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
     engine = read(facets, "processing_engine", shapes.Engine) or shapes.Engine()
     environment = read(facets, "environment-properties", shapes.Environment)
     tagged = read(facets, "tags", shapes.Tags)
-    model_tags = labels(tag for tag in tagged.tags or () if tag and dbt.is_node_tag(tag)) if tagged else []
+    given = [tag for tag in tagged.tags or () if tag] if tagged else []
+    tags = run_tags(given) if given else []
+    model_tags = labels(tag for tag in given if dbt.is_node_tag(tag)) if tags else []
     context = RunContext(
         parent and RunRef(parent.namespace, parent.job_name, "parent"),
         root and RunRef(*root[:2], "parent" if parent and root.run_id in (None, parent.run_id) else "another"),
@@ -205,7 +211,7 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
         trace = error.stack_trace and error.stack_trace[:_MAX_FAILURE_LENGTH]
         failure = Failure((error.message or "")[:_MAX_FAILURE_LENGTH], trace)
     parent_key = _identify_run(parent.namespace, parent.run_id)[1] if parent and parent.run_id else None
-    return _RunFacets(context, parent, parent_key, failure)
+    return _RunFacets(context, parent, parent_key, failure, read_notes(facets, tags))
 
 
 def _measures(

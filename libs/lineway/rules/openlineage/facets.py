@@ -66,6 +66,31 @@ class Environment(Shape):
     properties: dict[str, Any] | None = field(default=None, name="environment-properties")
 
 
+class NominalTime(Shape):
+    nominal_start_time: str | None = None
+    nominal_end_time: str | None = None
+
+
+class ExternalQuery(Shape):
+    external_query_id: Name | None = None
+    source: Name | None = None
+
+
+class JobDependencies(Shape):
+    upstream: list[Ancestor | None] | None = None
+    downstream: list[Ancestor | None] | None = None
+
+
+class TestExecution(Shape):
+    name: Name | None = None
+    status: Name | None = None
+    severity: Name | None = None
+
+
+class Tests(Shape):
+    tests: list[TestExecution | None] | None = None
+
+
 class JobType(Facet):
     integration: str | None = None
     job_type: str | None = None
@@ -121,6 +146,10 @@ class Catalog(Facet):
 class DatasetType(Facet):
     dataset_type: str | None = None
     sub_type: str | None = None
+
+
+class Version(Shape):
+    dataset_version: Name | int | None = None
 
 
 class Storage(Facet):
@@ -232,10 +261,10 @@ def _sound_part(value: Any, layout: inspect.Type) -> Any:
 def ancestors(run_facets: Facets) -> tuple[RunRef | None, RunRef | None]:
     """Returns the parent run and the root run."""
     parent = read(run_facets, "parent", Parent) or read(run_facets, "parentRun", Parent)
-    return (_reference(parent), _reference(parent.root)) if parent else (None, None)
+    return (reference(parent), reference(parent.root)) if parent else (None, None)
 
 
-def _reference(ancestor: Ancestor | None) -> RunRef | None:
+def reference(ancestor: Ancestor | None) -> RunRef | None:
     if not ancestor or not ancestor.job or ancestor.job.namespace is None or not ancestor.job.name:
         return None
     run_id = ancestor.run.run_id if ancestor.run else None

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { hasStatus, type Schema, usePages, useRead } from "../api/client";
 import { tagList } from "../panels/assetTabs";
 import { Empty, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
-import { AssetLink, KindIcon, splitName } from "../parts/names";
+import { AssetLink, KindIcon, Location, splitName } from "../parts/names";
 import { outcome, RunError, RunState, secondsOf, took } from "../parts/runs";
 import { Ago, exactTime } from "../parts/time";
 import { href, pipelineHref, runHref, useTitle } from "../shell/address";
@@ -35,6 +35,7 @@ export function Pipeline({ fqn, namespace }: Identity) {
                 Namespace: pipeline.namespace,
                 Owners: pipeline.owners.join(", "),
                 Tags: tagList(pipeline.tags),
+                Code: pipeline.sourceCode && <Location text={pipeline.sourceCode} url={pipeline.url} />,
                 "Last seen": <Ago time={pipeline.lastSeen} />,
                 Usually: (pipeline.usualGapSeconds !== null || pipeline.retired) && <Rhythm pipeline={pipeline} />,
               }}
@@ -46,13 +47,15 @@ export function Pipeline({ fqn, namespace }: Identity) {
               <Assets title="Writes" fqns={pipeline.outputs} />
             </div>
             <Fold summary={`Jobs (${pipeline.jobs.length})`}>
-              <Table heads={["Job", "Type", "Engine", "Owners", "Last seen"]} rows={pipeline.jobs}>
+              <Table heads={["Job", "Type", "Engine", "Owners", "Tags", "Code", "Last seen"]} rows={pipeline.jobs}>
                 {(job) => (
                   <>
                     <td title={job.description ?? job.namespace}>{job.name}</td>
                     <td>{job.type}</td>
                     <td>{job.engine}</td>
                     <td>{job.owners.join(", ")}</td>
+                    <td>{tagList(job.tags)}</td>
+                    <td>{job.sourceCode && <Location text={job.sourceCode} url={job.url} />}</td>
                     <td>
                       <Ago time={job.lastSeen} />
                     </td>

@@ -1,11 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { hasStatus, read, type Schema, useIsAdmin, usePages } from "../api/client";
+import { tagList } from "../panels/assetTabs";
 import { Code, Empty, Facts, Fold, Loaded, Notice, Section } from "../parts/basics";
-import { AssetLink, PipelineLink } from "../parts/names";
+import { AssetLink, Location, PipelineLink } from "../parts/names";
 import { failedStep, Measures, outcome, RunLink, RunState, took } from "../parts/runs";
 import { exactTime } from "../parts/time";
 import { href, useTitle } from "../shell/address";
+import { RunDependencies, RunTests } from "./RunNotes";
 import { Steps } from "./Steps";
 
 type Key = { namespace: string; runId: string };
@@ -67,6 +69,12 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
           Started: exactTime(run.startedAt),
           Took: took(run),
           Engine: [run.engine, run.jobType].filter(Boolean).join(" · "),
+          "Logical date": [...new Set([run.logicalStart, run.logicalEnd])]
+            .flatMap((time) => (time ? [exactTime(time)] : []))
+            .join(" to "),
+          "Query id": [run.externalQueryId, run.externalQuerySource].filter(Boolean).join(" in "),
+          Code: run.sourceCode && <Location text={run.sourceCode} url={run.url} />,
+          Tags: tagList(run.tags),
           Namespace: run.namespace,
           "Run id": <code>{run.runId}</code>,
         }}
@@ -104,6 +112,8 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
           <Uses title="Outputs" uses={run.outputs} />
         </div>
       )}
+      {run.tests.length > 0 && <RunTests tests={run.tests} />}
+      {run.dependencies.length > 0 && <RunDependencies dependencies={run.dependencies} />}
       {run.sql && (
         <Section title="SQL">
           <Code text={run.sql} />

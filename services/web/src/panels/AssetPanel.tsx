@@ -4,7 +4,7 @@ import { type Schema, useRead } from "../api/client";
 import type { Model } from "../graph/model";
 import { startFrom, type View } from "../graph/view";
 import { Badge, Choice, CopyButton, Loaded } from "../parts/basics";
-import { KindIcon, splitName } from "../parts/names";
+import { KindIcon, Location, splitName } from "../parts/names";
 import { href, update } from "../shell/address";
 import { AboutTab, RunsTab, SqlTab } from "./assetTabs";
 import { ColumnsTab } from "./ColumnsTab";
@@ -30,6 +30,11 @@ export function AssetPanel({ fqn, view, model, path }: Props) {
             <CopyButton text={asset.fqn} label="Copy the full name" />
           </p>
           {asset.description && <p>{asset.description}</p>}
+          {asset.url && (
+            <p>
+              <Location text={asset.url} url={asset.url} />
+            </p>
+          )}
           <div className="inline">
             <Link className="button" href={href("/impact", { asset: asset.fqn, column })}>
               <Zap aria-hidden /> Impact

@@ -81,6 +81,8 @@ export function AboutTab({ asset }: { asset: Schema["AssetDetail"] }) {
       <Facts
         of={{
           Service: asset.service,
+          Type: asset.type,
+          Storage: asset.storage,
           Owners: asset.owners.join(", "),
           Tags: tagList(asset.tags),
           "In the catalog": asset.inCatalog ? "Yes" : "No",

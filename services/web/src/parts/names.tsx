@@ -1,8 +1,15 @@
-import { Columns3, Folder, Radio, Table2, Workflow } from "lucide-react";
+import { Columns3, Folder, LayoutDashboard, Radio, Table2, Workflow } from "lucide-react";
 import { Link } from "wouter";
 import { lineageHref, pipelineHref } from "../shell/address";
 
-const ICONS = { table: Table2, topic: Radio, path: Folder, column: Columns3, pipeline: Workflow };
+const ICONS = {
+  table: Table2,
+  topic: Radio,
+  path: Folder,
+  dashboard: LayoutDashboard,
+  column: Columns3,
+  pipeline: Workflow,
+};
 export type Kind = keyof typeof ICONS;
 
 export function KindIcon({ kind }: { kind: Kind }) {
@@ -58,6 +65,16 @@ export function PipelineLink({ fqn, namespace }: { fqn: string; namespace?: stri
     <Link href={pipelineHref(fqn, namespace)} title={fqn}>
       {splitName(fqn, "pipeline").name}
     </Link>
+  );
+}
+
+/** The API gives `url` only for http and https, so any other location stays text. */
+export function Location({ text, url }: { text: string; url: string | null }) {
+  if (!url) return <code>{text}</code>;
+  return (
+    <a href={url} target="_blank" rel="noreferrer">
+      {text}
+    </a>
   );
 }
 

@@ -63,6 +63,7 @@ export function Measures({ use }: { use: Schema["DatasetUse"] }) {
     <span className="inline muted">
       {use.rows !== null && <span>{counted(use.rows, "row")}</span>}
       {use.bytes !== null && <span>{size.format(use.bytes).replace("BB", "GB")}</span>}
+      {use.version && <span>version {use.version}</span>}
       {passed > 0 && <Badge tone="good">{counted(passed, "check")} passed</Badge>}
       {failed.map(({ name, column }) => (
         <Badge key={`${name} ${column}`} tone="bad">
