@@ -11,7 +11,7 @@ demo: install  ## The same, with a small graph loaded.
 	$(BIN)/lineway up --demo $(ARGS)
 
 test: install  ## On real Postgres and Kafka.
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-slow: install  ## Spark, Airflow, a browser, faults, packaging.
 	$(BIN)/pytest -m slow $(ARGS)

@@ -18,7 +18,7 @@ _ANSWER_SECONDS = 10
 _END = """
     WITH frozen AS MATERIALIZED (
         SELECT pid FROM pg_stat_activity
-        WHERE datname = current_database() AND usename = session_user AND application_name = $1
+        WHERE datname = current_database() AND usename = session_user AND starts_with(application_name, $1)
             AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
             AND greatest(state_change, query_start) < now() - $2::interval
     )
