@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from math import inf
 from typing import NamedTuple
@@ -12,9 +11,10 @@ from asyncpg import Record
 from cachetools import LRUCache
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from lineway.auth.callers import Caller
 from lineway.auth.refreshing import Refreshes
-from lineway.auth.tokens import ALGORITHM, ISSUER, Scope
-from lineway.base.errors import ForbiddenError, UnauthorizedError, UnavailableError
+from lineway.auth.tokens import ALGORITHM, ISSUER
+from lineway.base.errors import UnauthorizedError, UnavailableError
 from lineway.base.tasks import Worker
 from lineway.rules.naming.ids import token_number
 from lineway.rules.naming.patterns import FqnPatterns
@@ -25,19 +25,6 @@ from lineway.store.settings import load_rules
 _REFRESH_SECONDS = 1.0
 _MIN_REFRESH_GAP = 0.05
 _WAIT_FOR_REFRESH = 2.0
-
-
-@dataclass(frozen=True)
-class Caller:
-    name: str
-    scopes: frozenset[str]
-    namespaces: frozenset[str] | None = None
-    token: int = 0  # Evidence names the caller's token by this number.
-    datasets: FqnPatterns | None = None
-
-    def require(self, scope: Scope) -> None:
-        if scope not in self.scopes and "admin" not in self.scopes:
-            raise ForbiddenError(f"This needs a token with the scope `{scope}`")
 
 
 class _Key(NamedTuple):
@@ -53,7 +40,8 @@ _patterns = lru_cache(maxsize=4096)(FqnPatterns)  # Keys are read again every se
 def _key(row: Record) -> _Key:
     namespaces = row["namespaces"] and frozenset(row["namespaces"])
     datasets = _patterns(tuple(row["datasets"])) if row["datasets"] else None
-    caller = Caller(row["name"], frozenset(row["scopes"]), namespaces, token_number(row["id"]), datasets)
+    scopes, groups = frozenset(row["scopes"]), frozenset(row["groups"])
+    caller = Caller(row["name"], scopes, namespaces, token_number(row["id"]), datasets, groups)
     expires_at, revoked_at = (row[name].timestamp() if row[name] else inf for name in ("expires_at", "revoked_at"))
     return _Key(caller, row["public_key"], expires_at, revoked_at)
 

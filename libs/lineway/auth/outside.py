@@ -16,7 +16,7 @@ import msgspec
 import structlog
 from cachetools import LRUCache
 
-from lineway.auth.keyring import Caller
+from lineway.auth.callers import Caller
 from lineway.auth.refreshing import Refreshes
 from lineway.auth.tokens import ISSUER
 from lineway.base.config import Config

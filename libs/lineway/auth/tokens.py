@@ -6,12 +6,13 @@ anything that could sign another.
 
 import secrets
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import Field, model_validator
 
+from lineway.auth.callers import Scope
 from lineway.base.errors import NotFoundError
 from lineway.base.models import Model, Text
 from lineway.store import audit
@@ -20,16 +21,18 @@ from lineway.store.database import Connection
 ALGORITHM = "EdDSA"
 ISSUER = "lineway"
 DIRECT_ACTOR = "(database access)"
-Scope = Literal["ingest", "read", "admin"]
-_COLUMNS = "id, name, scopes, namespaces, datasets, created_at, expires_at, revoked_at"
+_COLUMNS = "id, name, scopes, namespaces, datasets, groups, created_at, expires_at, revoked_at"
 
 
 class TokenRequest(Model):
     name: Text = Field(min_length=1, max_length=200)
-    scopes: list[Scope] = Field(min_length=1, description="`admin` includes the others.")
+    scopes: list[Scope] = Field(min_length=1, description="`edit` includes `read`, and `admin` includes all.")
     namespaces: list[Text] | None = Field(None, min_length=1, description="The job namespaces it may send events of.")
     datasets: list[Annotated[Text, Field(min_length=1, max_length=1000)]] | None = Field(
         None, min_length=1, max_length=1000, description="FQNs, with `*`, of what it may write or describe."
+    )
+    groups: list[Annotated[Text, Field(min_length=1, max_length=1000)]] = Field(
+        [], max_length=1000, description="The groups that it counts as a member of. They give it no role."
     )
     days: float | None = Field(None, gt=0, le=36_500, description="Days until it expires. Default: never.")
 
@@ -46,6 +49,7 @@ class TokenInfo(Model):
     scopes: list[Scope]
     namespaces: list[str] | None
     datasets: list[str] | None
+    groups: list[str]
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
@@ -65,10 +69,10 @@ async def create_token(connection: Connection, request: TokenRequest, actor: str
     async with connection.transaction():
         (row,) = await connection.fetch(
             f"""
-            INSERT INTO token (id, name, scopes, namespaces, datasets, public_key, expires_at)
-            VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING {_COLUMNS}
+            INSERT INTO token (id, name, scopes, namespaces, datasets, groups, public_key, expires_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING {_COLUMNS}
             """,
-            *(key_id, request.name, scopes, request.namespaces, request.datasets),
+            *(key_id, request.name, scopes, request.namespaces, request.datasets, request.groups),
             *(key.public_key().public_bytes_raw(), expires_at),
         )
         await audit.record(connection, actor, "token.create", id=key_id, **request.model_dump())

@@ -6,8 +6,8 @@ from fastapi import Depends, Request
 from fastapi.openapi.models import HTTPBearer as BearerModel
 from fastapi.security.base import SecurityBase
 
-from lineway.auth.keyring import Caller, Keyring
-from lineway.auth.tokens import Scope
+from lineway.auth.callers import Caller, Scope
+from lineway.auth.keyring import Keyring
 from lineway.base.tasks import Worker
 from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
@@ -36,7 +36,7 @@ class NeedsToken(SecurityBase):
 
 
 async def caller_of(request: Request, scope: Scope | None) -> Caller:
-    """Refuses a caller whose token lacks the scope. With no scope, any valid token will do."""
+    """Return who makes the request, and refuse them if they lack the scope. With no scope, any caller will do."""
     caller: Caller = await request.app.state.keyring.authenticate(request.headers.get("authorization"))
     if scope:
         caller.require(scope)
@@ -53,5 +53,7 @@ class Guard(NeedsToken):
 
 READ = Depends(Guard("read"))
 ADMIN = Depends(Guard("admin"))
+Reader = Annotated[Caller, READ]
+Editor = Annotated[Caller, Depends(Guard("edit"))]
 Admin = Annotated[Caller, ADMIN]
 AnyCaller = Annotated[Caller, Depends(Guard(None))]

@@ -9,6 +9,7 @@ from typing import Annotated
 import asyncpg
 from fastapi import Depends, Request
 
+from lineway.auth.callers import Scope
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.serving.guard import NeedsToken, caller_of
 from lineway.store.connecting import open_connection
@@ -72,14 +73,15 @@ async def borrow(pool: Pool) -> AsyncIterator[Connection]:
 
 @dataclass(frozen=True)
 class Access(NeedsToken):
-    """A GET needs the scope `read`, and gets a read-only snapshot. Any other request needs `admin`, and may write."""
+    """A GET needs the scope `read`, and gets a read-only snapshot. Any other needs `to_write`, and may write."""
 
     by_index: bool
+    to_write: Scope = "admin"
 
     async def __call__(self, request: Request) -> AsyncIterator[Connection]:
         state = request.app.state
         if request.method not in ("GET", "HEAD"):
-            await caller_of(request, "admin")
+            await caller_of(request, self.to_write)
             async with borrow(state.pool) as connection:
                 yield connection
             return
@@ -97,7 +99,7 @@ class Access(NeedsToken):
                 yield connection
                 deadline.stop_watching()  # Once a reply has been sent, ASGI reports its client as gone.
         except TimeoutError:
-            waited = "counting its wait for this token's other reads"
+            waited = "counting its wait for this caller's other reads"
             raise UnavailableError(f"The read took over {READ_SECONDS} s, {waited}; ask for less") from None
         finally:
             deadline.stop_watching()
@@ -127,5 +129,7 @@ class _Deadline:
 
 # This connection is given back before the reply is sent, so a route that streams borrows its own.
 Db = Annotated[Connection, Depends(Access(by_index=False), scope="function")]
+# Editors may write through this one.
+EditorDb = Annotated[Connection, Depends(Access(by_index=False, to_write="edit"), scope="function")]
 # The SQL of `lineway.query` needs this one. It is given back after the reply, so the caller does not wait for that.
 QueryDb = Annotated[Connection, Depends(Access(by_index=True))]

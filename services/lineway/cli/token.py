@@ -12,7 +12,8 @@ import click
 from pydantic import TypeAdapter, ValidationError
 
 from lineway.auth import tokens
-from lineway.auth.tokens import IssuedToken, Scope, TokenInfo, TokenRequest
+from lineway.auth.callers import Scope
+from lineway.auth.tokens import IssuedToken, TokenInfo, TokenRequest
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.cli.client import Client
 from lineway.cli.terminal import print_table
@@ -54,8 +55,11 @@ def token() -> None:
 @click.option("--scope", "scopes", multiple=True, type=click.Choice(get_args(Scope)), default=["ingest"])
 @click.option("--namespace", "namespaces", multiple=True, help="Confine an ingest token to this job namespace.")
 @click.option("--dataset", "datasets", multiple=True, help="Let an ingest token write only FQNs like this, with *.")
+@click.option("--group", "groups", multiple=True, help="Count the token as a member of this group.")
 @click.option("--days", type=float, help="Expire after this long.  [default: never]")
-def create(name: str, scopes: list[Scope], namespaces: list[str], datasets: list[str], days: float | None) -> None:
+def create(
+    name: str, scopes: list[Scope], namespaces: list[str], datasets: list[str], groups: list[str], days: float | None
+) -> None:
     """Print a new token. Options other than --days can be repeated."""
     try:
         request = TokenRequest(
@@ -63,6 +67,7 @@ def create(name: str, scopes: list[Scope], namespaces: list[str], datasets: list
             scopes=list(scopes),
             namespaces=list(namespaces) or None,
             datasets=list(datasets) or None,
+            groups=list(groups),
             days=days,
         )
     except ValidationError as error:
@@ -76,9 +81,11 @@ def list_() -> None:
     rows = []
     for each in _do(tokens.list_tokens, list[TokenInfo], "GET", ""):
         times = (time and f"{time:%Y-%m-%d %H:%M}" for time in (each.created_at, each.expires_at, each.revoked_at))
-        rights = (" ".join(names or ()) for names in (each.scopes, each.namespaces, each.datasets))
+        rights = (" ".join(names or ()) for names in (each.scopes, each.namespaces, each.datasets, each.groups))
         rows.append((each.id, each.name, *rights, *times))
-    print_table(("Id", "Name", "Scopes", "Namespaces", "Datasets", "Created (UTC)", "Expires", "Revoked"), rows)
+    print_table(
+        ("Id", "Name", "Scopes", "Namespaces", "Datasets", "Groups", "Created (UTC)", "Expires", "Revoked"), rows
+    )
 
 
 @token.command()

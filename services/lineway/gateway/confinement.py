@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Raw
 
-from lineway.auth.keyring import Caller
+from lineway.auth.callers import Caller
 from lineway.base.errors import ForbiddenError
 from lineway.ingest.stages import resolving
 from lineway.rules.lineage.datasets import ONLY_READ_FACET, Mentions, parse_dataset

@@ -5,7 +5,8 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import Counter
 from token_bucket import Limiter, MemoryStorage
 
-from lineway.auth.keyring import Caller, Keyring
+from lineway.auth.callers import Caller
+from lineway.auth.keyring import Keyring
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.gateway.batches import MAX_BATCH_EVENTS, split_batch
 from lineway.gateway.confinement import confine

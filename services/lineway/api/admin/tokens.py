@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from lineway.api.database import Db
 from lineway.auth import tokens
+from lineway.auth.callers import Scope
 from lineway.auth.tokens import IssuedToken, TokenInfo, TokenRequest
 from lineway.base.models import Model, Text
 from lineway.serving.guard import ADMIN, Admin, AnyCaller
@@ -16,16 +17,18 @@ router = APIRouter(prefix="/tokens", tags=["tokens"])
 
 class Rights(Model):
     name: str
-    scopes: list[str]
+    scopes: list[Scope]
     namespaces: list[str] | None
     datasets: list[str] | None
+    groups: list[str]
 
 
 @router.get("/self")
 async def get_own_rights(caller: AnyCaller) -> Rights:
     namespaces = None if caller.namespaces is None else sorted(caller.namespaces)
     datasets = None if caller.datasets is None else caller.datasets.patterns
-    return Rights(name=caller.name, scopes=sorted(caller.scopes), namespaces=namespaces, datasets=datasets)
+    scopes, groups = sorted(caller.scopes), sorted(caller.groups)
+    return Rights(name=caller.name, scopes=scopes, namespaces=namespaces, datasets=datasets, groups=groups)
 
 
 @router.get("", dependencies=[ADMIN])
