@@ -11,7 +11,8 @@ from functools import cache
 
 from lineway.rules.lineage.columns import ColumnEdge
 from lineway.rules.lineage.evidence import Column, Profile, encode, stamp
-from lineway.rules.lineage.flows import Coverage, Flow
+from lineway.rules.lineage.flows import Flow
+from lineway.rules.lineage.tracing import Basis, Coverage
 from lineway.rules.naming.addresses import leaf_of
 from lineway.rules.naming.ids import fqn_key, job_id, run_key
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank
@@ -24,6 +25,7 @@ COLUMNS = "id created_at amount status region customer_id quantity channel".spli
 HUB, HUB_NAME = 1, "dw.shared.calendar"
 STREAM = {"namespace": JOBS, "runId": "stream"}
 _FLOW = encode(Flow(True, []))
+_TRACED = (Basis.REPORTED, b"")
 _INDEXES = """
     SELECT indexname, indexdef FROM pg_indexes
     WHERE tablename = ANY ($1) AND indexname NOT IN (SELECT conname FROM pg_constraint)
@@ -90,7 +92,7 @@ class _Rows(defaultdict):
             columns = _column_edges(part, len(sources))
             self["asset_use"].append((source, pipeline, target, True, None))
             self["edge"].append(
-                (target, pipeline, source, first, last, None, target, Coverage.FULL, *[False] * 3, columns)
+                (target, pipeline, source, first, last, None, target, Coverage.FULL, *[False] * 3, columns, *_TRACED)
             )
 
 

@@ -39,6 +39,8 @@ class EdgeRow(NamedTuple):
     waiting: bool
     suppressed: bool
     columns: bytes
+    basis: int
+    untraced: bytes
 
 
 class UnitRow(NamedTuple):
@@ -117,11 +119,13 @@ def _rows(derived: list[Derived], others: Mapping[Unit, list[JobEdge]], correcti
                 None if edge.source in shown else edge.last_seen,
                 edge.superseded_at,
                 None if edge.variant == newest.variant else edge.variant,
-                edge.coverage,
+                edge.tracing.coverage,
                 edge.contested,
                 edge.waiting,
                 corrections.suppresses(edge.source, *unit),
                 edge.columns,
+                edge.tracing.basis,
+                edge.tracing.untraced,
             )
             for edge in merge_by_source(edges)
         ]

@@ -40,6 +40,8 @@ ON CONFLICT (target, pipeline, source) DO UPDATE SET
     superseded_at = excluded.superseded_at,
     variant = excluded.variant,
     coverage = excluded.coverage,
+    basis = excluded.basis,
+    untraced = excluded.untraced,
     contested = excluded.contested,
     waiting = excluded.waiting,
     suppressed = excluded.suppressed,

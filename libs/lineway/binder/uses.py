@@ -1,23 +1,28 @@
 """Stores what each variant reads and writes, in terms of assets."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
 from lineway.binder.admission import Candidate
 from lineway.binder.changes import Changes
 from lineway.binder.pieces import Piece
+from lineway.rules.lineage.citations import Bound
 from lineway.rules.lineage.columns import spellings
 from lineway.rules.lineage.evidence import ColumnLink, Profile, Report, encode
-from lineway.rules.lineage.flows import Bound, addresses_of, column_maps_of, run_lineage
+from lineway.rules.lineage.flows import addresses_of, column_maps_of, run_lineage
+from lineway.rules.lineage.names_in_text import last_words
 from lineway.rules.naming.addresses import Address
+from lineway.rules.naming.ids import storable
+from lineway.rules.naming.pipelines import pipeline_id
 from lineway.store.contents import load_contents
 from lineway.store.database import Connection, load_queries
 from lineway.store.history import Unit
 from lineway.store.rows import insert, reader
 
 _SQL = load_queries(__file__)
+_MANUAL = pipeline_id("lineway", "manual")
 _read_address = reader(Address)
 
 
@@ -28,6 +33,24 @@ class Use(NamedTuple):
     reads: bool
     flow: bytes | None = None  # This is set if the variant writes the asset.
     shared_inputs: int = 0
+    columns_read: list[str] | None = None
+
+
+class GapRow(NamedTuple):
+    variant: int
+    pipeline: int
+    kind: str
+    asset: int | None
+    detail: str
+    names: Sequence[str]
+    words: Sequence[str]
+
+
+@dataclass
+class _Rows:
+    uses: list[Use] = field(default_factory=list)
+    gaps: list[GapRow] = field(default_factory=list)
+    shared: dict[int, bytes] = field(default_factory=dict)
 
 
 @dataclass
@@ -76,30 +99,40 @@ async def store_uses(
     """Works out the flows of these variants, each given with the time from which its units may change."""
     connection, by_id = piece.connection, {variant.id: (variant, since) for variant, since in variants}
     old_flows = await drop_uses(connection, by_id.keys())
-    uses, shared = await piece.compute(lambda: _uses(reported, [variant for variant, _ in variants]))
-    if shared:
-        await connection.execute(_SQL["share"], *zip(*sorted(shared.items()), strict=True))
-    await insert(connection, "asset_use", uses)
-    flows = {(use.variant, use.asset): use.flow for use in uses if use.flow}
+    # Any event can give its job the name of the manual pipeline, so only the correction proves that a person spoke.
+    named_manual = [variant.id for variant, _ in variants if variant.pipeline == _MANUAL]
+    manual = {row["subject"] for row in await connection.fetch(_SQL["manual"], named_manual)} if named_manual else ()
+    rows = await piece.compute(lambda: _rows(reported, [variant for variant, _ in variants], manual))
+    if rows.shared:
+        await connection.execute(_SQL["share"], *zip(*sorted(rows.shared.items()), strict=True))
+    await insert(connection, "asset_use", rows.uses)
+    await insert(connection, "gap", rows.gaps)
+    flows = {(use.variant, use.asset): use.flow for use in rows.uses if use.flow}
     for key in flows.keys() | old_flows.keys():
         (variant, since), target = by_id[key[0]], key[1]
         if variant.pipeline is not None and (variant.set_aside or flows.get(key) != old_flows.get(key)):
             changes.note(Unit(target, variant.pipeline), since)
 
 
-def _uses(reported: Reported, variants: Sequence[Candidate]) -> tuple[list[Use], dict[int, bytes]]:
-    uses: list[Use] = []
-    shared: dict[int, bytes] = {}
+def _rows(reported: Reported, variants: Sequence[Candidate], manual: Collection[int]) -> _Rows:
+    rows = _Rows()
     for variant in variants:
         if (pipeline := variant.pipeline) is None:
             continue
-        run = run_lineage(reported.reports[variant.id], reported.column_maps, reported.bound)
-        uses += [Use(asset, pipeline, variant.id, True) for asset in run.reads - run.writes.keys()]
-        for asset, flow in run.writes.items():
-            count = len(run.shared[flow.shared]) if flow.shared else 0
-            uses.append(Use(asset, pipeline, variant.id, asset in run.reads, encode(flow), count))
-        shared |= {content: encode(inputs) for content, inputs in run.shared.items()}
-    return uses, shared
+        run = run_lineage(reported.reports[variant.id], reported.column_maps, reported.bound, variant.id in manual)
+        for asset in run.reads.keys() | run.writes.keys():
+            flow, columns = run.writes.get(asset), run.reads.get(asset)
+            count = len(run.shared[flow.shared]) if flow and flow.shared else 0
+            read = None if columns is None else list(map(storable, columns))
+            rows.uses.append(
+                Use(asset, pipeline, variant.id, asset in run.reads, encode(flow) if flow else None, count, read)
+            )
+        rows.gaps += [
+            GapRow(variant.id, pipeline, gap.kind, gap.asset, gap.detail, gap.names, last_words(gap.names))
+            for gap in run.gaps
+        ]
+        rows.shared |= {content: encode(inputs) for content, inputs in run.shared.items()}
+    return rows
 
 
 def _addresses(reports: Sequence[Report], column_maps: Mapping[int, list[ColumnLink]]) -> set[int]:

@@ -1,6 +1,10 @@
 -- name: drop
-WITH dropped AS (DELETE FROM asset_use WHERE variant = ANY ($1) RETURNING asset, variant, flow)
+WITH dropped AS (DELETE FROM asset_use WHERE variant = ANY ($1) RETURNING asset, variant, flow),
+    gaps AS (DELETE FROM gap WHERE variant = ANY ($1))
 SELECT * FROM dropped WHERE flow IS NOT NULL
+
+-- name: manual
+SELECT subject FROM correction WHERE kind = 'add-edge' AND subject = ANY ($1)
 
 -- name: share
 INSERT INTO content (id, body) SELECT * FROM unnest($1::bigint[], $2::bytea[]) ON CONFLICT DO NOTHING

@@ -14,7 +14,7 @@ from lineway.query.replies import ColumnLineage
 from lineway.query.walk import UP, Effect, Reach
 from lineway.rules.lineage.columns import ColumnEdge, ColumnKey
 from lineway.rules.lineage.evidence import Profile
-from lineway.rules.lineage.flows import Coverage
+from lineway.rules.lineage.tracing import Coverage
 from lineway.store.database import Connection
 
 _EDGES_TO_CONSULT = 10_000

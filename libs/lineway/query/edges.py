@@ -194,6 +194,6 @@ async def _as_they_stood(connection: Connection, view: View, rows: list[Record])
     for edge in doubtful:
         if then := earlier.get(edge.key):
             edge.last_seen, edge.superseded_at, edge.variant = then.last_seen, then.superseded_at, then.variant
-            edge.coverage, edge.columns = then.coverage, then.columns if view.columns else None
+            edge.coverage, edge.columns = then.tracing.coverage, then.columns if view.columns else None
     _, since, superseded_after = view.bounds
     return [edge for edge in edges if edge.last_seen >= since and (edge.superseded_at or LATEST) > superseded_after]

@@ -111,7 +111,8 @@ class _Shaper:
             )
             for each in report.declarations
         ]
-        return name_id(replace(report, inputs=inputs, outputs=outputs, declarations=declarations))
+        read = tuple(sorted((shape(table), columns) for table, columns in report.columns_read))
+        return name_id(replace(report, inputs=inputs, outputs=outputs, declarations=declarations, columns_read=read))
 
     def _column_map(self, id: int | None) -> int | None:
         if id is None:

@@ -45,10 +45,7 @@ def _is_traced(given: shapes.ColumnSources, empty_is_constant: bool) -> bool:
     sources = given.inputs if given.input_fields is None else given.input_fields
     if not sources:
         return sources is not None and empty_is_constant
-    for source in sources:  # noqa: SIM110 - A generator would double the cost for each column.
-        if not (source and source.field and source.name and source.namespace is not None):
-            return False
-    return True
+    return all([source and source.field for source in sources])  # noqa: C419
 
 
 def operation_of(producer: Producer, job_name: str, sql: str, has_inputs: bool) -> Operation:

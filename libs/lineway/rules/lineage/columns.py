@@ -22,6 +22,7 @@ class ColumnEdge(Value, frozen=True):
     target_exact: bool = False
     first_seen: datetime | None = None  # None means that it appeared with its table edge.
     superseded_at: datetime | None = None  # None means that it lasts as long as its table edge.
+    expression: str = ""  # This is the SQL that gives the target, where that is known and is more than a copy.
 
     @property
     def key(self) -> ColumnKey:
@@ -70,6 +71,7 @@ def _respelled(
         edge.masking,
         source == "",
         target == "",
+        expression=edge.expression,
     )
 
 
@@ -83,5 +85,5 @@ def in_order(edges: Iterable[ColumnEdge]) -> list[ColumnEdge]:
     return sorted(edges, key=_position)
 
 
-def _position(edge: ColumnEdge) -> tuple[bool, str, str, bool]:
-    return edge.target is None, edge.target or "", edge.source, not edge.direct
+def _position(edge: ColumnEdge) -> tuple[bool, str, str, bool, str]:
+    return edge.target is None, edge.target or "", edge.source, not edge.direct, edge.expression

@@ -43,6 +43,7 @@ class Mentions:
     addresses: dict[int, Address] = field(default_factory=dict)
     contents: list[Content] = field(default_factory=list)
     query_of: Address | None = None  # If set, names are spelled as in the query that makes this table.
+    passed_over: bool = field(default=False, init=False)  # Some source could not be located, or is not data.
     producer: Producer = Producer.UNKNOWN
 
     @property
@@ -64,8 +65,10 @@ class Mentions:
         return address
 
     def locate(self, named: shapes.Named | None) -> int | None:
-        address = self.address(named)
-        return address.id if address else None
+        if address := self.address(named):
+            return address.id
+        self.passed_over = True
+        return None
 
     def column_map(
         self, fields: Mapping[str, shapes.ColumnSources | None] | None, whole_table: list[shapes.Source | None] | None
@@ -166,7 +169,9 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
     dropped = lifecycle == "DROP" if lifecycle else None
     described = read_profile(facets, dropped, mapped, appended, habits.model_tags)
     schema, from_trino = described.columns, habits.producer is Producer.TRINO
-    untraced = untraced_columns(schema, columns.fields or {}, empty_is_constant=not from_trino) if columns else None
+    untraced = None
+    if columns and not mentions.passed_over:
+        untraced = untraced_columns(schema, columns.fields or {}, empty_is_constant=not from_trino)
     profile = profile_content(described)
     if profile:
         mentions.contents.append(profile)

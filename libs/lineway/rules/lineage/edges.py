@@ -8,8 +8,10 @@ from typing import NamedTuple
 import msgspec
 
 from lineway.rules.lineage.columns import ColumnEdge, ColumnKey, combine, decode_columns, in_order
-from lineway.rules.lineage.evidence import encode
+from lineway.rules.lineage.evidence import decode, encode
+from lineway.rules.lineage.facts import trusted_until
 from lineway.rules.lineage.job_edges import JobEdge
+from lineway.rules.lineage.tracing import Tracing, of_one_job, together
 
 # What is dated further ahead than this supersedes nothing yet. SQL has it as `supersede_horizon()`.
 CLOCK_TOLERANCE = timedelta(days=1)
@@ -21,7 +23,7 @@ class Edge(NamedTuple):
     last_seen: datetime
     superseded_at: datetime | None
     variant: int  # This variant showed the edge last.
-    coverage: int
+    tracing: Tracing
     contested: bool  # See `JobEdge.contested`.
     waiting: bool
     columns: bytes
@@ -36,18 +38,23 @@ class _Span(NamedTuple):
 def edge_of_job(edge: JobEdge, retired_at: datetime | None) -> Edge:
     """Returns the pipeline's edge as it would be if this job were the pipeline's only one."""
     superseded_at, columns = _earliest(edge.replaced_at, retired_at), edge.input.columns
-    if edge.columns is not None:
-        spans = (
-            _Span(each.column, each.first_seen, _earliest(each.replaced_at, superseded_at)) for each in edge.columns
-        )
-        columns = _encode_history(spans, edge.first_seen, superseded_at)
+    tracing = edge.input.tracing
+    if edge.parts is not None:
+        spans, older = [], []
+        for each in edge.parts:
+            end = _earliest(each.replaced_at, superseded_at)
+            if isinstance(each.part, ColumnEdge):
+                spans.append(_Span(each.part, each.first_seen, end))
+            elif each.last_seen and _stands(end, superseded_at):
+                older.append(decode(each.part, Tracing))
+        columns, tracing = _encode_history(spans, edge.first_seen, superseded_at), of_one_job(tracing, older)
     return Edge(
         edge.input.source,
         edge.first_seen,
         edge.last_seen,
         superseded_at,
         edge.variant,
-        edge.input.coverage,
+        tracing,
         edge.contested,
         edge.input.waiting,
         columns,
@@ -64,7 +71,7 @@ def merge_by_source(job_edges: Iterable[Edge]) -> list[Edge]:
 
 def shape_of(edge: Edge) -> tuple[object, ...]:
     """Returns all that merging takes from a job's edge, other than when it was seen."""
-    return edge.superseded_at, edge.coverage, edge.contested, edge.waiting, edge.columns
+    return edge.superseded_at, edge.tracing, edge.contested, edge.waiting, edge.columns
 
 
 def _merge(edges: Sequence[Edge]) -> Edge:
@@ -77,7 +84,7 @@ def _merge(edges: Sequence[Edge]) -> Edge:
     return newest._replace(
         first_seen=first_seen,
         last_seen=max(edge.last_seen for edge in edges),
-        coverage=min(edge.coverage for edge in standing),
+        tracing=together([edge.tracing for edge in edges if _stands(edge.superseded_at, superseded_at)]),
         contested=any(edge.contested for edge in edges),
         columns=columns,
     )
@@ -110,6 +117,11 @@ def _encode_history(spans: Iterable[_Span], edge_first_seen: datetime, edge_end:
             for column, first_seen, superseded_at in spans
         )
     )
+
+
+def _stands(end: datetime | None, edge_end: datetime | None) -> bool:
+    """Tells whether something that ends at `end` lasts as long as its edge. An end that is dated ahead has not come."""
+    return end is None or end == edge_end or end > trusted_until()
 
 
 def _earliest(one: datetime | None, other: datetime | None) -> datetime | None:

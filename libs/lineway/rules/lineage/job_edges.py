@@ -10,15 +10,19 @@ from datetime import datetime
 from msgspec import Struct
 
 from lineway.rules.lineage.columns import ColumnEdge, ColumnKey, decode_columns
+from lineway.rules.lineage.evidence import encode
 from lineway.rules.lineage.flows import FlowInput
 from lineway.rules.lineage.replacements import Replacements
 from lineway.rules.lineage.sightings import Sighting
 
+# What a write says of a source has parts: each column edge, and its encoded `Tracing`.
+Part = ColumnEdge | bytes
 
-class ColumnHistory(Struct, array_like=True, gc=False):
-    column: ColumnEdge
+
+class PartHistory(Struct, array_like=True, gc=False):
+    part: Part
     first_seen: datetime
-    last_seen: datetime | None  # None means that the table edge's newest write has this column edge.
+    last_seen: datetime | None  # None means that the table edge's newest write has this part.
     replaced_at: datetime | None = None  # This is kept only if it is no later than the table edge's.
 
 
@@ -29,7 +33,7 @@ class JobEdge(Struct, array_like=True, gc=False):
     last_seen: datetime
     variant: int
     contested: bool = False  # The job may have superseded the edge for a while, so a read of the past must derive it.
-    columns: list[ColumnHistory] | None = None  # None means that every write gave the column edges of `input`.
+    parts: list[PartHistory] | None = None  # None means that every write gave the parts of `input`.
     replaced_at: datetime | None = None
 
     def unreplaced_since(self, newest_variant: int) -> Iterator[datetime]:
@@ -37,20 +41,21 @@ class JobEdge(Struct, array_like=True, gc=False):
         if self.replaced_at is None:
             if self.variant != newest_variant:
                 yield self.last_seen
-            yield from (each.last_seen for each in self.columns or () if each.last_seen and not each.replaced_at)
+            yield from (each.last_seen for each in self.parts or () if each.last_seen and not each.replaced_at)
 
     def latest_date(self, newest_variant: int) -> datetime:
         """A revision from any later time leaves the edge as it is, unless a recent write differs on this source."""
         dates = [self.first_seen, self.replaced_at, None if self.variant == newest_variant else self.last_seen]
-        for each in self.columns or ():
+        for each in self.parts or ():
             dates += each.first_seen, each.last_seen, each.replaced_at
         return max(filter(None, dates))
 
     def find_replacements(self, replacements: Replacements) -> None:
         self.replaced_at = self.replaced_at or replacements.after(self.last_seen)
-        for each in self.columns or ():
+        for each in self.parts or ():
             if each.last_seen:
-                end = each.replaced_at or replacements.after(each.last_seen, each.column.key)
+                column = each.part.key if isinstance(each.part, ColumnEdge) else None
+                end = each.replaced_at or replacements.after(each.last_seen, column)
                 each.replaced_at = None if end and self.replaced_at and end > self.replaced_at else end
 
 
@@ -73,48 +78,60 @@ def revise(job: int, stored: JobEdge | None, since: datetime, recent: Sequence[S
     edge = JobEdge(job, newest, span.first_seen, span.last_seen, span.variant)
     if stored or len(recent) > 1:
         edge.first_seen = stored.first_seen if stored else min(each.first_seen for each, _ in recent)
-        columns_differ = any(each.columns != newest.columns for _, each in recent)
-        if columns_differ or (stored and (stored.columns is not None or stored.input.columns != newest.columns)):
-            edge.columns = _column_histories(stored, since, recent)
+        parts_differ = any(_differ(each, newest) for _, each in recent)
+        if parts_differ or (stored and (stored.parts is not None or _differ(stored.input, newest))):
+            edge.parts = _part_histories(stored, since, recent)
     return edge
+
+
+def _differ(one: FlowInput, other: FlowInput) -> bool:
+    return one.columns != other.columns or one.tracing != other.tracing
+
+
+def _parts(seen: FlowInput) -> list[Part]:
+    return [*decode_columns(seen.columns), encode(seen.tracing)]
+
+
+def _key(part: Part) -> ColumnKey | bytes:
+    return part.key if isinstance(part, ColumnEdge) else part
 
 
 def _forget_recent_dates(stored: JobEdge, since: datetime) -> None:
     if stored.last_seen >= since:
         raise LookBackError(stored.first_seen)
-    for part in (stored, *(stored.columns or ())):
+    for part in (stored, *(stored.parts or ())):
         if part.replaced_at and part.replaced_at >= since:
             part.replaced_at = None
 
 
-def _column_histories(stored: JobEdge | None, since: datetime, recent: Sequence[Sighting]) -> list[ColumnHistory]:
-    histories: dict[ColumnKey, ColumnHistory] = {}
+def _part_histories(stored: JobEdge | None, since: datetime, recent: Sequence[Sighting]) -> list[PartHistory]:
+    histories: dict[ColumnKey | bytes, PartHistory] = {}
     newest_first = sorted(recent, key=lambda sighting: sighting[0], reverse=True)
     for age, (span, seen) in enumerate(newest_first):
-        for column in decode_columns(seen.columns):
+        for part in _parts(seen):
             last_seen = span.last_seen if age else None
-            history = histories.setdefault(column.key, ColumnHistory(column, span.first_seen, last_seen))
+            history = histories.setdefault(_key(part), PartHistory(part, span.first_seen, last_seen))
             history.first_seen = min(history.first_seen, span.first_seen)
     if stored:
-        _add_older_columns(histories, stored, since)
+        _add_older_parts(histories, stored, since)
     return list(histories.values())
 
 
-def _add_older_columns(histories: dict[ColumnKey, ColumnHistory], stored: JobEdge, since: datetime) -> None:
-    older = stored.columns
+def _add_older_parts(histories: dict[ColumnKey | bytes, PartHistory], stored: JobEdge, since: datetime) -> None:
+    older = stored.parts
     if older is None:
-        older = [ColumnHistory(column, stored.first_seen, None) for column in decode_columns(stored.input.columns)]
+        older = [PartHistory(part, stored.first_seen, None) for part in _parts(stored.input)]
     for old in older:
         if old.first_seen >= since:
             continue
-        if history := histories.get(old.column.key):
+        if history := histories.get(_key(old.part)):
             history.first_seen = old.first_seen
             continue
         last_seen = old.last_seen or stored.last_seen
         replaced_at = old.replaced_at if old.replaced_at and old.replaced_at < since else None
         if last_seen >= since:
             raise LookBackError(old.first_seen)
-        # Nothing kept track of this column while its table edge was superseded, and now that edge is back.
+        # Nothing kept track of this part while its table edge was superseded, and now that edge is back.
         if replaced_at is None and stored.replaced_at and stored.replaced_at < since:
             raise LookBackError(stored.replaced_at)
-        histories[old.column.key] = ColumnHistory(old.column, old.first_seen, last_seen, replaced_at)
+        histories[_key(old.part)] = PartHistory(old.part, old.first_seen, last_seen, replaced_at)

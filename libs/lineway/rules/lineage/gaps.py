@@ -1,0 +1,21 @@
+"""Defines gaps: signs that a run did more than its edges show. Impact turns those that matter into blind spots."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class GapKind(StrEnum):
+    """The table `gap` stores these values."""
+
+    NO_SOURCE = "no source"  # The run wrote `asset` from nothing that it named.
+    EXTRACTION_ERROR = "extraction error"  # Its producer failed to extract some of its lineage.
+    UNNAMED_SOURCE = "unnamed source"  # It read something in the namespace `detail`.
+
+
+class Gap(NamedTuple):
+    """Unless its kind has a rule of its own, a gap matters where its job is reached or `names` has a reached table."""
+
+    kind: GapKind
+    asset: int | None = None
+    detail: str = ""
+    names: tuple[str, ...] = ()  # These are what `names_in_text.names_in` finds in the text that was not understood.
