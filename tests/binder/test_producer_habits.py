@@ -94,6 +94,12 @@ async def test_two_metastores_share_a_table_only_on_shared_storage(graph, storag
     assert len(await graph.export("asset")) == assets
 
 
+async def test_two_flink_jobs_do_not_share_a_table_that_only_their_sql_names(graph):
+    sink, flink = dataset("", "default_catalog.db.files"), {"jobType": {"integration": "FLINK"}}
+    await graph.send(*(event([], [sink], job=job, job_facets=flink) for job in "ab"))
+    assert await graph.names() == ["jobs.a.db.files", "jobs.b.db.files"]
+
+
 def iceberg(warehouse, **facets):
     catalog = {"catalog": {"type": "rest", "warehouseUri": warehouse}}
     return dataset(f"s3://{warehouse}", "s/t", symlinks=symlink(REST, "s.t"), **(facets or catalog))

@@ -28,6 +28,7 @@ from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef, pipe
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import Dataset, Envelope, InvalidEventError, Job
 from lineway.rules.openlineage.facets import Facets, by_name, read
+from lineway.rules.producers import flink
 from lineway.rules.producers.operations import Operation
 from lineway.rules.producers.recognition import Producer, recognise
 
@@ -192,7 +193,8 @@ def _parse_datasets(
     datasets: Iterable[Dataset | None] | None, job: Job, named: set[int], habits: Habits
 ) -> list[ParsedDataset | None]:
     found = []
-    for dataset in datasets or ():
+    for given in datasets or ():
+        dataset = flink.within_job(given, job) if given and habits.producer is Producer.FLINK else given
         found.append(parsed := parse_dataset(dataset, job.namespace, habits) if dataset else None)
         if parsed:
             _count_addresses(named, parsed.mentions)

@@ -13,6 +13,7 @@ from lineway.rules.openlineage.facets import Facets, read
 
 T = TypeVar("T")
 MAX_ITEMS = 1000  # A longer list of tests, tags or dependencies is cut here.
+_NOTED_FACETS = frozenset({"nominalTime", "externalQuery", "jobDependencies", "test"})
 
 
 class Note(IntEnum):
@@ -61,6 +62,8 @@ class DatasetVersion(NamedTuple):
 def read_notes(facets: Facets, tags: list[Label]) -> Notes:
     """`tags` are the result of `run_tags`."""
     notes: list[tuple[Note, object]] = [(Note.TAGS, tags[:MAX_ITEMS])] if tags else []
+    if _NOTED_FACETS.isdisjoint(facets):
+        return tuple(notes)
     if (nominal := read(facets, "nominalTime", shapes.NominalTime)) and (start := _time(nominal.nominal_start_time)):
         notes.append((Note.LOGICAL_PERIOD, Period(start, _time(nominal.nominal_end_time))))
     if (query := read(facets, "externalQuery", shapes.ExternalQuery)) and query.external_query_id:
