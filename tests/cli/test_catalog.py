@@ -88,7 +88,9 @@ def test_crawled_tables_resolve_with_no_mapping_and_no_password_is_kept(lineway,
         assert "belongs to shop" in run(lineway, "catalog", "crawl", url, "--service", "other", status=1)
 
     assert namespace in run(lineway, "catalog", "services")
-    dump = "SELECT database_to_xml(true, false, '')::text"
-    assert address.password not in output + fetch(migrated_url, dump)[0][0]
+    tables = fetch(migrated_url, "SELECT relid::regclass::text FROM pg_stat_user_tables")
+    dump = str(fetch(migrated_url, " UNION ALL ".join(f"SELECT t::text FROM {name} t" for (name,) in tables)))
+    assert namespace in dump
+    assert address.password not in output + dump
     run(lineway, "catalog", "services", "--forget", "shop")
     assert lineway.edges()[0][0].startswith(f'"{namespace}".')

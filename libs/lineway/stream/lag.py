@@ -9,6 +9,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import GroupCoordinatorNotAvailableError, UnknownTopicOrPartitionError
 from aiokafka.structs import OffsetAndMetadata
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from lineway.base.config import KafkaConfig
 from lineway.stream.kafka import Names, admin_client, connection_options, started
@@ -29,6 +30,13 @@ class LagReader:
         async with admin_client(config) as admin, started(AIOKafkaConsumer(**options)) as consumer:
             yield cls(Names(config), admin, consumer)
 
+    # A new broker makes its topic of offsets when it is first asked for a group's, and cannot answer until then.
+    @retry(
+        retry=retry_if_exception_type(GroupCoordinatorNotAvailableError),
+        wait=wait_fixed(0.2),
+        stop=stop_after_delay(6),
+        reraise=True,
+    )
     async def resolver_commits(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, OffsetAndMetadata]:
         """Returns what the resolvers' group has committed in those of `partitions` that hold events."""
         events = [partition for partition in partitions if partition.topic == self.names.events]

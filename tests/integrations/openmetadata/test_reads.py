@@ -45,7 +45,8 @@ def test_lineage_by_name_and_by_id(lineway, monkeypatch):
         f"/lineage/table/{uuid.uuid4()}": 404,
         "/lineage/table/7": 400,
         by_name("table", "a\0"): 400,
-        by_name("dashboard", "x"): 400,
+        by_name("dashboard", "x"): 404,
+        by_name("glossary", "x"): 400,
         by_name("table", fqn("b")) + "?upstreamDepth=4": 400,
         by_name("table", fqn("b")): 413,
     }.items():
