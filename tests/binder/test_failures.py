@@ -13,6 +13,7 @@ from lineway.binder import binder, deriving, naming, neighbourhood, pieces, unit
 from lineway.binder.binder import Binder
 from lineway.store import frozen_sessions
 from lineway.store.database import connect_worker
+from lineway.store.work import Work, enqueue, lock_naming
 from tests.support.events import WAREHOUSE, event, symlink, table
 
 OTHERS = [event(["a"], [f"x{n}"], job=f"job{n}") for n in range(30)]
@@ -86,6 +87,68 @@ async def test_work_that_kills_its_binder_is_a_dead_letter_after_three_tries(
     monkeypatch.undo()
     await graph.send(poison)
     assert await edge_count(graph) == len(OTHERS) + 1
+
+
+async def test_the_neighbours_of_work_that_fails_keep_all_of_their_tries(graph, monkeypatch):
+    await graph.send(event(["a"], ["y"], job="poison"))
+    fatal = await graph.connection.fetchval("SELECT variant FROM run")
+    await graph.send(*OTHERS)
+    refresh, tries = deriving.refresh_variants, set()
+
+    async def failing(piece, changes):
+        tries.update(row.tries for row in piece.rows if row.ids != [fatal])
+        assert all(fatal not in row.ids for row in piece.rows)
+        await refresh(piece, changes)
+
+    monkeypatch.setattr(deriving, "refresh_variants", failing)
+    assert await edge_count(graph) == len(OTHERS)
+    assert len(await dead_letters(graph)) == 1
+    assert tries == {1}
+
+
+async def test_a_run_whose_address_is_gone_is_a_dead_letter_and_not_queued_for_ever(graph):
+    await graph.send(*OTHERS, orphan := event(["gone"], ["y"]))
+    await graph.connection.execute("DELETE FROM address WHERE name LIKE '%gone'")
+    assert await edge_count(graph) == len(OTHERS)
+    assert await dead_letters(graph) == [("The run names a dataset that is no longer stored", orphan)]
+
+
+async def test_a_binder_that_cannot_have_the_naming_lock_derives_meanwhile_and_counts_no_try(
+    graph, graph_url, monkeypatch
+):
+    monkeypatch.setattr(pieces, "_BEGIN", pieces._BEGIN.replace("2s", "20ms"))
+    await graph.drain()
+    await graph.send(event(["a"], ["x"]))
+    await graph.binder.run_piece(naming=True, bulk=False)
+    await graph.send(*OTHERS)
+    async with connect_worker(graph_url) as other, other.transaction():
+        await lock_naming(other)
+        for _ in range(5):
+            await graph.binder.take_turn(bulk=False)
+        assert await graph.connection.fetchval("SELECT count(*) FROM visible_edge") == 1
+        assert await graph.connection.fetchval("SELECT max(tries) FROM work") == 0
+    assert len(await graph.edges()) == 1 + len(OTHERS)
+
+
+async def test_an_api_that_falls_silent_in_a_correction_is_ended_once_a_binder_waits_for_it(
+    graph, graph_url, monkeypatch
+):
+    monkeypatch.setattr(frozen_sessions, "SILENCE", timedelta(seconds=0.2))
+    monkeypatch.setattr(frozen_sessions, "_LOOK_EVERY_SECONDS", 0.05)
+    looks = asyncio.Queue()
+    watchdog = SimpleNamespace(stopping=False, beat=lambda: looks.put_nowait(None))
+    watching = asyncio.create_task(frozen_sessions.end_frozen_sessions_forever(graph_url, watchdog))
+    async with graph.pool.acquire() as api:
+        await api.execute("BEGIN")
+        await enqueue(api, Work(corrected={1}))
+        for _ in range(8):
+            await looks.get()
+        assert await graph.connection.fetchval("SELECT count(*) FROM pg_locks WHERE pid = $1", api.get_server_pid())
+        await graph.send(*OTHERS)
+        assert await edge_count(graph) == len(OTHERS)
+    watchdog.stopping = True
+    await watching
+    assert await dead_letters(graph) == []
 
 
 async def test_sending_an_event_again_derives_what_was_given_up_on(graph, monkeypatch):

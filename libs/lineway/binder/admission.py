@@ -18,6 +18,7 @@ from lineway.store.work import Kind
 _PIECE_WEIGHT = 2_500_000
 _HEAVY_JOB = 600_000
 _MAX_VARIANT_WEIGHT = 32_000_000
+_STORED_ADDRESSES = "SELECT count(*) FROM address WHERE id = ANY ($1)"
 _ENQUEUE = "SELECT enqueue($1, $2, $3, '{}', '{}', $4, '{}', $5)"
 
 
@@ -81,6 +82,9 @@ class Admission:
 
     async def _queue_after(self, addresses: set[int], waiting: list[Candidate]) -> None:
         piece, since = self._piece, {each.id: each.since for each in waiting if each.since}
+        # Naming passes over an id that names no address, so the variants would be queued again for ever.
+        if await piece.connection.fetchval(_STORED_ADDRESSES, addresses) < len(addresses):
+            raise LinewayError("The run names a dataset that is no longer stored")
         bulk = len(addresses) > ADDRESSES_A_BULK_PIECE
         await piece.connection.execute(_ENQUEUE, piece.accepted_at, bulk, addresses, since.keys(), since.values())
         piece.later(Kind.FLOW, [each.id for each in waiting if each.stale])

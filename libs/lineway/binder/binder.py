@@ -53,12 +53,13 @@ class Binder:
             _PIECES.labels(stage, "abandoned").inc()
             _log.warning("taking over work that a binder did not finish", stage=stage)
             cause = LinewayError(f"Each binder that took this up died, froze or ran for over {PIECE_SECONDS} s")
-            await run(lease.abandoned, partial(split_or_give_up, error=cause))
+            await run(lease.abandoned, partial(split_or_give_up, error=cause, abandoned=True))
         try:
             if lease.ids:
                 await run(lease.ids, self._naming.bind if naming else derive)
                 _PIECES.labels(stage, "done").inc()
-        except (OutdatedError, asyncpg.TransactionRollbackError):
+        except (OutdatedError, asyncpg.TransactionRollbackError, asyncpg.LockNotAvailableError):
+            _PIECES.labels(stage, "given back").inc()
             await give_back(connection, lease.token, lease.ids)
         except Exception as error:
             if connection.is_closed():  # The work may be why, so the try stays counted.

@@ -1,5 +1,7 @@
 """Narrows failed work down to what is at fault, and makes that a dead letter on its third try."""
 
+from collections import defaultdict
+from datetime import datetime
 from math import isqrt
 
 from lineway.binder.pieces import Piece, WorkRow
@@ -14,19 +16,30 @@ _SQL = load_queries(__file__)
 _CHUNKS_TO_CONSULT = 100
 
 
-async def split_or_give_up(piece: Piece, error: Exception) -> None:
-    """The second try takes a row in parts, and the third takes each id alone. Each part is a piece of its own."""
+async def split_or_give_up(piece: Piece, error: Exception, abandoned: bool = False) -> None:
+    """Queues the work again in parts, each a piece of its own.
+
+    An error counts as a try only for an id that was alone in its piece, so its neighbours keep all of theirs. A piece
+    that was `abandoned` may have killed its binder, so that try counts for all, and the third takes each id alone.
+    """
+    counts = abandoned or sum(len(row.ids) for row in piece.rows) == 1
+    groups: dict[tuple[str, int | None, int], dict[int, datetime]] = defaultdict(dict)
     for row in piece.rows:
-        if row.tries >= MAX_TRIES:
+        tries = row.tries if counts else row.tries - 1
+        if tries >= MAX_TRIES:
             await _give_up(piece.connection, row, error)
-            continue
-        if len(row.ids) == 1:  # What waits for this row must go on waiting, or it would queue the same work anew.
-            piece.keep(row, row.ids, bulk=True, tries=row.tries)
-            continue
-        items = list(row.dated_ids().items())
-        size = isqrt(len(items)) if row.tries < MAX_TRIES - 1 else 1
+        elif row.kind == Kind.ADDRESS and len(row.ids) == 1:
+            # What waits for this row must go on waiting, or it would queue the same work anew.
+            piece.keep(row, row.ids, bulk=True, tries=tries)
+        else:
+            group = groups[row.kind, row.pipeline, tries]
+            for each, since in row.dated_ids().items():
+                group[each] = min(since, group.get(each, since))
+    for (kind, pipeline, tries), group in groups.items():
+        items = list(group.items())
+        size = isqrt(len(items)) if tries < MAX_TRIES - 1 else 1
         for start in range(0, len(items), size):
-            piece.later(row.kind, dict(items[start : start + size]), bulk=True, pipeline=row.pipeline, tries=row.tries)
+            piece.later(kind, dict(items[start : start + size]), bulk=True, pipeline=pipeline, tries=tries)
 
 
 async def _give_up(connection: Connection, row: WorkRow, error: Exception) -> None:

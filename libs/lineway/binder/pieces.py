@@ -18,6 +18,10 @@ LEASE = timedelta(seconds=5)
 _SQL = load_queries(__file__)
 _IDS_A_PIECE = 2000
 _SIGN_OF_LIFE_SECONDS = 2
+_LEASING_SECONDS = 10  # Taking a lease waits for no row, so a longer silence means that the link is dead.
+# A piece that a crash undoes is done again, with the rows that it took, so it need not wait for the disk. One that
+# waits long for a lock is given back: its binder can do other work, and the wait never counts as a try.
+_BEGIN = "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL lock_timeout = '2s'"
 
 
 class WorkRow(NamedTuple):
@@ -60,11 +64,9 @@ _read_row = reader(WorkRow)
 async def take_lease(connection: Connection, naming: bool, bulk: bool) -> Lease | None:
     """Counts a try for each row before any work starts, so that work which kills its binder is noticed."""
     token = secrets.randbits(63)
-    if bulk:
-        # Taking the smallest row every other time keeps small work moving among many large rows.
-        rows = await connection.fetch(_SQL["take_bulk"], naming, token, LEASE, token % 2 == 0)
-    else:
-        rows = await connection.fetch(_SQL["take_fresh"], naming, token, LEASE, _IDS_A_PIECE)
+    # Taking the smallest bulk row every other time keeps small work moving among many large rows.
+    query, choice = ("take_bulk", token % 2 == 0) if bulk else ("take_fresh", _IDS_A_PIECE)
+    rows = await connection.fetch(_SQL[query], naming, token, LEASE, choice, timeout=_LEASING_SECONDS)
     abandoned = [row["id"] for row in rows if row["abandoned"]]
     return Lease(token, [row["id"] for row in rows if not row["abandoned"]], abandoned) if rows else None
 
@@ -87,8 +89,7 @@ class Piece:
     @classmethod
     async def begin(cls, connection: Connection, bulk: bool, token: int, ids: Collection[int]) -> "Piece | None":
         """Opens the transaction and deletes the rows, which locks them. Returns None if the lease is lost."""
-        # A piece that a crash undoes is done again, with the rows that it took, so it need not wait for the disk.
-        await connection.execute("BEGIN; SET LOCAL synchronous_commit = off")
+        await connection.execute(_BEGIN)
         if rows := await connection.fetch(_SQL["begin"], token, ids):
             return cls(connection, bulk, [_read_row(row) for row in rows], rows[0]["revisions"])
         await connection.execute("COMMIT")

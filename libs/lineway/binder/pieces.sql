@@ -22,7 +22,8 @@ RETURNING id, id IN (SELECT id FROM chosen WHERE lease IS NOT NULL) AS abandoned
 
 -- name: take_bulk
 -- This takes one row. What is left of it goes to the back of the queue, so large rows take turns. The try is flushed to
--- disk, in case the work brings Postgres down.
+-- disk, in case the work brings Postgres down. One binder at a time takes bulk naming, so that the naming of new events
+-- waits for one bulk piece, however many binders there are.
 WITH chosen AS (
     SELECT id, lease FROM work w
     WHERE bulk AND naming = $1 AND not_before <= now() AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
@@ -30,6 +31,7 @@ WITH chosen AS (
 )
 UPDATE work SET lease = $2, not_before = now() + $3, tries = tries + (lease IS NULL)::int
 WHERE id = (SELECT id FROM chosen)
+    AND NOT ($1 AND EXISTS (SELECT FROM work WHERE bulk AND naming AND lease IS NOT NULL AND not_before > now()))
 RETURNING id, (SELECT lease IS NOT NULL FROM chosen) AS abandoned
 
 -- name: begin

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -69,3 +70,4 @@ if __name__ == "__main__":
         asyncio.run(install(Path(sys.argv[1]), sys.argv[2:]))
     except Exception as error:
         sys.exit(str(error))
+    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down, which would look like a failure.

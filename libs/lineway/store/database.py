@@ -17,7 +17,8 @@ else:
     Connection, Pool = asyncpg.Connection, asyncpg.Pool
 
 CONNECT_TIMEOUT = 3
-WORKER_APPLICATION = "lineway worker"  # Only sessions of this name are ended if their client falls silent.
+# Only sessions of these names are ended if their client falls silent.
+WORKER_APPLICATION, API_APPLICATION = "lineway worker", "lineway api"
 _CLOSE_SECONDS = 2
 # Waiting and trying again is right for all of these, once `is_data_fault` has ruled out the data.
 DATABASE_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)

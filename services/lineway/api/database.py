@@ -13,7 +13,7 @@ from lineway.auth.callers import Scope
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.serving.guard import NeedsToken, caller_of
 from lineway.store.connecting import open_connection
-from lineway.store.database import CONNECT_TIMEOUT, DATABASE_ERRORS, Connection, Pool, is_data_fault
+from lineway.store.database import API_APPLICATION, CONNECT_TIMEOUT, DATABASE_ERRORS, Connection, Pool, is_data_fault
 
 _ACQUIRE_SECONDS = 10
 _COMMAND_SECONDS = 120
@@ -38,7 +38,7 @@ async def open_pool(dsn: str, settings: str = "") -> Pool:
     """Connects on first use, so the API starts while Postgres is down."""
 
     async def configure(connection: Connection) -> None:
-        await connection.execute(f"SET jit = off; {settings}")
+        await connection.execute(f"SET jit = off; SET application_name = '{API_APPLICATION}'; {settings}")
 
     async def keep_settings(connection: Connection) -> None:
         """The default reset is a round trip for every request; routes use only SET LOCAL."""
