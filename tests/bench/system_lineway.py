@@ -16,6 +16,8 @@ from tests.bench.system import Stored, System
 class Lineway(System):
     name = "lineway"
     ingest_path = "/api/v1/lineage"
+    program = ("-m", "lineway.cli")
+    binder_count = 0  # This counts the processes that run only binders.
 
     def start(self):
         self.create_database()
@@ -31,12 +33,13 @@ class Lineway(System):
         }
 
         def spawn(role, count):
-            command = [lineway_python(), "-P", "-m", "lineway.cli", role]
+            command = [lineway_python(), "-P", *self.program, role]
             return self.spawn(role, count, lambda port: (command, variables | {"LINEWAY_PORT": str(port)}), "/readyz")
 
         resolvers = self.counts.consumers if self.uses_kafka else 0
         self.gateways, self.consumers = spawn("gateway", self.counts.gateways), spawn("resolver", resolvers)
         spawn("writer", min(resolvers, 1))
+        self.binders = spawn("binder", self.binder_count)
         (self.api,) = spawn("api", 1)  # always, for `pending`
         self.wait_for_services()
         if resolvers:

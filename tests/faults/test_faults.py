@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from tests.faults.stack import Stack, frozen, killed, own_servers
-from tests.faults.storm import Load, storm
+from tests.faults.stack import Stack, frozen, killed
+from tests.faults.storm import KINDS_OF_FAULT, storm
+from tests.faults.traffic import Load, bodies
 from tests.support.events import event
 from tests.support.running import INGEST, eventually
 from tests.support.topics import events_in_topic
@@ -16,21 +17,15 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 
 
 @pytest.fixture(scope="module")
-def servers(tmp_path_factory):
-    with own_servers(tmp_path_factory.mktemp("servers")) as both:
-        yield both
-
-
-@pytest.fixture(scope="module")
 def small(servers, tmp_path_factory):
     with Stack(tmp_path_factory.mktemp("small"), *servers, workers=1) as stack:
         yield stack
 
 
-def test_killing_and_freezing_each_process_loses_nothing(servers, tmp_path):
-    with Stack(tmp_path, *servers) as stack:
-        replies = storm(stack, event_count=4800, fault_count=12, seed=7)["replies"]
-    assert replies["none"]  # the faults met requests
+def test_killing_freezing_and_cutting_off_each_process_loses_nothing(servers, tmp_path):
+    with Stack(tmp_path, *servers, binders=1) as stack:
+        outcome = storm(stack, event_count=8000, fault_count=KINDS_OF_FAULT, seed=7)
+    assert outcome["replies"]["none"]  # The faults met requests.
 
 
 def test_workers_come_and_go_under_load_and_nothing_is_archived_twice(servers, tmp_path):
@@ -40,7 +35,7 @@ def test_workers_come_and_go_under_load_and_nothing_is_archived_twice(servers, t
         for seed in range(3):
             new = [stack.add("resolver"), stack.add("writer")]
             events = workload(3000, seed)
-            acknowledged = load.send(events, seconds=4)
+            acknowledged = load.send(bodies(events), seconds=4)
             for worker in new:
                 worker.wait_until_ready()
             assert [worker.terminate() for worker in old] == [0] * len(old)
@@ -64,7 +59,7 @@ def test_without_kafka_the_gateway_refuses_in_time_and_then_recovers(small, faul
         eventually(lambda: refusal_seconds() < 4, seconds=40)  # tried again only for a busy test machine's sake
         eventually(lambda: small.gateway.get("/readyz").status_code == 503)
         assert small.gateway.get("/healthz").status_code == 200
-    Load(small.ingest).send([event(run=fault.__name__)], seconds=0.1)()
+    Load(small.ingest).send(bodies([event(run=fault.__name__)]), seconds=0.1)()
     assert fault.__name__ in {run["runId"] for run in small.admin.export("run")}
     small.wait_until_ready()
 
@@ -72,7 +67,7 @@ def test_without_kafka_the_gateway_refuses_in_time_and_then_recovers(small, faul
 def test_without_postgres_the_gateway_accepts_and_the_workers_wait(small):
     events = workload(200, seed=9)
     with killed(small.postgres):
-        Load(small.ingest).send(events, seconds=0.5)()
+        Load(small.ingest).send(bodies(events), seconds=0.5)()
         assert small.gateway.get("/readyz").status_code == 200
         for service in (small.api, *small.resolvers, *small.writers):
             eventually(lambda service=service: service.get("/readyz").status_code == 503)
