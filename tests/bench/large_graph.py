@@ -11,10 +11,11 @@ from functools import cache
 
 from lineway.rules.lineage.columns import ColumnEdge
 from lineway.rules.lineage.evidence import Column, Profile, encode, stamp
+from lineway.rules.lineage.facts import EVIDENCE_VERSION, Role
 from lineway.rules.lineage.flows import Flow
 from lineway.rules.lineage.tracing import Basis, Coverage
 from lineway.rules.naming.addresses import leaf_of
-from lineway.rules.naming.ids import fqn_key, job_id, run_key
+from lineway.rules.naming.ids import fqn_key, job_id, namespace_id, run_key
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank
 from lineway.store.database import connect
 
@@ -71,7 +72,8 @@ class _Rows(defaultdict):
         self["binding"].append((number, number, number, False))
         self["asset"].append((number, fqn_key(fqn(name)), "table", SERVICE, fqn(name), True, None, False, None))
         self["content"].append((number, encode(profile), names))
-        self["observation"].append((number, 0, number, self.first, self.last))
+        observer = (namespace_id(JOBS), number, 0, Role.WRITER, EVIDENCE_VERSION)
+        self["observation"].append((number, 0, number, self.first, self.last, *observer))
         self["column_name"].append((names[-1],))
 
     def add_pipeline(self, name):
@@ -88,11 +90,12 @@ class _Rows(defaultdict):
             (last, last, last, job, claim.strength, target, 1, run_key(JOBS, run), JOBS, run, [], self.query)
         )
         self["asset_use"].append((target, pipeline, target, False, _FLOW))
+        self["unit"].append((target, pipeline, target, last, job, True))  # Its edges take their last run from this.
         for part, source in enumerate(sorted(sources)):
             columns = _column_edges(part, len(sources))
             self["asset_use"].append((source, pipeline, target, True, None))
             self["edge"].append(
-                (target, pipeline, source, first, last, None, target, Coverage.FULL, *[False] * 3, columns, *_TRACED)
+                (target, pipeline, source, first, None, None, None, Coverage.FULL, *[False] * 3, columns, *_TRACED)
             )
 
 
