@@ -5,7 +5,7 @@ import pytest
 from tests.support.events import WAREHOUSE, at, dataset, event, fqn, lifecycle, schema, symlink, table
 from tests.support.running import Lineway, eventually, running
 
-PATTERNS = [fqn("a_*"), "s3://lake/a/*", "erp.shop.public.a_*"]
+PATTERNS = [fqn("a_*"), "s3://lake/a/*", "erp.shop.public.a_*", "mysql://db:3306.*mine.*"]
 THEIRS = {"namespace": WAREHOUSE, "name": "dw.public.pay"}
 TO_THEIRS = symlink(WAREHOUSE, "dw.public.pay")
 JUNK = {
@@ -43,6 +43,9 @@ FORBIDDEN = {
     "a path in another case": event([], [dataset("s3://lake", "A/x")]),
     "a rename": event([], [table("a_own", lifecycleStateChange=lifecycle("RENAME", previousIdentifier=THEIRS))]),
     "the lineage facet": event(job_facets={"lineage": {"entries": [THEIRS | {"inputs": [table("a_own")]}]}}),
+    "a name that Spark's habit shortens": event(
+        [], [dataset("mysql://db:3306", "mine.theirs.t")], run_facets={"processing_engine": {"name": "spark"}}
+    ),
     "a dataset event": {"eventTime": at(0), "dataset": table("pay", **JUNK)},
     "a job event": {key: value for key, value in event([], ["pay"]).items() if key != "run"},
 }

@@ -39,6 +39,16 @@ def test_the_sender_travels_through_kafka(lineway_kafka):
     assert_that_the_token_is_kept(lineway_kafka, {"source": "kafka"})
 
 
+def test_a_dead_letter_keeps_its_sender_for_a_retry(lineway, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("lineway.rules.lineage.reports.MAX_ADDRESSES", 0)
+        lineway.send(event(["retried"], ["b"]))
+    (letter,) = lineway.get("/dead-letters")["items"]
+    assert lineway.call("POST", f"/dead-letters/{letter['id']}/retry")["stored"]
+    (issued,) = lineway.get("/tokens")
+    assert fetch(lineway.config.dsn, "SELECT tokens FROM run") == [([token_number(issued["id"])],)]
+
+
 async def test_a_run_keeps_every_token_that_sent_its_events(graph):
     for token in (7, -3, 7):
         await graph.send(event(["a"], ["b"]), token=token)

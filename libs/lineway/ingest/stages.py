@@ -65,7 +65,7 @@ def resolve_events(
             _RESOLVED.inc(len(chunk))
         except Exception as error:  # Resolving does no I/O, so a retry would fail in the same way.
             if len(chunk) == 1:
-                letters.append(give_up(chunk[0].body, "resolver", error))
+                letters.append(give_up(chunk[0].body, "resolver", error, token=chunk[0].token))
             else:
                 pending += _halves(chunk)
     return resolved, letters
@@ -131,7 +131,7 @@ async def _write_by_halves(writer: EvidenceWriter, events: Sequence[Event], arch
             if not is_data_fault(error):
                 raise
             if len(part) == 1:
-                letters.append(give_up(part[0].body, "writer", error))
+                letters.append(give_up(part[0].body, "writer", error, token=part[0].token))
             else:
                 pending += _halves(part)
     return letters

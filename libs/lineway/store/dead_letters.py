@@ -25,15 +25,18 @@ class DeadLetter(NamedTuple):
     reason: str
     origin: str  # This gives the topic, partition and offset, where there are any.
     body: bytes
+    token: int = 0  # This token sent the event, and still counts as its sender after a retry.
 
 
-def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "") -> DeadLetter:
+def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "", token: int = 0) -> DeadLetter:
     """Makes the dead letter for an event, and counts and logs the failure. The caller stores the letter."""
     text = str(error) if isinstance(error, LinewayError) else f"{type(error).__name__}: {error}"
     reason = scrub_text(text.encode(errors="replace")).decode(errors="replace")[:_MAX_REASON_LENGTH]
     _DEAD_LETTERS.labels(stage).inc()
     _log.warning("dead letter", stage=stage, reason=reason, origin=origin)
-    return DeadLetter(content_id(scrubbed_body), datetime.now(UTC), stage, storable(reason), origin, scrubbed_body)
+    return DeadLetter(
+        content_id(scrubbed_body), datetime.now(UTC), stage, storable(reason), origin, scrubbed_body, token
+    )
 
 
 def shown_id(id: int) -> str:

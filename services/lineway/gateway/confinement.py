@@ -1,6 +1,6 @@
 """Holds an event to the job namespaces and datasets that its token is confined to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Raw
@@ -8,16 +8,16 @@ from msgspec import Raw
 from lineway.auth.callers import Caller
 from lineway.base.errors import ForbiddenError
 from lineway.ingest.stages import resolving
-from lineway.rules.lineage.datasets import ONLY_READ_FACET, Mentions, parse_dataset
-from lineway.rules.lineage.facts import NOTHING
-from lineway.rules.lineage.memo import memo
+from lineway.rules.lineage.datasets import ONLY_READ_FACET, ParsedDataset
+from lineway.rules.lineage.evidence import Report, decode
+from lineway.rules.lineage.reports import RunContext, parse_dataset_event, parse_report
+from lineway.rules.lineage.resolve import read_run_facets
 from lineway.rules.naming.addresses import Address
 from lineway.rules.naming.identities import Namer
 from lineway.rules.naming.patterns import FqnPatterns
 from lineway.rules.naming.settings import NamingRules
-from lineway.rules.openlineage import facets as shapes
-from lineway.rules.openlineage.events import Dataset, Envelope, Event, parse_event
-from lineway.rules.openlineage.facets import ancestors, by_name, read
+from lineway.rules.openlineage.events import Envelope, Event, parse_event
+from lineway.rules.openlineage.facets import ancestors, by_name
 
 _decode_object = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_array = msgspec.json.Decoder(list[Raw]).decode
@@ -30,7 +30,6 @@ def confine(event: Event, caller: Caller, rules: NamingRules) -> Event:
     if caller.datasets is None:
         return event
     with resolving:
-        memo.trim()
         foreign_inputs = _check_datasets(event.envelope, caller.datasets, Namer(rules))
     return _mark_inputs(event, foreign_inputs) if foreign_inputs else event
 
@@ -47,34 +46,37 @@ def _require_namespaces(envelope: Envelope, namespaces: frozenset[str]) -> None:
 
 def _check_datasets(envelope: Envelope, patterns: FqnPatterns, namer: Namer) -> list[int]:
     """Refuses an event that writes outside the patterns. Returns the indexes of the inputs that reach outside them."""
-    job_namespace = envelope.job.namespace if envelope.job else ""
 
-    def first_outside(addresses: Iterator[Address]) -> str | None:
-        return next(
-            (each.fqn for each in map(namer.identify, addresses) if not patterns.match(each.fqn, each.kind)), None
-        )
+    def first_outside(addresses: Iterable[Address]) -> str | None:
+        named = map(namer.identify, addresses)
+        return next((each.fqn for each in named if not patterns.match(each.fqn, each.kind)), None)
 
-    written = (envelope.outputs or ()) if envelope.job else [envelope.dataset]
-    for addresses in (*(_spoken_of(each, job_namespace) for each in written), _declared_targets(envelope)):
-        if fqn := first_outside(addresses):
-            raise ForbiddenError(f"The token may not write or describe {fqn!r}: it matches none of its `datasets`")
-    inputs = (envelope.inputs or ()) if envelope.job else ()
-    return [index for index, each in enumerate(inputs) if first_outside(_spoken_of(each, job_namespace))]
+    inputs, written = _read_and_written(envelope)
+    if fqn := first_outside(written):
+        raise ForbiddenError(f"The token may not write or describe {fqn!r}: it matches none of its `datasets`")
+    return [index for index, each in enumerate(inputs) if first_outside(_spoken_of(each))]
 
 
-def _spoken_of(dataset: Dataset | None, job_namespace: str) -> Iterator[Address]:
-    """Yields the dataset itself, all that its symlinks say it is, and what it was before a rename."""
-    if parsed := dataset and parse_dataset(dataset, job_namespace):
-        linked = (address for each in parsed.sightings for address in (each.subject, each.location))
-        output = parsed.as_output
-        for address in dict.fromkeys((output.address, output.table, output.previous or NOTHING, *linked)):
-            if address != NOTHING:
-                yield parsed.mentions.addresses[address]
+def _read_and_written(envelope: Envelope) -> tuple[list[ParsedDataset | None], list[Address]]:
+    """Reads the event as the resolver will, since what a name means depends on the producer."""
+    if envelope.job is None:
+        return [], _spoken_of(parse_dataset_event(envelope.dataset)[0] if envelope.dataset else None)
+    context = read_run_facets(envelope.run.facets).context if envelope.run else RunContext()
+    parsed = parse_report(envelope, envelope.job, context)
+    own = parsed.mentions[0]
+    report = next(decode(content.body, Report) for content in own.contents if content.id == parsed.report)
+    written = [address for each in parsed.outputs for address in _spoken_of(each)]
+    return parsed.inputs, written + [own.addresses[each.target] for each in report.declarations or ()]
 
 
-def _declared_targets(envelope: Envelope) -> Iterator[Address]:
-    if envelope.job and (lineage := read(by_name(envelope.job.facets), "lineage", shapes.Lineage, salvage=True)):
-        yield from filter(None, map(Mentions(envelope.job.namespace).address, lineage.entries or ()))
+def _spoken_of(dataset: ParsedDataset | None) -> list[Address]:
+    """Lists the dataset itself, all that its symlinks say it is, and what it was before a rename."""
+    if dataset is None:
+        return []
+    linked = (address for each in dataset.sightings for address in (each.subject, each.location))
+    output = dataset.as_output
+    named = dict.fromkeys((output.address, output.table, output.previous, *linked))
+    return [dataset.mentions.addresses[address] for address in named if address]
 
 
 def _mark_inputs(event: Event, indexes: list[int]) -> Event:

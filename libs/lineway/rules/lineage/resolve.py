@@ -59,7 +59,7 @@ def _identify_run(namespace: str, run_id: str | int) -> tuple[str, bytes]:
 
 
 @dataclass(slots=True, eq=False)
-class _RunFacets:
+class RunFacets:
     context: RunContext
     parent: RunRef | None
     parent_key: bytes | None
@@ -80,8 +80,8 @@ class _Span(Struct, gc=False):
 class FactBuilder:
     def __init__(self) -> None:
         self._facts = FactSet()
-        self._run_facets: dict[bytes, _RunFacets] = {}
-        self._spans: dict[tuple[_Sent, str | int, _RunFacets], _Span] = {}
+        self._run_facets: dict[bytes, RunFacets] = {}
+        self._spans: dict[tuple[_Sent, str | int, RunFacets], _Span] = {}
         self._seen: dict[_Sent, tuple[datetime, datetime]] = {}
         self._trusted_until = trusted_until()
         self.run_keys: set[bytes] = set()  # `facts` fills this with the keys of the runs that sent events.
@@ -125,7 +125,7 @@ class FactBuilder:
         _, envelope, time, event_type, token = event
         mark = key_of(run.facets)
         if (facets := self._run_facets.get(mark)) is None:
-            facets = self._run_facets[mark] = _read_run_facets(run.facets)
+            facets = self._run_facets[mark] = read_run_facets(run.facets)
         parsed, state = parse_report(envelope, job, facets.context), _STATES.get(event_type, _RUNNING)
         key = ((parsed, token, time > self._trusted_until), run.run_id, facets)
         if (span := self._spans.get(key)) is None:
@@ -141,7 +141,7 @@ class FactBuilder:
         if envelope.outputs and (measured := _measures(envelope.outputs, parsed.outputs, _output_facets)):
             span.written = max(span.written, stamp(time, measured))
 
-    def _add_span(self, sent: _Sent, given_id: str | int, facets: _RunFacets, span: _Span) -> None:
+    def _add_span(self, sent: _Sent, given_id: str | int, facets: RunFacets, span: _Span) -> None:
         parsed = sent[0]
         run_id, key = _identify_run(parsed.namespace, given_id)
         self.run_keys.add(key)
@@ -185,7 +185,7 @@ class FactBuilder:
             self._facts.contents[content.id] = content
 
 
-def _read_run_facets(raw: Raw) -> _RunFacets:
+def read_run_facets(raw: Raw) -> RunFacets:
     facets = by_name(raw)
     parent, root = shapes.ancestors(facets)
     engine = read(facets, "processing_engine", shapes.Engine) or shapes.Engine()
@@ -211,7 +211,7 @@ def _read_run_facets(raw: Raw) -> _RunFacets:
         trace = error.stack_trace and error.stack_trace[:_MAX_FAILURE_LENGTH]
         failure = Failure((error.message or "")[:_MAX_FAILURE_LENGTH], trace)
     parent_key = _identify_run(parent.namespace, parent.run_id)[1] if parent and parent.run_id else None
-    return _RunFacets(context, parent, parent_key, failure, read_notes(facets, tags))
+    return RunFacets(context, parent, parent_key, failure, read_notes(facets, tags))
 
 
 def _measures(

@@ -47,6 +47,8 @@ CREATE TABLE rebuild_observation OF observation_fact (
 -- These tokens sent the events of the run, or of the children that mention it.
 ALTER TABLE run ADD tokens bigint[] NOT NULL DEFAULT '{0}';
 
+ALTER TABLE dead_letter ADD token bigint NOT NULL DEFAULT 0;
+
 DROP TYPE run_fact;
 CREATE TYPE run_fact AS (
     key bytea, namespace text, run_id text, reports bigint[], listed_at timestamptz, first_time timestamptz,

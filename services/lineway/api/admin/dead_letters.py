@@ -75,11 +75,11 @@ async def get_dead_letter(db: Db, id: Text) -> WholeLetter:
 async def retry_dead_letter(admin: Admin, db: Db, id: Text) -> Retried:
     """Takes the event through every stage again. If it fails again it stays, with the new reason."""
     async with db.transaction():
-        row = await _one(db, "DELETE FROM dead_letter WHERE id = $1 RETURNING body, origin", id)
+        row = await _one(db, "DELETE FROM dead_letter WHERE id = $1 RETURNING body, origin, token", id)
         try:
-            event = admit(row["body"])
+            event = admit(row["body"], row["token"])
         except Exception as error:
-            letters = [give_up(row["body"], "resolver", error, row["origin"])]
+            letters = [give_up(row["body"], "resolver", error, row["origin"], row["token"])]
             await add_dead_letters(db, letters)
         else:
             letters = await store_events(EvidenceWriter(db), [event])
