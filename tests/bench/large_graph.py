@@ -37,7 +37,7 @@ _MICRO_BATCHES = """
     FROM generate_series(1, $3) n, LATERAL (SELECT now() - n * interval '1 second') time (at)
 """
 _COLUMNS = "SELECT attname FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 ORDER BY attnum"
-_RUN = "listed_at first_time last_time job pipeline_claim variant state key namespace run_id reports query"
+_RUN = "listed_at first_time last_time job pipeline variant state key namespace run_id reports query"
 
 
 def table_name(domain, layer, position):
@@ -86,9 +86,7 @@ class _Rows(defaultdict):
         last -= timedelta(days=target % 11)  # so that a pipeline's jobs look like daily runs
         job, run = job_id(JOBS, name), f"run-{target}"
         self["variant"].append((target, job, pipeline, first, last, JOBS, name, "SQL_JOB", "spark 3.5.1", []))
-        self["run"].append(
-            (last, last, last, job, claim.strength, target, 1, run_key(JOBS, run), JOBS, run, [], self.query)
-        )
+        self["run"].append((last, last, last, job, pipeline, target, 1, run_key(JOBS, run), JOBS, run, [], self.query))
         self["asset_use"].append((target, pipeline, target, False, _FLOW))
         self["unit"].append((target, pipeline, target, last, job, True))  # Its edges take their last run from this.
         for part, source in enumerate(sorted(sources)):

@@ -16,14 +16,13 @@ from lineway.rules.lineage.facts import NOTHING, Content
 from lineway.rules.lineage.reports import wrap_report
 from lineway.rules.lineage.resolve import FactBuilder
 from lineway.rules.naming.ids import content_id, fqn_key, job_id
-from lineway.rules.naming.pipelines import PipelineCandidate, Rank
+from lineway.rules.naming.pipelines import MANUAL
 from lineway.store import audit
 from lineway.store.database import Connection, load_queries
 from lineway.store.evidence import write_facts
 from lineway.store.work import Work, enqueue
 
 _SQL = load_queries(__file__)
-_MANUAL = PipelineCandidate(Rank.OWN_JOB, "lineway", "manual")
 Kind = Literal[
     "retire-job",
     "retire-pipeline",
@@ -136,7 +135,7 @@ async def store_manual_edge(connection: Connection, source: int, target: int, co
     links = encode([ColumnLink(source, pair.source, pair.target, True, (), False) for pair in columns])
     column_map = Content(content_id(links), links)
     output = Output(target, target, column_map=column_map.id)
-    report = Report(_MANUAL.namespace, _MANUAL.name, "", "", False, _MANUAL, [Input(source, source)], [output], None)
+    report = Report(MANUAL.namespace, MANUAL.name, "", "", False, MANUAL, [Input(source, source)], [output], None)
     parsed, batch = wrap_report(report, Mentions("", contents=[column_map]), [], []), FactBuilder()
     batch.declare(parsed, datetime.now(UTC))
     await write_facts(connection, batch.facts(), Work())

@@ -33,6 +33,8 @@ class Candidate:
     set_aside: bool
     reports: list[int] | None  # These are given if the variant is new or stale.
     weight: int
+    placement: int | None = None
+    moving: bool = False  # `pipelineRules` is taking its runs elsewhere.
 
 
 class Admission:

@@ -14,6 +14,7 @@ from lineway.binder.deriving import derive
 from lineway.binder.failures import split_or_give_up
 from lineway.binder.naming import Naming
 from lineway.binder.pieces import OutdatedError, Piece, give_back, take_lease
+from lineway.binder.ruling import AppliedRules
 from lineway.store.database import Connection
 from lineway.store.work import Kind
 
@@ -34,6 +35,7 @@ class Binder:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._naming = connection, Naming()
+        self._derive = partial(derive, rules=AppliedRules())
 
     async def take_turn(self, bulk: bool) -> bool:
         """Does one piece of naming and one of deriving. Returns false if there was neither."""
@@ -56,7 +58,7 @@ class Binder:
             await run(lease.abandoned, partial(split_or_give_up, error=cause, abandoned=True))
         try:
             if lease.ids:
-                await run(lease.ids, self._naming.bind if naming else derive)
+                await run(lease.ids, self._naming.bind if naming else self._derive)
                 _PIECES.labels(stage, "done").inc()
         except (OutdatedError, asyncpg.TransactionRollbackError, asyncpg.LockNotAvailableError):
             _PIECES.labels(stage, "given back").inc()

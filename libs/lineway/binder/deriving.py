@@ -2,6 +2,7 @@
 
 from lineway.binder.changes import Changes
 from lineway.binder.pieces import Piece
+from lineway.binder.ruling import AppliedRules
 from lineway.binder.units import derive_units
 from lineway.binder.variants import refresh_variants
 from lineway.store.database import load_queries
@@ -12,7 +13,7 @@ _SQL = load_queries(__file__)
 _VARIANTS_A_ROW = 500
 
 
-async def derive(piece: Piece) -> None:
+async def derive(piece: Piece, rules: AppliedRules) -> None:
     for kind, query in ((Kind.ASSET, "queue_flows"), (Kind.CORRECTED, "queue_units")):
         if ids := piece.dated_ids(kind):
             await piece.connection.execute(_SQL[query], piece.accepted_at, ids.keys(), _VARIANTS_A_ROW, piece.bulk)
@@ -21,5 +22,5 @@ async def derive(piece: Piece) -> None:
         if row.kind == Kind.UNIT and row.pipeline is not None:
             for target, since in row.dated_ids().items():
                 changes.note(Unit(target, row.pipeline), since)
-    await refresh_variants(piece, changes)
+    await refresh_variants(piece, changes, rules)
     await derive_units(piece, changes)

@@ -18,6 +18,7 @@ WITH variants AS (
     WHERE asset = ANY ($2::bigint[] || ARRAY(SELECT asset FROM binding WHERE address = ANY ($2)))
     UNION SELECT id FROM variant WHERE job = ANY ($2)
     UNION SELECT id FROM variant WHERE pipeline = ANY ($2)
+    UNION SELECT id FROM variant WHERE unruled = ANY ($2)
 ), queued AS (
     INSERT INTO work (accepted_at, kind, ids, pipeline, bulk)
     SELECT $1, 'unit', array_agg(DISTINCT u.asset), u.pipeline, $4 OR count(*) OVER () > $3

@@ -5,7 +5,10 @@ from lineway.binder.assets import Rebound, affected_namespaces, bind
 from lineway.binder.failures import report_address
 from lineway.binder.neighbourhood import MAX_CHAINED_TABLES, TangledError, TooManyAddressesError
 from lineway.binder.pieces import Piece, WorkRow
+from lineway.binder.placing import keys_of_runs, place_runs
+from lineway.binder.ruling import ALL_VARIANTS, runs_to_move
 from lineway.rules.naming.identities import Namer
+from lineway.rules.naming.pipeline_rules import PipelineRules
 from lineway.rules.naming.settings import NamingRules
 from lineway.store.database import Connection, load_queries
 from lineway.store.settings import load_rules
@@ -22,6 +25,7 @@ class Naming:
 
     def __init__(self) -> None:
         self._rules, self._version = NamingRules(), 0
+        self._pipeline_rules = PipelineRules({})
 
     async def bind(self, piece: Piece) -> None:
         connection = piece.connection
@@ -36,6 +40,15 @@ class Naming:
         if rows := sorted((row for row in piece.rows if row.kind == Kind.ADDRESS), key=lambda row: len(row.ids)):
             rebound = await (self._bind_bulk(piece, rows[0]) if piece.bulk else self._bind_fresh(piece, rows))
             await _queue_consequences(piece, rebound)
+        await self._place(piece)  # This comes last, because writers wait for the runs that it locks.
+
+    async def _place(self, piece: Piece) -> None:
+        runs, descendants = piece.dated_ids(Kind.RUN), piece.dated_ids(Kind.DESCENDANT)
+        keys = await keys_of_runs(piece.connection, runs.keys())
+        if variants := piece.dated_ids(Kind.RULED):
+            keys += await runs_to_move(piece, self._pipeline_rules, variants.keys())
+        if (below := await keys_of_runs(piece.connection, descendants.keys())) or keys:
+            await place_runs(piece, self._pipeline_rules, keys, below)
 
     async def _bind_fresh(self, piece: Piece, rows: list[WorkRow]) -> Rebound:
         addresses: set[int] = set()
@@ -75,6 +88,7 @@ class Naming:
         if state["applied"] != self._version:
             rules = await connection.fetchval("SELECT rules FROM binder_state")
             self._rules, self._version = NamingRules.model_validate_json(rules), state["applied"]
+            self._pipeline_rules = PipelineRules(self._rules.settings.pipeline_rules)
         # Only the queued change is taken up, so that a change which fails does not fail all naming.
         if state["newest"] != state["applied"] and piece.dated_ids(Kind.SETTINGS):
             await _take_up(piece, self._rules, await load_rules(connection), state["newest"])
@@ -87,6 +101,10 @@ class Naming:
 async def _take_up(piece: Piece, old: NamingRules, new: NamingRules, version: int) -> None:
     namespaces, kinds = await affected_namespaces(piece.connection, old, new)
     await piece.connection.execute(_SQL["queue_affected"], piece.accepted_at, namespaces, kinds, ADDRESSES_A_BULK_PIECE)
+    if old.settings.pipeline_rules != new.settings.pipeline_rules:
+        # The variants are listed after this commit, from which on no binder can add one under the old rules.
+        piece.renamed = True
+        piece.later(Kind.RULED, [ALL_VARIANTS], bulk=True)
     await piece.connection.execute(_SQL["rules_applied"], version, new.model_dump_json())
 
 

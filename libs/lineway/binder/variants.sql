@@ -1,12 +1,14 @@
 -- name: find
 -- This gives the reports, and their size, of each variant that is new, stale ($2) or set aside.
-SELECT found.*, (SELECT sum(octet_length(body)) FROM content WHERE id = ANY (reports) AND reports IS NOT NULL) AS bytes
+SELECT found.*, (SELECT settings_version FROM binder_state),
+    (SELECT sum(octet_length(body)) FROM content WHERE id = ANY (reports) AND reports IS NOT NULL) AS bytes
 FROM (
     SELECT wanted.id, coalesce(v.job, r.job) AS job, v.pipeline, v.id IS NOT NULL AS stored, v.set_aside IS TRUE AS set_aside,
+        v.moving IS TRUE AS moving, r.placement,
         CASE WHEN v.id IS NULL THEN r.reports WHEN wanted.stale OR v.set_aside THEN v.reports END AS reports
     FROM unnest($1::bigint[], $2::boolean[]) wanted (id, stale)
     LEFT JOIN LATERAL (SELECT * FROM variant WHERE id = wanted.id OFFSET 0) v ON true
-    LEFT JOIN LATERAL (SELECT job, reports FROM run WHERE variant = wanted.id AND v.id IS NULL LIMIT 1) r ON true
+    LEFT JOIN LATERAL (SELECT job, reports, placement FROM run WHERE variant = wanted.id AND v.id IS NULL LIMIT 1) r ON true
     OFFSET 0
 ) found
 WHERE job IS NOT NULL
@@ -20,7 +22,6 @@ SELECT id, octet_length(body) AS bytes FROM content WHERE id = ANY ($1)
 -- which saves a second index lookup and leaves the planner no other way to them.
 WITH summary AS MATERIALIZED (
     SELECT wanted.*, v.ctid AS row, v.pipeline, v.set_aside, v.first_seen AS old_first_seen, v.last_seen AS old_last_seen,
-        coalesce(v.job, (SELECT job FROM run WHERE variant = wanted.id LIMIT 1)) AS job,
         CASE
             WHEN since > v.first_seen THEN v.first_seen
             ELSE least(v.kept_first_seen, (SELECT first_time FROM run WHERE variant = wanted.id ORDER BY 1 LIMIT 1))
@@ -28,7 +29,7 @@ WITH summary AS MATERIALIZED (
         greatest(v.kept_last_seen, (
             SELECT last_time FROM run WHERE variant = wanted.id AND last_time IS NOT NULL ORDER BY 1 DESC LIMIT 1
         )) AS last_seen
-    FROM unnest($1::bigint[], $2::timestamptz[], $3::boolean[]) wanted (id, since, ran)
+    FROM unnest($1::bigint[], $2::timestamptz[], $3::boolean[], $5::bigint[]) wanted (id, since, ran, job)
     LEFT JOIN LATERAL (SELECT ctid, * FROM variant WHERE id = wanted.id OFFSET 0) v ON true
 ), retimed AS MATERIALIZED (
     -- A variant that passes the time of a deletion comes back, or goes, with all of its history.
@@ -68,9 +69,6 @@ FROM (
     SELECT job, min(CASE WHEN last_seen IS NULL THEN least(since, old_first_seen) ELSE since END) AS since
     FROM summary WHERE ran GROUP BY job
 ) s, LATERAL (SELECT target, pipeline FROM contest WHERE job = s.job AND last_seen >= s.since OFFSET 0) c
-
--- name: add_pipelines
-INSERT INTO pipeline SELECT * FROM unnest($1::pipeline[]) ON CONFLICT DO NOTHING
 
 -- name: drop_empty_pipelines
 DELETE FROM pipeline p WHERE id = ANY ($1) AND NOT EXISTS (SELECT FROM variant WHERE pipeline = p.id OFFSET 0)

@@ -39,6 +39,7 @@ async def find_pipeline(connection: Connection, fqn: str, namespace: str | None 
     rows = await connection.fetch(_SQL["pipeline"], label_key(fqn), fqn, namespace)
     rows = [row for row in rows if row["fqn"] == fqn] or rows
     rows = rows or await connection.fetch(_SQL["former_pipeline"], label_key(fqn), fqn)
+    rows = rows or await connection.fetch(_SQL["ruled_pipeline"], label_key(fqn), namespace)
     if not rows:
         raise NotFoundError(f"No pipeline is named {fqn!r}")
     if len(rows) > 1:

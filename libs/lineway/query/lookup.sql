@@ -21,3 +21,13 @@ WHERE EXISTS (SELECT FROM visible_pipeline WHERE id = p.id) AND id = ANY (ARRAY(
     SELECT today FROM former_name_today f JOIN named_pipeline renamed ON renamed.id = today
     WHERE name_key = $1 AND is_pipeline AND lower(left(renamed.fqn, -length(renamed.label)) || f.name) = lower($2)
 ))
+
+-- name: ruled_pipeline
+-- This finds a pipeline by a name that one of `pipelineRules` has replaced.
+SELECT id, fqn, namespace FROM named_pipeline
+WHERE id = ANY (ARRAY(
+    SELECT v.pipeline FROM placement placed, LATERAL (
+        SELECT pipeline FROM visible_variant WHERE unruled = placed.unruled LIMIT 1
+    ) v
+    WHERE label_key = $1 AND ruled_name IS NOT NULL AND namespace = coalesce($2, namespace)
+))

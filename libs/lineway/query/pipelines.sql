@@ -19,23 +19,23 @@ health.silent AND {late} AS silent, health.retired
 -- name: health
 -- The 90th percentile gap allows for pipelines that rest at weekends. Any event, even a stream's progress, ends a silence.
 LATERAL (
-    SELECT seen.last_seen, seen.retired, recent.last_run, recent.state, recent.gaps[1] AS usual_gap,
+    SELECT seen.last_seen, seen.retired, recent.last_run, recent.gaps[1] AS usual_gap,
         recent.gaps IS NOT NULL AND NOT seen.retired
             AND date_part('epoch', now() - seen.last_seen) > greatest(2 * recent.gaps[1], 1.5 * recent.gaps[2], 600)
             AS silent
     FROM (
         SELECT max(last_seen) AS last_seen,
-            EXISTS (SELECT FROM correction WHERE subject = p.id AND kind = 'retire-pipeline') AS retired
+            EXISTS (SELECT FROM correction WHERE subject = p.id AND kind = 'retire-pipeline') OR bool_and(
+                unruled IS NOT NULL AND EXISTS (SELECT FROM correction WHERE subject = unruled AND kind = 'retire-pipeline')
+            ) AS retired
         FROM visible_variant WHERE pipeline = p.id
     ) seen, (
-        SELECT (array_agg(key))[1] AS last_run, (array_agg(state))[1] AS state,
+        SELECT (array_agg(key))[1] AS last_run,
             CASE WHEN count(gap) >= 3 THEN percentile_disc(ARRAY[0.5, 0.9]) WITHIN GROUP (ORDER BY gap) END AS gaps
         FROM (
-            SELECT key, state,
-                nullif(date_part('epoch', lag(listed_at) OVER (ORDER BY listed_at DESC) - listed_at), 0) AS gap
+            SELECT key, nullif(date_part('epoch', lag(listed_at) OVER (ORDER BY listed_at DESC) - listed_at), 0) AS gap
             FROM (
-                SELECT key, listed_at, coalesce(shown_state, CASE WHEN child_failed THEN 'FAIL' END) AS state
-                FROM visible_run WHERE pipeline = p.id AND parent IS NULL ORDER BY listed_at DESC, key DESC LIMIT 50
+                SELECT key, listed_at FROM visible_run WHERE pipeline = p.id AND parent IS NULL ORDER BY listed_at DESC, key DESC LIMIT 50
             ) newest
         ) spaced
     ) recent
@@ -56,7 +56,11 @@ FROM (
         ))
     ORDER BY label COLLATE "C", id OFFSET 0
 ) p, {health}
-WHERE (health.silent OR NOT $4) AND ($5::text IS NULL OR health.state = $5)
+-- A run that has completed with a failed step counts as failed, unless its pipeline is retired.
+WHERE (health.silent OR NOT $4) AND ($5::text IS NULL OR NOT (health.retired AND $5 = 'FAIL') AND $5 = (
+    SELECT CASE WHEN coalesce(shown_state, 'COMPLETE') = 'COMPLETE' AND step_failed THEN 'FAIL' ELSE shown_state END
+    FROM visible_run WHERE key = health.last_run
+))
 LIMIT $6
 
 -- name: one

@@ -19,7 +19,8 @@ class RunSummary(Reply):
     pipeline: str | None
     pipeline_namespace: Annotated[str | None, note("It tells apart two pipelines that have one FQN.")]
     state: Annotated[RunState | None, note("Null for a run that only its children have mentioned.")]
-    child_failed: bool
+    child_failed: Annotated[bool, note("One of its steps has failed, and has not succeeded on a retry.")]
+    retried: Annotated[bool, note("It or one of its steps failed, but a later try succeeded.")]
     started_at: datetime
     ended_at: datetime | None
     error: Annotated[str | None, note("The start of the message.")]
@@ -94,7 +95,7 @@ class RunDetail(RunSummary):
     stack_trace: str | None
     inputs: list[DatasetUse]
     outputs: list[DatasetUse]
-    ancestors: Annotated[list[RunSummary], note("From the root down to its parent.")]
+    ancestors: Annotated[list[RunSummary], note("From the root down to its parent, or to the run that triggered it.")]
     tree: Annotated[list[TreeRun], note("This run at depth 0, then each descendant after its parent.")]
 
 

@@ -23,6 +23,7 @@ from lineway.store.database import Connection
 TREE_RUNS = 500
 TREE_RUNS_OF_A_JOB = 20
 _TREE_DEPTH = 32
+_FAILED_STEPS = (5, 20)  # A tree holds up to this many more failed steps of one run, and of one depth.
 _ERROR_START = 300
 _GREATEST_ID = (1 << 63) - 1
 _SQL = load_composed(__file__)
@@ -51,7 +52,8 @@ async def run_detail(connection: Connection, run: Record) -> RunDetail:
     read, written = await _measures(connection, [run], notes)
     job = (await job_profiles(connection, [run["job"]] if run["job"] is not None else []))[run["job"]]
     uses = await connection.fetch(_SQL["uses"], run["variant"]) if run["variant"] is not None else []
-    ancestors = await connection.fetch(_SQL["ancestors"], run["key"], _TREE_DEPTH) if run["parent"] else []
+    is_topmost = not (run["parent"] or run["triggered_by"])
+    ancestors = [] if is_topmost else await connection.fetch(_SQL["ancestors"], run["key"], _TREE_DEPTH)
     return RunDetail(
         **asdict(summary(run)),
         **noted_fields(notes[run["key"]]),
@@ -162,13 +164,17 @@ async def _tree(connection: Connection, root: Record) -> list[TreeRun]:
     complete: set[bytes] = set()
     seen, level = {root["key"]}, [root]
     for _ in range(_TREE_DEPTH):
-        parents, room = [run["key"] for run in level if run["has_children"]], TREE_RUNS - len(seen)
-        if not parents or room <= 0:
+        parents, room = [run["key"] for run in level if run["has_children"]], max(0, TREE_RUNS - len(seen))
+        if not parents:
             break
         rows = await connection.fetch(_SQL["newest_children"], parents, TREE_RUNS_OF_A_JOB, room + 1)
         complete.update(parents[: parents.index(rows[room]["parent"])] if len(rows) > room else parents)
         complete -= {row["parent"] for row in rows if row["more"]}
-        level = [row for row in rows[:room] if row["key"] not in seen]  # Events may give a cycle of parents.
+        # A failure may be older than the newest runs, or lie beyond the room that is left.
+        cut_short = [key for key in parents if key not in complete]
+        failed = await connection.fetch(_SQL["failed_children"], cut_short, *_FAILED_STEPS) if cut_short else []
+        # Events may give a cycle of parents.
+        level = list({row["key"]: row for row in (*failed, *rows[:room]) if row["key"] not in seen}.values())
         for row in level:
             seen.add(row["key"])
             children[row["parent"]].append(row)

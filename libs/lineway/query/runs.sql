@@ -3,9 +3,11 @@
 -- name: fields
 r.namespace, r.run_id, coalesce(v.job_name, r.mentioned_as, '') AS job_name, nullif(v.job_type, '') AS job_type,
 nullif(v.engine, '') AS engine, p.fqn AS pipeline, p.namespace AS pipeline_namespace, r.shown_state AS state,
-coalesce(r.child_failed, false) AS child_failed, r.listed_at, CASE WHEN r.state > 0 THEN r.last_time END AS ended_at,
-r.failure, EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children,
-r.key, r.parent, r.job, r.variant, r.first_time, r.last_time
+r.step_failed AS child_failed, r.retried, r.listed_at,
+CASE WHEN r.state > 0 AND r.shown_state <> 'RUNNING' THEN r.last_time END AS ended_at,
+CASE WHEN NOT recovered(r.failed_at, r.streaming_at) THEN r.failure END AS failure,
+EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children,
+r.key, r.parent, r.triggered_by, r.job, r.variant, r.first_time, r.last_time
 
 -- name: joins
 -- A run names its pipeline only if that can be looked up.
@@ -20,9 +22,9 @@ SELECT {fields}, r.query, r.read, r.written FROM visible_run r {joins} WHERE r.k
 
 -- name: ancestors
 WITH RECURSIVE line (key, height, below) AS (
-    SELECT parent, 1, ARRAY[key] FROM run WHERE key = $1
+    SELECT coalesce(parent, triggered_by), 1, ARRAY[key] FROM run WHERE key = $1
     UNION ALL
-    SELECT (SELECT parent FROM run WHERE key = line.key), height + 1, below || key
+    SELECT (SELECT coalesce(parent, triggered_by) FROM run WHERE key = line.key), height + 1, below || key
     FROM line WHERE key <> ALL (below) AND height < $2
 )
 SELECT {fields} FROM line, LATERAL (SELECT * FROM visible_run WHERE key = line.key OFFSET 0) r {joins}
@@ -43,6 +45,17 @@ SELECT {fields}, r.more FROM (
             SELECT * FROM visible_run WHERE parent = p.key AND job = jobs.job ORDER BY first_time DESC LIMIT $2
         ) newest
     ) child
+    LIMIT $3
+) r {joins}
+
+-- name: failed_children
+-- This gives up to $2 children of each run that have failed, or have a step that has, and were not retried.
+SELECT {fields}, false AS more FROM (
+    SELECT failed.* FROM unnest($1::bytea[]) p (key), LATERAL (
+        SELECT * FROM visible_run
+        WHERE parent = p.key AND (state = 3 OR child_failed) AND (shown_state = 'FAIL' OR step_failed) AND NOT retried
+        ORDER BY first_time LIMIT $2
+    ) failed
     LIMIT $3
 ) r {joins}
 

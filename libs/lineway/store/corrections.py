@@ -5,7 +5,9 @@ from datetime import datetime
 
 from lineway.base.times import EARLIEST
 from lineway.rules.lineage.sightings import Write
-from lineway.store.database import Connection
+from lineway.store.database import Connection, load_queries
+
+_SQL = load_queries(__file__)
 
 
 @dataclass
@@ -13,19 +15,23 @@ class Corrections:
     retired: dict[int, datetime] = field(default_factory=dict)  # The keys are jobs and pipelines.
     deleted_pipelines: dict[int, datetime] = field(default_factory=dict)
     deleted_assets: dict[int, datetime] = field(default_factory=dict)
+    # A rule has taken these variants, and these jobs of a pipeline, from a pipeline that was deleted or retired.
+    deleted_variants: dict[int, datetime] = field(default_factory=dict)
+    retired_jobs: dict[tuple[int, int], datetime] = field(default_factory=dict)
     # Each item is a source, a target, and a pipeline or None for all pipelines.
     suppressed: set[tuple[int, int, int | None]] = field(default_factory=set)
 
     @classmethod
     async def load(cls, connection: Connection) -> "Corrections":
         corrections = cls()
-        for row in await connection.fetch(
+        rows = await connection.fetch(
             """
             SELECT kind, subject, pipeline, made_at, (SELECT asset FROM binding WHERE address = c.subject) AS asset,
                 (SELECT asset FROM binding WHERE address = c.source) AS source
             FROM correction c ORDER BY id
             """
-        ):
+        )
+        for row in rows:
             if row["kind"] in ("retire-job", "retire-pipeline"):
                 corrections.retired.setdefault(row["subject"], row["made_at"])
             elif row["kind"] == "delete-pipeline":
@@ -34,12 +40,26 @@ class Corrections:
                 corrections.deleted_assets[row["asset"]] = row["made_at"]
             elif row["kind"] == "suppress-edge":
                 corrections.suppressed.add((row["source"], row["asset"], row["pipeline"]))
+        if any(row["kind"].endswith("-pipeline") or row["pipeline"] for row in rows):
+            await corrections._follow_rules(connection)
         return corrections
+
+    async def _follow_rules(self, connection: Connection) -> None:
+        """Extends each correction of a pipeline to what `pipelineRules` has moved out of it."""
+        for row in await connection.fetch(_SQL["ruled"]):
+            if row["kind"] == "delete-pipeline":
+                self.deleted_variants[row["subject"]] = row["made_at"]
+            elif row["kind"] == "retire-pipeline":
+                self.retired_jobs[row["subject"], row["pipeline"]] = row["made_at"]
+            else:
+                self.suppressed.add((row["source"], row["subject"], row["pipeline"]))
 
     def surviving(self, target: int, pipeline: int, write: Write) -> Write | None:
         """Leaves out what was last reported before its pipeline or one of its assets was deleted."""
         deleted, last_seen = self.deleted_assets, write.last_seen
         if last_seen <= self.deleted_pipelines.get(pipeline, EARLIEST) or last_seen <= deleted.get(target, EARLIEST):
+            return None
+        if last_seen <= self.deleted_variants.get(write.variant, EARLIEST):
             return None
         if deleted and (gone := [each for each in write.inputs if last_seen <= deleted.get(each.source, EARLIEST)]):
             return write._replace(inputs=write.inputs.difference(gone))
@@ -49,7 +69,8 @@ class Corrections:
         """Returns when the job was retired, by itself or with its pipeline."""
         if not self.retired:
             return None
-        return min((self.retired[subject] for subject in (job, pipeline) if subject in self.retired), default=None)
+        times = (self.retired.get(job), self.retired.get(pipeline), self.retired_jobs.get((job, pipeline)))
+        return min(filter(None, times), default=None)
 
     def suppresses(self, source: int, target: int, pipeline: int) -> bool:
         return (source, target, None) in self.suppressed or (source, target, pipeline) in self.suppressed

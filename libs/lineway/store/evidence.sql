@@ -52,12 +52,14 @@ WITH needed_again AS (
 ), runs AS (
     INSERT INTO run AS old (
         key, namespace, run_id, reports, listed_at, first_time, tokens, last_time, job, parent, pipeline_claim, state,
-        application, child_failed, mentioned_as, query, failure, read, written, notes, variant
+        application, child_failed, mentioned_as, query, failure, read, written, notes, children_pipeline, triggered_by,
+        failed_at, streaming_at, ended_as, try_number, map_index, variant, pipeline
     )
-    SELECT *, (SELECT bit_xor(report) FROM unnest(reports) report) FROM unnest($7::run_fact[])
+    SELECT *, (SELECT bit_xor(report) FROM unnest(reports) report), pipeline_claim & ((1::bigint << 60) - 1)
+    FROM unnest($7::run_fact[])
     ON CONFLICT (key) DO UPDATE SET
         (reports, variant) = (
-            SELECT coalesce(array_agg(DISTINCT report), '{}'), bit_xor(DISTINCT report)
+            SELECT coalesce(array_agg(DISTINCT report), '{}'), bit_xor(DISTINCT report) # coalesce(old.placement, 0)
             FROM unnest(old.reports || excluded.reports) report
         ),
         tokens = CASE
@@ -70,8 +72,26 @@ WITH needed_again AS (
         last_time = greatest(old.last_time, excluded.last_time),
         last_arrived = excluded.last_arrived,
         job = greatest(old.job, excluded.job),
-        parent = greatest(old.parent, excluded.parent),
-        pipeline_claim = greatest(old.pipeline_claim, excluded.pipeline_claim),
+        -- The top bits of a claim are its rank. A DAG has the rank 7.
+        parent = CASE
+            WHEN greatest(old.pipeline_claim, excluded.pipeline_claim) >> 60 = 7 THEN NULL
+            ELSE greatest(old.parent, excluded.parent)
+        END,
+        pipeline_claim = stronger_claim(old.pipeline_claim, excluded.pipeline_claim),
+        pipeline = CASE
+            WHEN old.placement IS NOT NULL THEN old.pipeline
+            ELSE stronger_claim(old.pipeline_claim, excluded.pipeline_claim) & ((1::bigint << 60) - 1)
+        END,
+        children_pipeline = CASE
+            WHEN old.children_pipeline <> excluded.children_pipeline THEN -1
+            ELSE coalesce(old.children_pipeline, excluded.children_pipeline)
+        END,
+        triggered_by = greatest(old.triggered_by, excluded.triggered_by),
+        failed_at = greatest(old.failed_at, excluded.failed_at),
+        streaming_at = greatest(old.streaming_at, excluded.streaming_at),
+        ended_as = greatest(old.ended_as, excluded.ended_as),
+        try_number = greatest(old.try_number, excluded.try_number),
+        map_index = greatest(old.map_index, excluded.map_index),
         state = greatest(old.state, excluded.state),
         application = greatest(old.application, excluded.application),
         child_failed = greatest(old.child_failed, excluded.child_failed),
@@ -84,7 +104,20 @@ WITH needed_again AS (
             SELECT DISTINCT ON (get_byte(note, 0)) note FROM unnest(old.notes || excluded.notes) note
             ORDER BY get_byte(note, 0), note DESC
         ) END
-    RETURNING variant, previous_variant, first_time
+    RETURNING key, parent, pipeline, children_pipeline, variant, previous_variant, first_time,
+        placement IS NOT NULL OR children_pipeline = -1 OR (pipeline_claim > 0 AND children_pipeline <> pipeline) AS disputed
+), to_place AS (
+    -- A child's event also writes its parent's row, so whichever of the two comes last sees that they disagree.
+    INSERT INTO work (accepted_at, kind, ids, bulk)
+    SELECT coalesce($9, now()), 'run', array_agg(run_number(key)), false FROM runs
+    WHERE disputed OR (
+        parent IS NOT NULL
+        AND (variant IS DISTINCT FROM previous_variant OR parent IN (SELECT key FROM runs WHERE disputed))
+        AND parent || int8send(pipeline) NOT IN (
+            SELECT key || int8send(children_pipeline) FROM runs WHERE children_pipeline IS NOT NULL AND disputed IS NOT TRUE
+        )
+    )
+    HAVING count(*) > 0
 ), changed AS (
     SELECT coalesce(array_agg(id), '{}') AS variants, coalesce(array_agg(since), '{}') AS since FROM (
         SELECT id, min(first_time) AS since FROM (

@@ -13,12 +13,15 @@ _LOCK_BITS = 32767
 
 
 class Kind(StrEnum):
-    """Says what the ids in a row of the queue are. The first four kinds are naming, and the others are deriving."""
+    """Says what the ids in a row of the queue are. The first seven kinds are naming, and the others are deriving."""
 
     ADDRESS = "address"  # These addresses are to be bound.
     LOCATION = "location"  # A symlink named these again, which matters only if several tables compete for one.
     LEAF = "leaf"  # Catalog tables with these leaves came, went or changed.
     SETTINGS = "settings"  # The settings have reached this version.
+    RUN = "run"  # These runs are to be placed, and so are their descendants if that changes what they inherit.
+    DESCENDANT = "descendant"  # These runs are to be placed, because an ancestor has changed.
+    RULED = "ruled"  # `pipelineRules` may put these variants in another pipeline.
     VARIANT = "variant"  # The runs of these variants changed.
     ASSET = "asset"  # These assets changed in a way that can change the flows that use them.
     FLOW = "flow"  # The flows of these variants may have changed, although their runs have not.

@@ -103,7 +103,7 @@ def _run_lines(reply: Json, everything: bool) -> Iterator[str]:
         command = shlex.join(["lineway", "changes", reply["outputs"][0]["fqn"], "--downstream", "0"])
         yield from documents.section("To see what has changed upstream", [command])
     if any(step["moreChildren"] for step in reply["tree"]):
-        yield from ("", "Only each job's newest runs are shown.")
+        yield from ("", "Only each job's newest runs, and the first that failed, are shown.")
 
 
 def _error(message: str, everything: bool) -> list[str]:
@@ -131,12 +131,12 @@ def _steps(tree: Iterable[Json], everything: bool, run_ended: bool) -> Iterator[
     hidden = 0
     for step in tree:
         each, indent = step["run"], "  " * (step["depth"] - 1)
-        failed = each["state"] in ("FAIL", "ABORT") or each["childFailed"]
+        failed = (each["state"] in ("FAIL", "ABORT") or each["childFailed"]) and not each["retried"]
         if not (everything or failed or step["depth"] <= 2):
             hidden += 1
             continue
         unended = run_ended and outcome(each) == "RUNNING"
-        yield f"{indent}{each['job']}  {'no end reported' if unended else outcome(each)}"
+        yield f"{indent}{each['job']}  {'no end reported' if unended else outcome(each)}{', retried' * each['retried']}"
         if failed and (each["error"] or not each["hasChildren"]):
             yield f"{indent}  {first_line(each['error']) or _NO_MESSAGE}"
             yield f"{indent}  {run_command(each)}"

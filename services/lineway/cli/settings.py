@@ -48,6 +48,7 @@ def set_(name: str, values: tuple[str, ...], mode: str | None, dry_run: bool) ->
       lineway settings set autoCreateEntities false
       lineway settings set pathRules --add 's3://lake/out/*'
       lineway settings set tableAliases --add trino.hive=lake.default
+      lineway settings set pipelineRules --add 'export_2*=export'
     """
     name = setting_name(name)
     if not values or (not isinstance(DEFAULTS[name], list | dict) and (mode or len(values) > 1)):
@@ -114,6 +115,8 @@ def _edit(edit: dict[str, Any], dry_run: bool) -> None:
         return click.echo("Nothing to change")
     click.echo("\n".join(map(printable, _differences(before, after))) or "Only the order of the entries changes")
     if dry_run:
+        if after["pipelineRules"] != before["pipelineRules"]:
+            click.echo("A dry run does not list the pipelines that would be renamed.")
         return _show_moves(reply["preview"]["moves"], reply["preview"]["total"])
     if set(after["eventTypeFilter"]) != set(before["eventTypeFilter"]):
         click.echo("The filter applies to new events. `lineway replay` applies it to past ones.")

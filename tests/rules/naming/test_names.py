@@ -7,8 +7,9 @@ from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import address_of, catalog_address
 from lineway.rules.naming.identities import Namer
 from lineway.rules.naming.namespaces import parse_namespace
-from lineway.rules.naming.pipelines import RunRef, databricks_name, pipeline_candidate
+from lineway.rules.naming.pipelines import RunRef, pipeline_candidate
 from lineway.rules.naming.settings import LineageSettings, NamingRules
+from lineway.rules.producers.notebooks import databricks_name
 
 GLUE = "arn:aws:glue:us-east-2:123456789012"
 

@@ -19,12 +19,13 @@ SELECT ARRAY(
 SELECT key, first_arrived, last_arrived FROM run WHERE key = ANY ($1) ORDER BY key FOR UPDATE
 
 -- name: delete
--- Returns the parts of each row that came from child runs, which name a pipeline without ranking it.
+-- Returns the parts of each row that came from child runs, whose claims on a parent are negative.
 DELETE FROM run r WHERE key = ANY ($1)
-RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as,
-ARRAY(SELECT DISTINCT unnest(tokens) FROM run WHERE parent = r.key ORDER BY 1) AS tokens, CASE
-    WHEN pipeline_claim = pipeline THEN pipeline ELSE (SELECT max(pipeline) FROM run WHERE parent = r.key)
-END AS pipeline_claim
+RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as, children_pipeline,
+ARRAY(SELECT DISTINCT unnest(tokens) FROM run WHERE parent = r.key ORDER BY 1) AS tokens, coalesce(
+    (SELECT max(pipeline_claim) | (1::bigint << 63) FROM run WHERE parent = r.key),
+    CASE WHEN pipeline_claim >> 60 <= 0 THEN pipeline_claim END
+) AS pipeline_claim
 
 -- name: restore_arrival
 UPDATE run SET first_arrived = old.first_arrived, last_arrived = old.last_arrived

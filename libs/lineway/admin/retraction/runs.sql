@@ -36,19 +36,24 @@ SELECT key, namespace, run_id, '{}', listed_at, mentioned_as, tokens, first_arri
 WHERE EXISTS (SELECT FROM run WHERE parent = deleted.key OFFSET 0)
 
 -- name: recall_children
--- Children name a pipeline without ranking it, so a claim that differs from the pipeline's id is the run's own.
+-- A claim with a positive rank is the run's own. Runs that still have children are placed again, with those children.
 WITH said AS MATERIALIZED (
     SELECT given.key, children.* FROM unnest($1::bytea[]) given (key), LATERAL (
-        SELECT count(*) > 0 AS remain, min(first_time) AS listed_at, max(pipeline) AS pipeline,
-            nullif(bool_or(state = 3), false) AS failed
+        SELECT count(*) > 0 AS remain, min(first_time) AS listed_at,
+            max(pipeline_claim) | (1::bigint << 63) AS claim, nullif(bool_or(state = 3), false) AS failed
         FROM run WHERE parent = given.key
     ) children
 ), unmentioned AS (
     DELETE FROM run r USING said WHERE r.key = said.key AND r.reports = '{}' AND NOT said.remain
+), queued AS (
+    INSERT INTO work (accepted_at, kind, ids, bulk)
+    SELECT now(), 'run', array_agg(run_number(key)), true FROM said WHERE remain HAVING count(*) > 0
 )
 UPDATE run r SET
     listed_at = least(r.first_time, said.listed_at),
-    pipeline_claim = CASE WHEN r.pipeline_claim <> r.pipeline THEN r.pipeline_claim ELSE said.pipeline END,
+    pipeline_claim = CASE WHEN r.pipeline_claim >> 60 > 0 THEN r.pipeline_claim ELSE said.claim END,
+    pipeline = CASE WHEN r.pipeline_claim >> 60 > 0 THEN r.pipeline ELSE said.claim & ((1::bigint << 60) - 1) END,
+    children_pipeline = CASE WHEN said.remain THEN -1 END,
     child_failed = said.failed,
     mentioned_as = CASE WHEN said.remain THEN r.mentioned_as END
 FROM said WHERE r.key = said.key AND r.mentioned_as IS NOT NULL AND (r.reports <> '{}' OR said.remain)

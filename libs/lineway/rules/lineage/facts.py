@@ -9,8 +9,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from lineway.rules.naming.addresses import Address
+from lineway.rules.naming.pipelines import is_own_dag
 
 NOTHING = 0  # This stands for a missing id where the id is part of a key.
+DISAGREEING = -1  # This stands for the pipeline of children that name several.
+NEVER_RETRIED = 0  # This is the try number of a batch or action, which no later run of its job makes up for.
 EVIDENCE_VERSION = 2  # Raise it when the same events give other evidence than they did in the last release.
 
 
@@ -111,6 +114,14 @@ class RunFact(Struct, array_like=True, gc=False):
     read: bytes | None = None
     written: bytes | None = None
     notes: list[bytes] | None = None  # The greatest of each kind wins; see `run_notes.stamped`.
+    children_pipeline: int | None = None  # This is the one pipeline that its children name, or else DISAGREEING.
+    # Again the greatest value wins.
+    triggered_by: bytes | None = None  # A DAG has this in place of `parent`, so it is a top-level run of its pipeline.
+    failed_at: datetime | None = None
+    streaming_at: datetime | None = None  # A streaming job reported RUNNING at this time.
+    ended_as: int | None = None  # This is COMPLETE or ABORT, which `state` loses to a FAIL.
+    try_number: int | None = None
+    map_index: int | None = None
 
     def absorb(self, other: "RunFact") -> None:
         """Merges two facts of one run within a batch. The upsert in store/evidence.sql merges batches likewise."""
@@ -127,10 +138,16 @@ class RunFact(Struct, array_like=True, gc=False):
         for name, mine, theirs in zip(_GREATEST, _greatest_fields(self), _greatest_fields(other), strict=True):
             if theirs is not mine and theirs is not None and (mine is None or theirs > mine):
                 setattr(self, name, theirs)
+        if other.children_pipeline not in (None, self.children_pipeline):
+            self.children_pipeline = other.children_pipeline if self.children_pipeline is None else DISAGREEING
+        if self.triggered_by or (self.parent and is_own_dag(self.pipeline_claim)):
+            self.parent = None
 
 
 _GREATEST = tuple(
-    name for name in RunFact.__struct_fields__[RunFact.__struct_fields__.index("last_time") :] if name != "notes"
+    name
+    for name in RunFact.__struct_fields__[RunFact.__struct_fields__.index("last_time") :]
+    if name not in ("notes", "children_pipeline")
 )
 _greatest_fields = attrgetter(*_GREATEST)
 

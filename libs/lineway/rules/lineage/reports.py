@@ -18,13 +18,14 @@ from lineway.rules.lineage.datasets import (
 from lineway.rules.lineage.evidence import Declaration, Label, Report, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Query, Sighting
 from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
+from lineway.rules.lineage.job_names import NO_STABLE_NAMES, JobClues, StableNames, name_job
 from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.lineage.profiles import profile_content, read_profile
 from lineway.rules.lineage.run_notes import DatasetVersion, Note, Notes
 from lineway.rules.lineage.temporary import with_drafts_marked
 from lineway.rules.naming.ids import content_id, job_id, namespace_id, storable
-from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef, pipeline_candidate
+from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import Dataset, Envelope, InvalidEventError, Job
 from lineway.rules.openlineage.facets import Facets, by_name, read
@@ -40,7 +41,7 @@ class RunContext(NamedTuple):
 
     parent: RunRef | None = None
     root: RunRef | None = None  # Its run id says only whether the root is the parent's run.
-    databricks_name: str | None = None
+    stable_names: StableNames = NO_STABLE_NAMES
     engine_name: str | None = None
     engine_version: str | None = None
     has_application_details: bool = False
@@ -66,6 +67,9 @@ class ParsedReport:
     read: list[Sighting]
     written: list[Sighting]  # These include what the job says of itself.
     notes: Notes
+    attempt_job: int  # Under one parent, the runs with this job are one attempt.
+    streaming: bool = False
+    batch: bool = False  # A later run of this job under the same parent is no retry.
 
 
 def parse_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
@@ -110,7 +114,7 @@ def wrap_report(
     return ParsedReport(
         report.namespace,
         namespace_id(report.namespace),
-        job_id(report.namespace, report.job_name),
+        job := job_id(report.namespace, report.job_name),
         mentions.contents[-1].id,
         report.pipeline.id if report.pipeline else None,
         report.pipeline.strength if report.pipeline else None,
@@ -122,6 +126,7 @@ def wrap_report(
         _sightings(inputs, used_up),
         _sightings(outputs, used_up),
         _versions(Note.VERSIONS_READ, inputs) + _versions(Note.VERSIONS_WRITTEN, outputs),
+        job,
     )
 
 
@@ -143,7 +148,8 @@ def _sightings(datasets: list[ParsedDataset | None], used_up: set[int]) -> list[
 
 def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
     facets = by_name(job.facets)
-    job_type, engine, producer = _runtime(envelope.producer, context, facets)
+    declared = read(facets, "jobType", shapes.JobType) or shapes.JobType()
+    job_type, engine, producer = _runtime(envelope.producer, context, declared)
     mentions, spark, dbt = (
         Mentions(job.namespace, producer=producer),
         producer is Producer.SPARK,
@@ -163,13 +169,17 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
     declarations = _declarations(job, read(facets, "lineage", shapes.Lineage, salvage=True), mentions, envelope)
     _count_addresses(named, mentions)
     bare_application = spark and job_type == "APPLICATION" and not any((*context[:2], inputs, outputs, declarations))
+    target = min((each.mentions.addresses[each.as_output.address].name for each in outputs if each), default=None)
+    job_name, pipeline = name_job(
+        JobClues(own, job_type, producer, context.parent, context.root, context.stable_names, target, any(inputs))
+    )
     report = Report(
         own.namespace,
-        own.job_name,
+        job_name,
         job_type,
         engine,
         spark,
-        None if bare_application else pipeline_candidate(own, context.parent, context.root, context.databricks_name),
+        None if bare_application else pipeline,
         sorted({each.as_input for each in inputs if each}),
         with_drafts_marked([each.as_output for each in outputs if each]),
         declarations,
@@ -181,6 +191,10 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         None if context.extraction_error is None else tuple(sorted({*context.extraction_error, *names_in(sql)})),
     )
     parsed = wrap_report(report, mentions, inputs, outputs, query)
+    parsed.streaming = (declared.processing_type or "").upper() in ("STREAMING", "SERVICE")
+    parsed.batch = parsed.streaming or (spark and job_type != "APPLICATION")
+    if spark and job_name != own.job_name:  # Only some of a run's events name its notebook, but all name its session.
+        parsed.attempt_job = job_id(own.namespace, own.job_name)
     parsed.written += [sighting for each in (*inputs, *outputs) if each for sighting in each.dashboards]
     described = context.model_tags is not None or not _JOB_PROFILE_FACETS.isdisjoint(facets)
     if described and (profile := profile_content(read_profile(facets, model_tags=context.model_tags))):
@@ -208,9 +222,8 @@ def _count_addresses(named: set[int], mentions: Mentions) -> None:
         raise TooManyAddressesError
 
 
-def _runtime(url: Raw, context: RunContext, job_facets: Facets) -> tuple[str, str, Producer]:
+def _runtime(url: Raw, context: RunContext, declared: shapes.JobType) -> tuple[str, str, Producer]:
     """Returns the job's type, its engine, and the producer that sent the event."""
-    declared = read(job_facets, "jobType", shapes.JobType) or shapes.JobType()
     name = declared.integration or context.engine_name or ""
     producer = recognise(bytes(url).decode(), declared.integration, context.engine_name)
     job_type = declared.job_type or ("APPLICATION" if context.has_application_details else "")

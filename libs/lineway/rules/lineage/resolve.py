@@ -12,17 +12,28 @@ from lineway.rules.lineage import archive
 from lineway.rules.lineage.caveats import extraction_error
 from lineway.rules.lineage.datasets import Mentions, ParsedDataset
 from lineway.rules.lineage.evidence import Failure, Measure, stamp
-from lineway.rules.lineage.facts import NOTHING, Facts, FactSet, Observer, Role, RunFact, State, trusted_until
+from lineway.rules.lineage.facts import (
+    NEVER_RETRIED,
+    NOTHING,
+    Facts,
+    FactSet,
+    Observer,
+    Role,
+    RunFact,
+    State,
+    trusted_until,
+)
+from lineway.rules.lineage.job_names import read_stable_names
 from lineway.rules.lineage.memo import key_of
 from lineway.rules.lineage.profiles import labels, read_measure
 from lineway.rules.lineage.reports import ParsedReport, RunContext, parse_dataset_event, parse_report
 from lineway.rules.lineage.run_notes import Notes, read_notes, run_tags, stamped
 from lineway.rules.naming.ids import run_key, storable
-from lineway.rules.naming.pipelines import RunRef, databricks_name
+from lineway.rules.naming.pipelines import RunRef, as_childs_claim, is_own_dag
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import NO_FACETS, Dataset, Event, Job, Run
 from lineway.rules.openlineage.facets import by_name, read
-from lineway.rules.producers import dbt
+from lineway.rules.producers import airflow_runs, dbt
 
 _MAX_FAILURE_LENGTH = 16_384
 _STATES = {"COMPLETE": State.COMPLETE.value, "ABORT": State.ABORT.value, "FAIL": State.FAIL.value}
@@ -65,6 +76,9 @@ class RunFacets:
     parent_key: bytes | None
     failure: Failure | None
     notes: Notes
+    try_number: int | None
+    map_index: int | None
+    task_failed: bool
 
 
 class _Span(Struct, gc=False):
@@ -75,6 +89,9 @@ class _Span(Struct, gc=False):
     state: int
     read: bytes = b""
     written: bytes = b""
+    failed_at: datetime | None = None
+    streaming_at: datetime | None = None
+    ended_as: int | None = None
 
 
 class FactBuilder:
@@ -136,6 +153,12 @@ class FactBuilder:
             span.first = time
         if state > span.state:
             span.state = state
+        if state == _FAIL:
+            span.failed_at = max(time, span.failed_at or time)
+        elif state != _RUNNING:
+            span.ended_as = max(state, span.ended_as or state)
+        elif parsed.streaming and event_type == "RUNNING" and time <= self._trusted_until:
+            span.streaming_at = max(time, span.streaming_at or time)
         if envelope.inputs and (measured := _measures(envelope.inputs, parsed.inputs, _input_facets)):
             span.read = max(span.read, stamp(time, measured))
         if envelope.outputs and (measured := _measures(envelope.outputs, parsed.outputs, _output_facets)):
@@ -151,12 +174,18 @@ class FactBuilder:
             run.notes = stamped(facets.notes + parsed.notes, span.last)
         if facets.failure:
             run.failure = stamp(span.last, facets.failure)
+        run.failed_at, run.streaming_at, run.ended_as = span.failed_at, span.streaming_at, span.ended_as
+        run.try_number, run.map_index = NEVER_RETRIED if parsed.batch else facets.try_number, facets.map_index
+        run.child_failed = facets.task_failed or None
         if (parent := facets.parent) and facets.parent_key and facets.parent_key != key:
-            run.parent = facets.parent_key
-            # A Spark application's own events name neither its pipeline nor a failed action, so its actions tell it.
-            mention = RunFact(run.parent, parent.namespace, parent.run_id, [], span.first, None, run.tokens)
-            mention.pipeline_claim, mention.mentioned_as = parsed.pipeline, parent.job_name
-            mention.child_failed = span.state == _FAIL or None
+            mention = RunFact(facets.parent_key, parent.namespace, parent.run_id, [], span.first, None, run.tokens)
+            mention.mentioned_as = parent.job_name
+            if is_own_dag(claim := parsed.pipeline_claim):
+                run.triggered_by = mention.key
+            elif claim is not None:
+                # A Spark application's own events name neither its pipeline nor a failed action, so its actions do.
+                run.parent, mention.child_failed = mention.key, span.state == _FAIL or None
+                mention.pipeline_claim, mention.children_pipeline = as_childs_claim(claim), parsed.pipeline
             self._facts.add_run(mention)
         self._facts.add_run(run)
 
@@ -173,7 +202,7 @@ class FactBuilder:
             first_time=first,
             tokens=(token,),
             last_time=last,
-            job=parsed.job,
+            job=parsed.attempt_job,
             pipeline_claim=parsed.pipeline_claim,
             application=parsed.application or None,
             query=stamp(last, parsed.query.id) if parsed.query else None,
@@ -189,7 +218,6 @@ def read_run_facets(raw: Raw) -> RunFacets:
     facets = by_name(raw)
     parent, root = shapes.ancestors(facets)
     engine = read(facets, "processing_engine", shapes.Engine) or shapes.Engine()
-    environment = read(facets, "environment-properties", shapes.Environment)
     tagged = read(facets, "tags", shapes.Tags)
     given = [tag for tag in tagged.tags or () if tag] if tagged else []
     tags = run_tags(given) if given else []
@@ -197,7 +225,7 @@ def read_run_facets(raw: Raw) -> RunFacets:
     context = RunContext(
         parent and RunRef(parent.namespace, parent.job_name, "parent"),
         root and RunRef(*root[:2], "parent" if parent and root.run_id in (None, parent.run_id) else "another"),
-        databricks_name(environment.properties) if environment and environment.properties else None,
+        read_stable_names(facets),
         engine.name,
         engine.version,
         "spark_applicationDetails" in facets,
@@ -211,7 +239,15 @@ def read_run_facets(raw: Raw) -> RunFacets:
         trace = error.stack_trace and error.stack_trace[:_MAX_FAILURE_LENGTH]
         failure = Failure((error.message or "")[:_MAX_FAILURE_LENGTH], trace)
     parent_key = _identify_run(parent.namespace, parent.run_id)[1] if parent and parent.run_id else None
-    return RunFacets(context, parent, parent_key, failure, read_notes(facets, tags))
+    return RunFacets(
+        context,
+        parent,
+        parent_key,
+        failure,
+        read_notes(facets, tags),
+        *airflow_runs.try_and_map_index(facets),
+        airflow_runs.has_failed_task(facets),
+    )
 
 
 def _measures(

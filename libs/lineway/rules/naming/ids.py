@@ -5,6 +5,7 @@ from hashlib import blake2b
 import msgspec
 
 UNNAMED_JOB = "unknown"  # Spark's listener sends this until it can read the application's name.
+UNNAMED_QUERY = "query without tables"  # A Trino query has this name until an event gives its datasets.
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -22,9 +23,9 @@ def run_key(namespace: str, run_id: str) -> bytes:
 
 
 def job_id(namespace: str, name: str) -> int:
-    """If a run's events name several jobs, the greatest id wins, so Spark's placeholder gets a negative one."""
+    """If a run's events name several jobs, the greatest id wins, so a placeholder gets a negative one."""
     magnitude = abs(name_id("job", namespace, name)) >> 1
-    return -magnitude if name == UNNAMED_JOB else magnitude
+    return -magnitude if name in (UNNAMED_JOB, UNNAMED_QUERY) else magnitude
 
 
 def namespace_id(namespace: str) -> int:

@@ -11,6 +11,7 @@ from lineway.rules.naming.namespaces import parse_namespace, without_password
 
 EventType = Literal["START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER"]
 ServiceName = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
+PipelinePattern = Annotated[Text, StringConstraints(min_length=1, max_length=1024)]
 SCOPE_MARK = "#"
 MAX_RULES = 10_000
 
@@ -42,11 +43,16 @@ class LineageSettings(Model):
     table_aliases: dict[Text, Text] = Field(
         {}, max_length=MAX_RULES, description="From the first parts of an FQN to as many parts that replace them."
     )
+    pipeline_rules: dict[PipelinePattern, ServiceName] = Field(
+        {},
+        max_length=MAX_RULES,
+        description="From a pattern with `*` for a pipeline's name, optionally with `#` and a namespace, to a name.",
+    )
     ownership_update_mode: Literal["replace", "append"] = Field(
         "replace", description="Accepted so that OpenMetadata's settings load. The newest owners always replace."
     )
 
-    @field_validator("namespace_to_service_mapping", "table_aliases", mode="before")
+    @field_validator("namespace_to_service_mapping", "table_aliases", "pipeline_rules", mode="before")
     @classmethod
     def _null_is_no_entries(cls, value: object) -> object:
         return {} if value is None else value

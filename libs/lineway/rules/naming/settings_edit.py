@@ -9,7 +9,7 @@ from lineway.base.models import Model, Text
 from lineway.rules.naming.settings import LineageSettings, checked_settings, mapping_key
 
 MAPPING = "namespaceToServiceMapping"
-Collection = Literal["namespaceToServiceMapping", "eventTypeFilter", "pathRules", "tableAliases"]
+Collection = Literal["namespaceToServiceMapping", "eventTypeFilter", "pathRules", "tableAliases", "pipelineRules"]
 
 
 class SettingsEdit(Model):

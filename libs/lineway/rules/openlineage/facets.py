@@ -94,6 +94,7 @@ class Tests(Shape):
 class JobType(Facet):
     integration: str | None = None
     job_type: str | None = None
+    processing_type: str | None = None
 
 
 class Sql(Facet):

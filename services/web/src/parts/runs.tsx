@@ -14,6 +14,7 @@ const STATES = {
 } as const;
 
 export function outcome(run: Run): readonly [Tone, string] {
+  if (run.retried) return ["warn", "Retried"];
   if (run.childFailed && run.state !== "FAIL") return ["bad", "A step failed"];
   return run.state ? STATES[run.state] : ["plain", "Not reported"];
 }
@@ -31,10 +32,17 @@ export function RunState({ run }: { run: Run }) {
 export const RunLink = ({ run }: { run: Run }) => <Link href={runHref(run)}>{run.job || run.runId}</Link>;
 
 /** The first of the innermost steps that failed, which is the cause that its parents only repeat. */
-export const failedStep = (run: Schema["RunDetail"]) =>
-  run.tree
-    .filter((step) => step.depth > 0 && (step.run.error || step.run.state === "FAIL"))
+export function failedStep(run: Schema["RunDetail"]) {
+  // A step that a retry made up for is no cause, and nor is anything below it.
+  let retriedAt = Number.POSITIVE_INFINITY;
+  return run.tree
+    .slice(1)
+    .filter((step) => {
+      if (step.depth <= retriedAt) retriedAt = step.run.retried ? step.depth : Number.POSITIVE_INFINITY;
+      return step.depth < retriedAt && (step.run.error || step.run.state === "FAIL");
+    })
     .toSorted((a, b) => b.depth - a.depth || Date.parse(a.run.startedAt) - Date.parse(b.run.startedAt))[0]?.run;
+}
 
 /** A scheduler's run fails with no message, or with a stock one such as `task_failure`. Its steps say more. */
 export function RunError({ run }: { run: Run }) {
