@@ -66,10 +66,10 @@ async def test_work_that_kills_its_binder_is_a_dead_letter_after_three_tries(
     await graph.send(*OTHERS)
     refresh, deaths = deriving.refresh_variants, 0
 
-    async def dying(piece, changes):
+    async def dying(piece, *more):
         if any(fatal in row.ids for row in piece.rows):
             await piece.connection.execute("SELECT pg_terminate_backend(pg_backend_pid())")
-        await refresh(piece, changes)
+        await refresh(piece, *more)
 
     monkeypatch.setattr(deriving, "refresh_variants", dying)
     while await graph.connection.fetchval("SELECT count(*) FROM work"):
@@ -95,10 +95,10 @@ async def test_the_neighbours_of_work_that_fails_keep_all_of_their_tries(graph, 
     await graph.send(*OTHERS)
     refresh, tries = deriving.refresh_variants, set()
 
-    async def failing(piece, changes):
+    async def failing(piece, *more):
         tries.update(row.tries for row in piece.rows if row.ids != [fatal])
         assert all(fatal not in row.ids for row in piece.rows)
-        await refresh(piece, changes)
+        await refresh(piece, *more)
 
     monkeypatch.setattr(deriving, "refresh_variants", failing)
     assert await edge_count(graph) == len(OTHERS)
@@ -165,7 +165,7 @@ async def test_sending_an_event_again_derives_what_was_given_up_on(graph, monkey
 
 
 async def test_a_full_disk_is_no_fault_of_the_work(graph, monkeypatch):
-    async def full(piece):
+    async def full(piece, rules):
         await piece.connection.execute("DO $$ BEGIN RAISE disk_full; END $$")
 
     await graph.send(*OTHERS)

@@ -35,7 +35,7 @@ class Binder:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._naming = connection, Naming()
-        self._derive = partial(derive, rules=AppliedRules())
+        self._rules = AppliedRules()
 
     async def take_turn(self, bulk: bool) -> bool:
         """Does one piece of naming and one of deriving. Returns false if there was neither."""
@@ -58,7 +58,7 @@ class Binder:
             await run(lease.abandoned, partial(split_or_give_up, error=cause, abandoned=True))
         try:
             if lease.ids:
-                await run(lease.ids, self._naming.bind if naming else self._derive)
+                await run(lease.ids, self._naming.bind if naming else partial(derive, rules=self._rules))
                 _PIECES.labels(stage, "done").inc()
         except (OutdatedError, asyncpg.TransactionRollbackError, asyncpg.LockNotAvailableError):
             _PIECES.labels(stage, "given back").inc()

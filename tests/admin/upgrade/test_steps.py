@@ -14,7 +14,7 @@ from lineway.admin.upgrade.renames import pair_up
 from lineway.base.errors import NotFoundError
 from lineway.base.tasks import Worker
 from lineway.query.lookup import find_asset, find_pipeline
-from lineway.rules.lineage import datasets, facts, reports
+from lineway.rules.lineage import datasets, facts, job_names
 from lineway.rules.naming.addresses import address_of
 from lineway.rules.naming.pipelines import pipeline_candidate, pipeline_id
 from lineway.store.database import connect_worker
@@ -74,7 +74,7 @@ class Upgrading:
         await self.graph.drain()
         self._monkeypatch.setattr(facts, "EVIDENCE_VERSION", self._version)
         self._monkeypatch.setattr(datasets, "address_of", new_address_of)
-        self._monkeypatch.setattr(reports, "pipeline_candidate", new_pipeline_candidate)
+        self._monkeypatch.setattr(job_names, "pipeline_candidate", new_pipeline_candidate)
         self.graph.forget()
         await self.connection.execute("UPDATE evidence_upgrade SET version = $1", self._version - 1)
         await begin_upgrade(self.connection)
