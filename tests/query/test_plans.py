@@ -77,8 +77,10 @@ async def test_without_offset_0_reads_would_scan_whole_tables(empty_url):
     assert await scans(empty_url, unforced)
 
 
-async def test_with_hash_joins_reads_would_scan_whole_tables(empty_url):
-    assert await scans(empty_url, settings="SET enable_hashjoin = on")
+async def test_with_hash_joins_reads_would_scan_whole_tables(api):
+    api.send(*demo_events())
+    found = await scans(api.lineway.config.dsn, settings="ANALYZE; SET enable_hashjoin = on")
+    assert "Hash Join" in {kind for _, kind, _ in found}
 
 
 async def test_with_sequential_scans_a_small_graph_would_get_plans_that_do_not_suit_a_large_one(api):
