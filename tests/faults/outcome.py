@@ -25,10 +25,10 @@ _decode = msgspec.json.Decoder(_Event).decode
 def save_export(stack, file):
     """Waits until nothing is pending, for as long as the backlog keeps shrinking."""
     least, deadline = float("inf"), 0
-    while (pending := stack.admin.http.get("/api/v1/status").json().get("pending")) != 0:
+    while (pending := (status := stack.admin.http.get("/api/v1/status").json()).get("pending")) != 0:
         if not deadline or (pending is not None and pending < least):
             least, deadline = pending or least, time.monotonic() + PATIENCE_SECONDS
-        assert time.monotonic() < deadline, f"The backlog stays at {pending}"
+        assert time.monotonic() < deadline, f"The backlog does not shrink: {status}"
         time.sleep(0.5)
     with stack.admin.http.stream("GET", "/api/v1/export") as reply, file.open("wb") as output:
         output.writelines(reply.raise_for_status().iter_bytes())

@@ -35,7 +35,7 @@ from tests.support.events import WAREHOUSE
 from tests.support.running import eventually
 from tests.support.servers import kill
 
-FAULTS_AT_ONCE = 3
+FAULTS_AT_ONCE = 4
 KINDS_OF_FAULT = 22
 _SECONDS_TO_CATCH = 8
 

@@ -63,7 +63,8 @@ class _WriterStage:
         return self._positions.generation
 
     async def process(self, batch: FetchedRecords) -> None:
-        with self._deadline.enforced(self._connection, adapt=bool(batch)):
+        starts = {(partition, records[0].offset) for partition, records in batch.items()}
+        with self._deadline.enforced(self._connection, starts):
             await self._positions.require_current()
             if batch:
                 await self._store(batch)
