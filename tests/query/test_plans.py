@@ -15,6 +15,7 @@ from lineway.store.database import connect
 STATEMENTS = {
     f"{file.stem}.{name}": text
     for file in sorted(Path(query.__file__).parent.glob("*.sql"))
+    if file.stem != "masks"
     for name, text in load_composed(str(file)).items()
     if re.match(r"(--.*\n)*(SELECT|WITH) ", text)
 }

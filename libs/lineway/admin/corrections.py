@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from lineway.admin.retraction import progress as retractions
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.base.models import Model, Text
+from lineway.query.hidden import HIDDEN_JOB
 from lineway.query.lookup import find_pipeline
 from lineway.rules.lineage.datasets import Mentions
 from lineway.rules.lineage.evidence import ColumnLink, Input, Output, Report, encode
@@ -75,9 +76,7 @@ async def make_correction(connection: Connection, request: CorrectionRequest, ac
     async with connection.transaction():
         if request.kind == "retire-job":
             description = f"{request.need('namespace')} {request.need('job')}"
-            subject = job_id(request.need("namespace"), request.need("job"))
-            if not await connection.fetchval("SELECT EXISTS (SELECT FROM variant WHERE job = $1)", subject):
-                raise NotFoundError(f"No job is named {request.job!r} in the namespace {request.namespace!r}")
+            subject = await find_job(connection, request.need("namespace"), request.need("job"))
         elif request.kind in ("retire-pipeline", "delete-pipeline"):
             description = request.need("pipeline")
             subject = await find_pipeline(connection, description, request.namespace)
@@ -85,10 +84,10 @@ async def make_correction(connection: Connection, request: CorrectionRequest, ac
             subject, (description, retracted) = NOTHING, await _find_sender(connection, request)
         elif request.kind == "delete-asset":
             description = request.need("asset")
-            subject = await _address(connection, description)
+            subject = await find_address(connection, description)
         else:
             description = f"{request.need('source')} -> {request.need('target')}"
-            source, subject = [await _address(connection, request.need(end)) for end in ("source", "target")]
+            source, subject = [await find_address(connection, request.need(end)) for end in ("source", "target")]
             if source == subject:
                 raise LinewayError("`source` and `target` are the same asset")
             if request.kind == "add-edge":
@@ -152,7 +151,14 @@ async def _find_sender(connection: Connection, request: CorrectionRequest) -> tu
     return f"{namespace} {run_id}", await retractions.find_run(connection, namespace, run_id)
 
 
-async def _address(connection: Connection, fqn: str) -> int:
+async def find_job(connection: Connection, namespace: str, name: str) -> int:
+    job = job_id(namespace, name)
+    if not await connection.fetchval(_SQL["job"], job, HIDDEN_JOB):
+        raise NotFoundError(f"No job is named {name!r} in the namespace {namespace!r}")
+    return job
+
+
+async def find_address(connection: Connection, fqn: str) -> int:
     """Returns one address that stands for the asset, through any later change of its name."""
     address: int | None = await connection.fetchval(_SQL["address"], fqn_key(fqn), fqn)
     if address is None:

@@ -5,6 +5,10 @@ VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *
 -- name: remove_declared
 DELETE FROM run WHERE variant = $1 AND run_id IS NULL AND NOT EXISTS (SELECT FROM correction WHERE subject = $1)
 
+-- name: job
+-- $2 is what a restricted caller sees in place of a hidden job's name.
+SELECT EXISTS (SELECT FROM variant WHERE job = $1 AND job_name <> $2)
+
 -- name: address
 -- This prefers a table's own name to a path, which a newer symlink could take away from the table.
 SELECT a.id

@@ -45,8 +45,9 @@ LATERAL (
 -- name: list
 SELECT {fields}
 FROM (
+    -- A pipeline that is hidden from the caller has no label.
     SELECT * FROM named_pipeline p
-    WHERE ($1 = '' OR strpos(lower(label), lower($1)) > 0) AND (label COLLATE "C", id) > ($2, $3) AND (NOT $4 OR {late})
+    WHERE label <> '' AND ($1 = '' OR strpos(lower(label), lower($1)) > 0) AND (label COLLATE "C", id) > ($2, $3) AND (NOT $4 OR {late})
         -- These two tests read a small index and one run, and so spare most pipelines `health`, which reads fifty runs.
         AND ($5 IS DISTINCT FROM 'FAIL' OR EXISTS (
             SELECT FROM run WHERE pipeline = p.id AND parent IS NULL AND (state = 3 OR child_failed) OFFSET 0

@@ -45,11 +45,11 @@ WHERE lower(replace(a.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($5::tex
 -- An asset's home is its service or bucket. This skips from one home to the next in the index.
 WITH RECURSIVE homes (home) AS (
     SELECT '' UNION ALL
-    SELECT (SELECT min(asset_home(kind, service, fqn)) FROM asset WHERE asset_home(kind, service, fqn) > home)
+    SELECT (SELECT home FROM asset_by_home WHERE home > homes.home ORDER BY home LIMIT 1)
     FROM homes WHERE home IS NOT NULL
 )
 SELECT a.* FROM homes, LATERAL (
-    SELECT id, fqn FROM asset WHERE asset_home(kind, service, fqn) = home LIMIT 1000 + $4
+    SELECT id, fqn FROM asset_by_home WHERE home = homes.home LIMIT 1000 + $4
 ) housed, LATERAL (
     SELECT id, fqn, kind FROM visible_asset
     WHERE id = housed.id AND lower(replace(housed.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($2::text[]))))

@@ -27,12 +27,13 @@ JOIN asset_use u ON u.asset = unit.target AND u.pipeline = unit.pipeline AND u.f
 JOIN variant v ON v.id = u.variant AND v.first_seen <= $3
 
 -- name: first_completions
+-- `ROW(r.*)` is spelled out because, for a restricted caller, `run` is a view whose rows have a type of their own.
 -- This gives the completed run that ended first, and those that retention has kept. A run that ended after the variant
 -- was `last_seen` is still in the binder's queue, or lies after the time that a read asks about.
 SELECT wanted.variant, completion.*
 FROM unnest($1::bigint[], $2::timestamptz[]) wanted (variant, last_seen), LATERAL (
     (
-        SELECT attempt_began(r), last_time AS ended FROM run r
+        SELECT attempt_began(ROW(r.*)), last_time AS ended FROM run r
         WHERE variant = wanted.variant AND state = 1 AND last_time <= wanted.last_seen ORDER BY last_time LIMIT 1
     )
     UNION ALL
@@ -43,8 +44,8 @@ FROM unnest($1::bigint[], $2::timestamptz[]) wanted (variant, last_seen), LATERA
 -- name: next_completions
 SELECT probe.variant, completion.*
 FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[]) probe (variant, last_seen, after), LATERAL (
-    SELECT attempt_began(r), last_time AS ended FROM run r
+    SELECT attempt_began(ROW(r.*)), last_time AS ended FROM run r
     WHERE variant = probe.variant AND state = 1 AND last_time > probe.after AND last_time <= probe.last_seen
-        AND attempt_began(r) > probe.after
+        AND attempt_began(ROW(r.*)) > probe.after
     ORDER BY last_time LIMIT 1
 ) completion

@@ -1,7 +1,7 @@
 """How routes reach the database. This is the one place that knows who reads, and gives each read one snapshot."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,7 +10,8 @@ import asyncpg
 from fastapi import Depends, Request
 
 from lineway.auth.callers import Scope
-from lineway.base.errors import LinewayError, UnavailableError
+from lineway.base.errors import ForbiddenError, LinewayError, UnavailableError
+from lineway.query import masks
 from lineway.serving.guard import NeedsToken, caller_of
 from lineway.store.connecting import open_connection
 from lineway.store.database import API_APPLICATION, CONNECT_TIMEOUT, DATABASE_ERRORS, Connection, Pool, is_data_fault
@@ -31,14 +32,17 @@ READ_SETTINGS = f"""
     SET statement_timeout = '{READ_SECONDS}s'; SET idle_in_transaction_session_timeout = '{READ_SECONDS}s';
     SET work_mem = '16MB'; {"".join(f"SET {name} = {value};" for name, value in PLANNER_SWITCHES.items())}
 """
+_ONLY_UNRESTRICTED = "This is only for callers who may see every asset, and restrictions hide some from you"
 _FREE_PLANNER = "".join(f"SET LOCAL {name} TO DEFAULT;" for name in PLANNER_SWITCHES)
 
 
-async def open_pool(dsn: str, settings: str = "") -> Pool:
+async def open_pool(dsn: str, settings: str = "", masked: bool = False) -> Pool:
     """Connects on first use, so the API starts while Postgres is down."""
 
     async def configure(connection: Connection) -> None:
         await connection.execute(f"SET jit = off; SET application_name = '{API_APPLICATION}'; {settings}")
+        if masked:
+            await masks.install_masks(connection)
 
     async def keep_settings(connection: Connection) -> None:
         """The default reset is a round trip for every request; routes use only SET LOCAL."""
@@ -66,34 +70,61 @@ async def borrow(pool: Pool) -> AsyncIterator[Connection]:
     except asyncpg.SyntaxOrAccessError:
         raise
     except DATABASE_ERRORS as error:
+        if getattr(error, "sqlstate", None) == masks.REFUSED_STATE:
+            raise ForbiddenError(_ONLY_UNRESTRICTED) from None
         if is_data_fault(error):
             raise LinewayError(f"The database cannot hold a value in the request: {error}") from None
         raise UnavailableError(f"The database is not available ({type(error).__name__})") from error
 
 
+async def load_restrictions(pool: Pool) -> list[asyncpg.Record]:
+    async with borrow(pool) as connection:
+        return await connection.fetch("SELECT id, groups FROM restriction")
+
+
+@asynccontextmanager
+async def snapshot(pool: Pool, denied: Sequence[int] = ()) -> AsyncIterator[Connection]:
+    """Reads apart from a route's own connection. With `denied`, the pool must be the masked one."""
+    async with borrow(pool) as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        if denied:
+            await masks.deny(connection, denied)
+            await connection.execute(_FREE_PLANNER)
+        yield connection
+
+
 @dataclass(frozen=True)
 class Access(NeedsToken):
-    """A GET needs the scope `read`, and gets a read-only snapshot. Any other needs `to_write`, and may write."""
+    """A GET needs the scope `read`, and gets a read-only snapshot. Any other needs `to_write`, and may write.
+
+    The snapshot lacks whatever restrictions hide from the caller. A connection that may write cannot hide anything, so
+    a restricted editor gets one only from a route that `checks_names` in a `snapshot` first.
+    """
 
     by_index: bool
     to_write: Scope = "admin"
+    checks_names: bool = False
 
     async def __call__(self, request: Request) -> AsyncIterator[Connection]:
         state = request.app.state
         if request.method not in ("GET", "HEAD"):
-            await caller_of(request, self.to_write)
+            caller = await caller_of(request, self.to_write)
+            if self.to_write == "edit" and not self.checks_names and await state.clearance.denied(caller):
+                raise ForbiddenError(_ONLY_UNRESTRICTED)
             async with borrow(state.pool) as connection:
                 yield connection
             return
         caller = await caller_of(request, "read")
+        denied = await state.clearance.denied(caller)
         deadline = _Deadline(request)
         try:
             async with (
                 deadline.timeout,
                 state.turns.take(caller.name),
-                borrow(state.read_pool) as connection,
+                borrow(state.masked_pool if denied else state.read_pool) as connection,
                 connection.transaction(isolation="repeatable_read", readonly=True),
             ):
+                if denied:
+                    await masks.deny(connection, denied)
                 if not self.by_index:
                     await connection.execute(_FREE_PLANNER)
                 yield connection
@@ -129,7 +160,10 @@ class _Deadline:
 
 # This connection is given back before the reply is sent, so a route that streams borrows its own.
 Db = Annotated[Connection, Depends(Access(by_index=False), scope="function")]
-# Editors may write through this one.
+# Editors may write through the first of these, and restricted editors through the second.
 EditorDb = Annotated[Connection, Depends(Access(by_index=False, to_write="edit"), scope="function")]
+CheckedEditorDb = Annotated[
+    Connection, Depends(Access(by_index=False, to_write="edit", checks_names=True), scope="function")
+]
 # The SQL of `lineway.query` needs this one. It is given back after the reply, so the caller does not wait for that.
 QueryDb = Annotated[Connection, Depends(Access(by_index=True))]

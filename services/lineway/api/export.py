@@ -1,6 +1,6 @@
 """The whole graph as JSON Lines."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,10 +9,10 @@ from asyncpg import Record
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import StreamingResponse
 
-from lineway.api.database import Db, borrow
+from lineway.api.database import Db, snapshot
 from lineway.base.errors import UnavailableError
 from lineway.rules.lineage.columns import decode_columns
-from lineway.serving.guard import caller_of
+from lineway.serving.guard import Reader, caller_of
 from lineway.store.database import Pool, load_queries
 
 router = APIRouter(tags=["graph"])
@@ -60,15 +60,18 @@ async def _export_turn(request: Request) -> AsyncIterator[None]:
     response_class=StreamingResponse,
     responses={200: {"content": {_MEDIA_TYPE: {}}}},
 )
-async def export_graph(request: Request, _: Db) -> StreamingResponse:
+async def export_graph(request: Request, caller: Reader, _: Db) -> StreamingResponse:
     """Assets, pipelines, runs and edges from one snapshot. Equal graphs give equal bytes."""
-    return StreamingResponse(export_lines(request.app.state.pool), media_type=_MEDIA_TYPE)
+    state = request.app.state
+    denied = await state.clearance.denied(caller)
+    return StreamingResponse(export_lines(state.masked_pool if denied else state.pool, denied), media_type=_MEDIA_TYPE)
 
 
-async def export_lines(pool: Pool) -> AsyncGenerator[bytes]:
-    async with borrow(pool) as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+async def export_lines(pool: Pool, denied: Sequence[int] = ()) -> AsyncGenerator[bytes]:
+    async with snapshot(pool, denied) as connection:
         await connection.execute(
-            "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL idle_in_transaction_session_timeout = '60s'"
+            "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL idle_in_transaction_session_timeout = '60s';"
+            "SET LOCAL statement_timeout TO DEFAULT"
         )
         horizon = await connection.fetchval("SELECT supersede_horizon()")
         shapes: dict[str, Callable[[Record], object]] = {

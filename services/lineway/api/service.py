@@ -11,11 +11,12 @@ from lineway.admin.retention import retain_forever
 from lineway.admin.retraction.steps import retract_forever
 from lineway.admin.upgrade.steps import upgrade_in_background
 from lineway.api import catching_up, export, losses, openmetadata, status
-from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, settings, tokens
+from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, restrictions, settings, tokens
 from lineway.api.body_guard import BodyGuard
-from lineway.api.database import READ_SETTINGS, borrow, open_pool
+from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
 from lineway.api.reads import assets, changes, graph, runs, spark
 from lineway.api.web import add_web_ui
+from lineway.auth.clearance import Clearance
 from lineway.base.errors import UnavailableError
 from lineway.base.tasks import Worker
 from lineway.ingest.trimming import trim_forever
@@ -28,7 +29,18 @@ from lineway.stream.kafka import KAFKA_ERRORS
 PREFIX = "/api/v1"
 # FastAPI tries routes in this order, so the most frequent reads come first.
 _READS = [graph, changes, assets, runs, spark, status, catching_up, losses, export]
-_ADMINISTRATION = [settings, catalog, explain, corrections, tokens, openmetadata, dead_letters, audit, replay]
+_ADMINISTRATION = [
+    settings,
+    catalog,
+    explain,
+    corrections,
+    tokens,
+    openmetadata,
+    dead_letters,
+    audit,
+    replay,
+    restrictions,
+]
 
 
 def add_api_routes(app: FastAPI) -> None:
@@ -43,6 +55,8 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     app.state.config = config
     app.state.pool = pool = await open_pool(config.dsn)
     app.state.read_pool = read_pool = await open_pool(config.dsn, READ_SETTINGS)
+    app.state.masked_pool = masked_pool = await open_pool(config.dsn, READ_SETTINGS, masked=True)
+    app.state.clearance = Clearance(partial(load_restrictions, pool))
     app.state.turns, app.state.exporters = Turns(), []
     app.state.status_reader = status_reader = status.StatusReader(config.kafka)
 
@@ -69,3 +83,4 @@ async def api_service(process: Process) -> AsyncIterator[None]:
         await status_reader.close()
         pool.terminate()
         read_pool.terminate()
+        masked_pool.terminate()

@@ -54,6 +54,19 @@ def test_pipelines_merge_into_one_record_and_only_changes_are_sent(imported, cat
     assert catalog.requests == requests + 1  # the version
 
 
+def test_what_a_restriction_hides_is_withdrawn_and_not_published(imported, lineway):
+    joined = {"sql": {"query": "INSERT INTO b SELECT * FROM a JOIN c USING (pay)"}}
+    lineway.send(event(["a", "c"], ["b"], job="join", job_facets=joined))
+    imported.publish()
+    assert "pay" in imported.edge("a", "b")["sqlQuery"]
+
+    lineway.call("PUT", "/restrictions", {"restrictions": [{"assets": "*.c", "groups": ["hr"]}]})
+    lineway.send(copy("c", "d", "id"))
+
+    assert "0 added, 1 updated, 1 removed" in imported.publish()
+    assert not imported.edge("a", "b").get("sqlQuery")
+
+
 def test_superseded_and_renamed_edges_are_removed(imported, catalog, lineway):
     lineway.send(copy("a", "b", "id"))
     imported.publish()

@@ -96,7 +96,7 @@ class Ledger:
         while rows := await self.fetch(_SQL["next_changes"], last, _BATCH):
             last = rows[-1]["number"]
             query_ids = [unstamp(row["query"], int) if row["query"] else 0 for row in rows]
-            queries = await self.fetch("SELECT id, text FROM query WHERE id = ANY ($1)", query_ids)
+            queries = await self.fetch(_SQL["query_texts"], query_ids)
             texts = {query["id"]: query["text"] for query in queries}
             yield [_change(row, texts.get(query), view) for row, query in zip(rows, query_ids, strict=True)]
 

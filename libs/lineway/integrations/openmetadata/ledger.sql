@@ -26,22 +26,29 @@ WITH pairs AS (
         (array_agg(e.variant ORDER BY e.first_seen DESC, p.id))[1] AS variant,
         bool_or(e.last_seen > supersede_horizon()) AS ahead
     FROM visible_edge e JOIN pipeline p ON p.id = e.pipeline
-    WHERE e.current GROUP BY e.target, e.source
+    -- OpenMetadata knows nothing of Lineway's groups, so it gets only what everyone may see.
+    WHERE e.current AND NOT EXISTS (SELECT FROM restricted_asset WHERE asset = e.source)
+        AND NOT EXISTS (SELECT FROM restricted_asset WHERE asset = e.target)
+        AND NOT EXISTS (SELECT FROM restricted_pipeline WHERE pipeline = e.pipeline)
+    GROUP BY e.target, e.source
 ), wanted AS (
     SELECT md5(ROW(s.kind, s.fqn, t.kind, t.fqn)::text)::uuid AS pair, s.fqn AS source, t.fqn AS target,
         ARRAY[s.kind, t.kind] AS kinds, ARRAY[s.catalog_profile, t.catalog_profile] AS profiles,
         namespaces, names, columns, ahead,
-        coalesce(
+        CASE WHEN NOT EXISTS (SELECT FROM restriction)
+            OR NOT uses_restricted(pairs.variant, ARRAY(SELECT id FROM restriction))
+        THEN coalesce(
             (SELECT query FROM run WHERE run.variant = pairs.variant ORDER BY last_time DESC LIMIT 1),
             (SELECT kept_query FROM variant WHERE id = pairs.variant)
-        ) AS query
+        ) END AS query
     FROM pairs JOIN asset s ON s.id = pairs.source JOIN asset t ON t.id = pairs.target
     -- OpenMetadata's dashboards come from its own connectors, under names that no event gives.
     WHERE t.kind <> 'dashboard' AND s.kind <> 'dashboard'
 ), marked AS MATERIALIZED (
     -- MATERIALIZED computes each hash only once. A query's first eight bytes are the time of its run.
-    SELECT *, md5(ROW($1::text, profiles, namespaces, names, columns, ahead, substr(query, 9))::text)::uuid AS fingerprint
-    FROM wanted
+    -- A change of restrictions may withhold the query's text, so it changes every hash.
+    SELECT *, md5(ROW(context, profiles, namespaces, names, columns, ahead, substr(query, 9))::text)::uuid AS fingerprint
+    FROM wanted, concat($1::text, (SELECT string_agg(id::text, ',' ORDER BY id) FROM restriction)) context
 )
 INSERT INTO change (
     pair, source, target, fingerprint, claim, kinds, in_catalog, pipeline_namespaces, pipeline_names, columns, query
@@ -57,6 +64,10 @@ ORDER BY w.fingerprint IS NOT NULL, w.target, w.source
 WITH batch AS (SELECT * FROM change WHERE number > $1 ORDER BY number LIMIT $2)
 SELECT * FROM batch
 WHERE (fingerprint IS NULL) = (SELECT fingerprint IS NULL FROM batch ORDER BY number LIMIT 1) ORDER BY number
+
+-- name: query_texts
+SELECT id, text FROM query
+WHERE id = ANY ($1) AND (NOT EXISTS (SELECT FROM restriction) OR restrictions_named(words_of(text)) = '{}')
 
 -- name: record_intent
 INSERT INTO publication (pair, source, target, claim) SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::bytea[])

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Request
 
-from lineway.admin import corrections
+from lineway.admin import corrections, visible_corrections
 from lineway.admin.corrections import Correction, CorrectionRequest
-from lineway.api.database import Db, EditorDb
+from lineway.api.database import CheckedEditorDb, Db, snapshot
 from lineway.serving.guard import Editor
 
 router = APIRouter(prefix="/corrections", tags=["corrections"])
@@ -18,16 +18,22 @@ async def list_corrections(db: Db) -> list[Correction]:
 
 
 @router.post("")
-async def make_correction(editor: Editor, db: EditorDb, request: CorrectionRequest) -> Correction:
+async def make_correction(editor: Editor, db: CheckedEditorDb, http: Request, request: CorrectionRequest) -> Correction:
     """Retiring turns edges into past ones for good. Deleting hides all that was reported until now.
 
     Retracting takes back all events of a run, job namespace or token that are stored by now, whatever their dates.
     """
+    if denied := await http.app.state.clearance.denied(editor):
+        async with snapshot(http.app.state.masked_pool, denied) as visible:
+            await visible_corrections.check_request(visible, request)
     return await corrections.make_correction(db, request, editor.name)
 
 
 @router.delete("/{correction_id}")
 async def undo_correction(
-    editor: Editor, db: EditorDb, correction_id: Annotated[int, Path(ge=1, lt=2**63)]
+    editor: Editor, db: CheckedEditorDb, http: Request, correction_id: Annotated[int, Path(ge=1, lt=2**63)]
 ) -> Correction:
+    if denied := await http.app.state.clearance.denied(editor):
+        async with snapshot(http.app.state.masked_pool, denied) as visible:
+            await visible_corrections.check_undo(visible, correction_id)
     return await corrections.undo_correction(db, correction_id, editor.name)

@@ -1,0 +1,165 @@
+"""Keeps restricted assets from a caller, below every query.
+
+On a masked connection, a temporary view stands in for each of Lineway's tables and views, so the same SQL serves every
+caller. A relation that is not listed here cannot be read at all, and a new column is withheld from hidden rows.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from lineway.query.hidden import HIDDEN_JOB, HIDDEN_PIPELINE, HIDDEN_TEXT
+from lineway.query.sql_parts import load_composed
+from lineway.rules.lineage.evidence import encode
+from lineway.rules.lineage.tracing import COLUMNS_UNKNOWN
+from lineway.store.database import Connection
+
+REFUSED_STATE = "LW403"  # Postgres raises this SQLSTATE when a masked connection reads a relation that is not listed.
+_SQL = load_composed(__file__)
+# Values of these types cannot hold a name.
+_PLAIN_TYPE = re.compile(r"smallint|integer|bigint|boolean|date|timestamp.*|tid")
+
+
+@dataclass(frozen=True)
+class Without:
+    """Leaves out the rows for which a condition holds."""
+
+    hidden: str
+
+
+@dataclass(frozen=True)
+class Blanked:
+    """Keeps every row, so that paths and counts stay whole. Where `hidden` holds, all but plain values are null."""
+
+    hidden: str
+    kept: Collection[str] = ()
+    instead: Mapping[str, str] = field(default_factory=dict)  # These values take the place of null.
+    own_rule: Mapping[str, str] = field(default_factory=dict)  # These expressions give a column in every row.
+    once: bool = False  # The condition is worked out once for each row, and not for each column that is read.
+
+
+def _names(value: str) -> str:
+    """Gives the condition that a text or byte string holds the name of a hidden asset."""
+    return f"restrictions_named(words_of({value})) && {_SQL['denied']}"
+
+
+def _unless(condition: str, column: str, stand_in: str = "NULL") -> str:
+    return f"CASE WHEN t.{column} IS NULL THEN NULL WHEN {condition} THEN {stand_in} ELSE t.{column} END"
+
+
+_TEXT, _JOB, _PIPELINE = (f"'{name}'" for name in (HIDDEN_TEXT, HIDDEN_JOB, HIDDEN_PIPELINE))
+# A pipeline's label holds its namespace, so only a hidden pipeline's namespace can hold a hidden name.
+_NAMESPACE = _unless(f"(t.pipeline IS NULL OR {_SQL['of_pipeline']}) AND {_names('t.namespace')}", "namespace", _TEXT)
+# Such an edge has no column lineage, so impact takes every column beyond it as one that may be affected.
+_UNTRACED = {
+    "columns": rf"'\x{encode([]).hex()}'",
+    "coverage": "0::smallint",
+    "untraced": rf"'\x{COLUMNS_UNKNOWN.hex()}'",
+}
+_VARIANT = Blanked(
+    _SQL["variant"],
+    kept=("job_type", "engine"),
+    own_rule={"job_name": _unless(_SQL["job_name"], "job_name", _JOB), "namespace": _NAMESPACE},
+)
+_RUN = Blanked(
+    _SQL["run"],
+    kept=("key", "parent", "triggered_by", "shown_state"),
+    own_rule={
+        "namespace": _NAMESPACE,
+        "run_id": _unless(f"{_SQL['of_pipeline']} AND {_names('t.run_id')}", "run_id", _TEXT),
+        "mentioned_as": _unless(_names("t.mentioned_as"), "mentioned_as", _JOB),
+        "failure": _unless(f"{_SQL['run']} OR {_names('t.failure')}", "failure"),
+        "notes": _unless(f"{_SQL['run']} OR EXISTS (SELECT FROM unnest(t.notes) n WHERE {_names('n')})", "notes"),
+    },
+)
+
+MASKS: dict[str, Without | Blanked] = {
+    "asset": Blanked(
+        _SQL["asset"],
+        instead={"fqn": "'(hidden ' || t.id || ')'", "kind": "'table'", "service": "''", "observed": "false"},
+        own_rule={"tied": _unless(f"{_SQL['asset']} OR {_names('t.tied::text')}", "tied")},
+        once=True,
+    ),
+    "visible_asset": Without(_SQL["asset"]),
+    "asset_by_home": Without(_SQL["asset"]),
+    "address": Without(_SQL["address"]),
+    "binding": Without(_SQL["of_asset"]),
+    "observation": Without(_SQL["observation"]),
+    "catalog_history": Without(_SQL["of_address"]),
+    "refused_symlink": Without(_SQL["location"]),
+    "former_name_today": Without(_SQL["former_name"]),
+    "edge": Blanked(_SQL["edge"], instead=_UNTRACED, once=True),
+    # A read of the past would derive a contested edge again, with its columns.
+    "visible_edge": Blanked(_SQL["edge"], instead=_UNTRACED | {"contested": "false"}, once=True),
+    "asset_use": Blanked(_SQL["of_asset"], kept=("flow",)),
+    "pipeline": Without(_SQL["pipeline"]),
+    "visible_pipeline": Without(_SQL["pipeline"]),
+    "named_pipeline": Blanked(
+        _SQL["pipeline"], instead={"fqn": _PIPELINE, "name": _PIPELINE, "namespace": _TEXT, "label": "''"}, once=True
+    ),
+    "variant": _VARIANT,
+    "visible_variant": _VARIANT,
+    "run": _RUN,
+    "visible_run": _RUN,
+    "query": Without(_names("t.text")),
+    # Impact matches `names` and `words`, and shows neither.
+    "gap": Blanked(
+        f"run_is_restricted(NULL, t.variant, t.pipeline, {_SQL['denied']}) OR {_names('t.detail')}",
+        kept=("kind", "names", "words"),
+        instead={"detail": _TEXT},
+    ),
+    "correction": Blanked(_SQL["correction"], kept=("kind", "made_by"), instead={"description": _TEXT, "reason": "''"}),
+    "settings": Blanked("true", own_rule={"value": _SQL["settings"]}),
+    "catalog_service": Without(_SQL["service"]),
+    "binder_state": Blanked("true"),
+    "publication": Without(_names("concat_ws(' ', t.source, t.target, t.message)")),
+}
+UNMASKED = {
+    # These hold nothing that events said.
+    *("deleted_asset", "loss", "publisher_state", "token", "person"),
+    # Reads reach these only through the ids and times of a masked relation.
+    *("column_name", "content", "unit"),
+    # The masks themselves read these.
+    *("restricted_asset", "restricted_name", "restricted_pipeline"),
+}
+_WITH_ROW_ADDRESS = ("asset", "pipeline")  # Search reads the first pages of these, by `ctid`.
+
+
+async def install_masks(connection: Connection) -> None:
+    """Masks the connection for the rest of its life. Each transaction on it must then begin with `deny`."""
+    relations = await connection.fetch(_SQL["relations"])
+    schema = relations[0]["schema"]
+    statements = [f"SET search_path = pg_temp, {schema}"]
+    for row in relations:
+        if row["name"] not in UNMASKED:
+            types = dict(zip(row["columns"], row["types"], strict=True))
+            statements.append(f"CREATE TEMPORARY VIEW {row['name']} AS {_view(row['name'], types)}")
+    await connection.execute(";".join(statements).replace("@.", f"{schema}."))
+
+
+async def deny(connection: Connection, restrictions: Collection[int]) -> None:
+    """Hides what these restrictions cover until the transaction ends."""
+    await connection.execute(_SQL["deny"], restrictions)
+
+
+def _view(relation: str, types: dict[str, str]) -> str:
+    mask, source = MASKS.get(relation), f"@.{relation} t"
+    if relation in _WITH_ROW_ADDRESS:
+        types = types | {"ctid": "tid"}
+    if mask is None:
+        nulls = ", ".join(f"NULL::{type_name} AS {name}" for name, type_name in types.items())
+        return f"SELECT {nulls} WHERE refuse_restricted_caller()"
+    if isinstance(mask, Without):
+        return f"SELECT {', '.join(f't.{name}' for name in types)} FROM {source} WHERE NOT ({mask.hidden})"
+    if mask.once:
+        source += f", LATERAL (SELECT {mask.hidden} AS hidden OFFSET 0) mask"
+    columns = (f"{_column(mask, name, type_name)} AS {name}" for name, type_name in types.items())
+    return f"SELECT {', '.join(columns)} FROM {source}"
+
+
+def _column(mask: Blanked, name: str, type_name: str) -> str:
+    if name in mask.own_rule:
+        return mask.own_rule[name]
+    if name not in mask.instead and (name in mask.kept or _PLAIN_TYPE.fullmatch(type_name)):
+        return f"t.{name}"
+    return _unless("mask.hidden" if mask.once else mask.hidden, name, mask.instead.get(name, "NULL"))
