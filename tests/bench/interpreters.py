@@ -16,7 +16,8 @@ def python_with(name, pins, *install):
         uv("venv", "--python", conda.environment([PYTHON]) / "bin" / "python", venv)
         uv("pip", "install", "--compile-bytecode", "--python", venv, *install)
 
-    mark = hashlib.sha256(pins.read_bytes() + repr(install).encode()).hexdigest()[:12]
+    options = [each for each in install if each != pins]  # Checkouts with the same pins share a peer's environment.
+    mark = hashlib.sha256(pins.read_bytes() + repr(options).encode()).hexdigest()[:12]
     return cached(f"{name}-{mark}", build) / "bin" / "python"
 
 
