@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.events import WAREHOUSE, at, dataset, event, fqn, lifecycle, schema, symlink, table
+from tests.support.events import WAREHOUSE, at, dataset, event, fqn, lifecycle, schema, symlink, table, with_sql
 from tests.support.running import Lineway, eventually, running
 
 PATTERNS = [fqn("a_*"), "s3://lake/a/*", "erp.shop.public.a_*", "mysql://db:3306.*mine.*"]
@@ -91,3 +91,13 @@ def test_patterns_follow_the_mappings(admin, team):
 def test_only_an_ingest_token_can_be_confined(admin):
     reply = admin.http.post("/api/v1/tokens", json={"name": "a", "scopes": ["admin"], "datasets": ["*"]})
     assert (reply.status_code, "confine only ingest" in reply.text) == (400, True)
+
+
+def test_its_sql_writes_only_the_outputs_that_it_lists(admin, team):
+    sql = """create table public.pay as select junk from public.a_in; alter table public.raw rename to theirs;
+        insert into public.a_out (v) select v from public.a_in"""
+    assert post(team, event(["a_in", "pay"], ["a_out"], job="sql", job_facets=with_sql(sql))).is_success
+    edges = [each for each in admin.export() if each["record"] == "edge" and each["pipeline"].endswith("jobs-sql")]
+    assert {(each["target"], len(each["columns"])) for each in edges if each["columns"]} == {(fqn("a_out"), 1)}
+    assert {each["target"] for each in edges} == {fqn("a_out")}
+    assert "junk" not in str(admin.get("/asset", fqn=fqn("pay")))

@@ -39,8 +39,8 @@ EDGES = {
     "streaming": {('kafka "web.clicks"', 'kafka "web.pages"'): ""},
 }
 DBT_EDGES = {
-    ("postgres shop.public.daily_sales", "postgres shop.marts.monthly_sales"): "day>month total>total",
-    ("postgres shop.marts.monthly_sales", "postgres shop.marts.good_months"): "month>month",
+    ("postgres shop.public.daily_sales", "postgres shop.marts.monthly_sales"): "day>month day~* total>total",
+    ("postgres shop.marts.monthly_sales", "postgres shop.marts.good_months"): "month>month total~*",
 }
 RUNTIMES = sorted(folder.name for folder in CAPTURES.glob("spark-*"))
 
@@ -51,8 +51,6 @@ def reported_edges(runtime, scenario):
     if runtime.startswith("spark-2"):
         renames = {ends: columns for ends, columns in expected.items() if ends[0].endswith("geo.draft")}
         return {} if scenario in ("streaming", "iceberg_merge") else dict.fromkeys(expected, "") | renames
-    if scenario == "iceberg_merge" and runtime.startswith("spark-4"):
-        expected["lake crm.moves", "lake crm.customers"] = "customer_id~*"
     if scenario == "jdbc_postgres":
         _, from_payments, from_refunds = expected
         if runtime.endswith("1.53.0"):

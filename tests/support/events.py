@@ -87,3 +87,13 @@ def event(
         "inputs": datasets(inputs),
         "outputs": datasets(outputs),
     }
+
+
+def with_sql(query, integration="AIRFLOW", job_type="TASK", **more):
+    """Job facets."""
+    return {"jobType": {"integration": integration, "jobType": job_type}, "sql": {"query": query, **more}}
+
+
+def model(name, query, inputs=(), **more):
+    """An event of the dbt model that makes `table(name)`."""
+    return event(inputs, [name], **{"job": name, "job_facets": with_sql(query, "DBT", "MODEL")} | more)

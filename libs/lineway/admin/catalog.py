@@ -1,5 +1,6 @@
 """Changes the catalog of assets that are known to exist. An entry is an observation of a registered address."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime
@@ -7,7 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineway.rules.catalog_entries import CatalogEntry, CatalogService, Part
+from lineway.admin.views import forget_views, view_facts
+from lineway.rules.catalog_entries import CatalogEntry, CatalogService, CatalogTable, Part
 from lineway.rules.lineage.evidence import Profile, decode
 from lineway.rules.lineage.facts import NOTHING, FactSet, Observer, Role, Sighting
 from lineway.rules.lineage.profiles import profile_content
@@ -62,9 +64,12 @@ async def register(
             facts.observe([Sighting(address.id, location_id, profile_id)], Observer(role), now, now)
         if changed:
             await _replace(connection, changed, facts)
+        if views := {key: each.view for key, each in latest.items() if isinstance(each, CatalogTable) and each.view}:
+            await write_facts(connection, (await asyncio.to_thread(view_facts, views, now)).facts(), Work())
         await connection.execute(_SQL["forget_history"], [each.subject for each in listings if each.withdrawn])
         if dated := [(each.subject, each.profile, each.unchanged) for each in listings if not each.withdrawn]:
             await connection.execute(_SQL["date_columns"], *zip(*dated, strict=True), role, now)
+            await connection.execute(_SQL["queue_watched"], [subject for subject, _, _ in dated])
     return now
 
 
@@ -80,6 +85,7 @@ async def unregister(connection: Connection, entries: Sequence[CatalogEntry]) ->
     """Returns how many of the entries were in the catalog. Lineage that events gave them stays."""
     async with _changing_catalog(connection):
         await connection.execute(_SQL["forget_history"], [entry.address.id for entry in entries])
+        await forget_views(connection, [entry.address for entry in entries])
         return await _replace(connection, [entry.address for entry in entries], FactSet())
 
 

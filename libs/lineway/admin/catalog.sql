@@ -33,3 +33,8 @@ INSERT INTO catalog_service AS old SELECT * FROM unnest($1::catalog_service[])
 ON CONFLICT (name) DO UPDATE SET namespaces = ARRAY(
     SELECT unnest(excluded.namespaces) UNION SELECT unnest(old.namespaces) WHERE $2 ORDER BY 1
 )
+
+-- name: queue_watched
+-- Columns that are only dated anew can outrank what a job has written meanwhile, and SQL may have been read with that.
+INSERT INTO work (accepted_at, kind, ids, bulk)
+SELECT now(), 'schema', array_agg(address), false FROM schema_watch WHERE address = ANY ($1) HAVING count(*) > 0

@@ -18,6 +18,7 @@ ROUND_SECONDS = 3600.0
 _CHUNKS_AT_A_TIME = 200
 _RUNS_AT_A_TIME = 5000  # The binder waits while these runs are deleted.
 _QUERIES_AT_A_TIME = 200_000
+_ANALYSES_AT_A_TIME = 20_000
 _PAUSE_SECONDS = 0.05
 _SQL = load_queries(__file__)
 _log = structlog.get_logger()
@@ -57,6 +58,7 @@ async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: ti
             unused = await scanning.fetchval(_SQL["unused_queries"], runs_before, _QUERIES_AT_A_TIME)
             return int(await deleting.fetchval(_SQL["delete_queries"], runs_before, unused))
 
+        await _delete_all("analyses", lambda: scanning.fetchval(_SQL["delete_analyses"], _ANALYSES_AT_A_TIME))
         if events_before:
             await _delete_all(
                 "events", lambda: deleting.fetchval(_SQL["delete_events"], events_before, _CHUNKS_AT_A_TIME)

@@ -30,3 +30,17 @@ WITH deleted AS (
     RETURNING id
 )
 SELECT count(*) FROM deleted
+
+-- name: delete_analyses
+-- A variant that comes and goes with each run of its job finds its analysis again if that is kept for a day. A reading
+-- that takes one up while it is deleted is made again.
+WITH deleted AS (
+    DELETE FROM sql_analysis WHERE id = ANY (ARRAY(
+        SELECT id FROM sql_analysis a
+        WHERE made < now() - interval '1 day' AND NOT EXISTS (SELECT FROM sql_reading WHERE findings = a.id)
+            AND NOT EXISTS (SELECT FROM sql_reading WHERE tables_named = a.id)
+        LIMIT $1
+    ))
+    RETURNING id
+)
+SELECT count(*) FROM deleted

@@ -15,6 +15,8 @@ from lineway.binder.failures import split_or_give_up
 from lineway.binder.naming import Naming
 from lineway.binder.pieces import OutdatedError, Piece, give_back, take_lease
 from lineway.binder.ruling import AppliedRules
+from lineway.binder.sql.analyser import AnalyserUnavailableError
+from lineway.binder.sql.lane import read_sql
 from lineway.store.database import Connection
 from lineway.store.work import Kind
 
@@ -41,14 +43,18 @@ class Binder:
         """Does one piece of naming and one of deriving. Returns false if there was neither."""
         return any([await self.run_piece(naming, bulk) for naming in (True, False)])
 
+    async def read_sql(self) -> bool:
+        """Does one piece of the SQL lane's new work, and one of its bulk work. Returns false if there was neither."""
+        return any([await self.run_piece(False, bulk, sql=True) for bulk in (False, True)])
+
     async def drain(self) -> None:
         """Works until nothing is left that this binder can take."""
-        while any([await self.take_turn(bulk) for bulk in (False, True)]):
+        while any([await self.take_turn(bulk) for bulk in (False, True)]) or await self.read_sql():
             pass
 
-    async def run_piece(self, naming: bool, bulk: bool) -> bool:
-        connection, stage = self._connection, "naming" if naming else "deriving"
-        if (lease := await take_lease(connection, naming, bulk)) is None:
+    async def run_piece(self, naming: bool, bulk: bool, sql: bool = False) -> bool:
+        connection, stage = self._connection, "sql" if sql else "naming" if naming else "deriving"
+        if (lease := await take_lease(connection, naming, bulk, sql)) is None:
             return False
         run = partial(self._in_transaction, bulk, lease.token)
         if lease.abandoned:
@@ -58,7 +64,9 @@ class Binder:
             await run(lease.abandoned, partial(split_or_give_up, error=cause, abandoned=True))
         try:
             if lease.ids:
-                await run(lease.ids, self._naming.bind if naming else partial(derive, rules=self._rules))
+                await run(
+                    lease.ids, read_sql if sql else self._naming.bind if naming else partial(derive, rules=self._rules)
+                )
                 _PIECES.labels(stage, "done").inc()
         except (OutdatedError, asyncpg.TransactionRollbackError, asyncpg.LockNotAvailableError):
             _PIECES.labels(stage, "given back").inc()
@@ -66,7 +74,7 @@ class Binder:
         except Exception as error:
             if connection.is_closed():  # The work may be why, so the try stays counted.
                 raise
-            if isinstance(error, asyncpg.PostgresError) and _sqlstate(error).startswith(_NOT_THE_WORKS_FAULT):
+            if isinstance(error, AnalyserUnavailableError) or _sqlstate(error).startswith(_NOT_THE_WORKS_FAULT):
                 await give_back(connection, lease.token, lease.ids)
                 raise
             _PIECES.labels(stage, "failed").inc()
@@ -94,5 +102,5 @@ class Binder:
             deadline.cancel()
 
 
-def _sqlstate(error: asyncpg.PostgresError) -> str:
+def _sqlstate(error: Exception) -> str:
     return getattr(error, "sqlstate", None) or ""

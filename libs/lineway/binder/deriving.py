@@ -3,6 +3,7 @@
 from lineway.binder.changes import Changes
 from lineway.binder.pieces import Piece
 from lineway.binder.ruling import AppliedRules
+from lineway.binder.sql.queue import follow_variants
 from lineway.binder.units import derive_units
 from lineway.binder.variants import refresh_variants
 from lineway.store.database import load_queries
@@ -24,3 +25,4 @@ async def derive(piece: Piece, rules: AppliedRules) -> None:
                 changes.note(Unit(target, row.pipeline), since)
     await refresh_variants(piece, changes, rules)
     await derive_units(piece, changes)
+    await follow_variants(piece)

@@ -45,7 +45,7 @@ async def split_or_give_up(piece: Piece, error: Exception, abandoned: bool = Fal
 async def _give_up(connection: Connection, row: WorkRow, error: Exception) -> None:
     """The evidence stays stored, and retrying the dead letter queues its variant again."""
     (subject,), variant = row.ids, None
-    if row.kind in (Kind.VARIANT, Kind.FLOW, Kind.RULED):
+    if row.kind in (Kind.VARIANT, Kind.FLOW, Kind.RULED, Kind.SQL):
         variant = subject
     elif row.kind == Kind.UNIT:
         variant = await connection.fetchval(_SQL["forget_unit"], subject, row.pipeline)

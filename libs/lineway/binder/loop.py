@@ -1,4 +1,4 @@
-"""Runs the binder in the background of a process, with one lane for new events and one for bulk work."""
+"""Runs the binder in the background of a process, with one lane for new events, one for bulk work and one for SQL."""
 
 import asyncio
 import time
@@ -8,12 +8,15 @@ from functools import partial
 from lineway.base.tasks import Worker
 from lineway.binder.assets import queue_due_symlinks
 from lineway.binder.binder import Binder
+from lineway.binder.sql.analyser import analyser
+from lineway.binder.sql.queue import queue_outdated_readings
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.frozen_sessions import end_frozen_sessions_forever
-from lineway.store.work import CHANNEL
+from lineway.store.work import CHANNEL, SQL_LANE
 
 # Each statement of a piece costs as much as several events do, so short pieces are spaced out while work gathers.
 _SPACING_SECONDS = {False: 0.07, True: 0.02}
+_SQL_SPACING_SECONDS = 0.02
 _POLL_SECONDS = 1.0  # No notification comes when a lease expires.
 _CLOCK_SECONDS = 10
 
@@ -22,6 +25,7 @@ def binder_workers(dsn: str) -> list[Worker]:
     return [
         Worker("binder", partial(_bind_forever, dsn, False), DATABASE_ERRORS),
         Worker("bulk binder", partial(_bind_forever, dsn, True), DATABASE_ERRORS, patience=None),
+        Worker("sql", partial(_read_sql_forever, dsn), DATABASE_ERRORS, patience=None),
         Worker("watchdog", partial(end_frozen_sessions_forever, dsn), DATABASE_ERRORS),
     ]
 
@@ -41,6 +45,25 @@ async def _bind_forever(dsn: str, bulk: bool, worker: Worker) -> None:
             worker.beat()
             if worked or woken.is_set():
                 await asyncio.sleep(_SPACING_SECONDS[bulk] - (time.monotonic() - began) / 2)
+                continue
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), _POLL_SECONDS)
+
+
+async def _read_sql_forever(dsn: str, worker: Worker) -> None:
+    woken = asyncio.Event()
+    async with connect_worker(dsn) as connection:
+        await connection.add_listener(CHANNEL, lambda *notice: woken.set() if notice[-1] == SQL_LANE else None)
+        await queue_outdated_readings(connection)
+        await asyncio.to_thread(analyser.start)
+        binder = Binder(connection)
+        while not worker.stopping:
+            woken.clear()
+            began = time.monotonic()
+            worked = await binder.read_sql()
+            worker.beat()
+            if worked:
+                await asyncio.sleep(_SQL_SPACING_SECONDS - (time.monotonic() - began))
                 continue
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), _POLL_SECONDS)

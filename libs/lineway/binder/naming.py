@@ -7,6 +7,7 @@ from lineway.binder.neighbourhood import MAX_CHAINED_TABLES, TangledError, TooMa
 from lineway.binder.pieces import Piece, WorkRow
 from lineway.binder.placing import keys_of_runs, place_runs
 from lineway.binder.ruling import ALL_VARIANTS, runs_to_move
+from lineway.binder.sql.queue import queue_schema_changes
 from lineway.rules.naming.identities import Namer
 from lineway.rules.naming.pipeline_rules import PipelineRules
 from lineway.rules.naming.settings import NamingRules
@@ -133,6 +134,7 @@ async def _refuse_symlinks(piece: Piece, row: WorkRow, tangle: TangledError) -> 
 async def _queue_consequences(piece: Piece, rebound: Rebound) -> None:
     piece.renamed = bool(rebound.changed_assets)
     piece.later(Kind.ASSET, rebound.changed_assets)
+    await queue_schema_changes(piece, rebound.looked_at)
     if rebound.moved:
         moved = list(rebound.moved)
         piece.later(

@@ -10,13 +10,14 @@ from typing import NamedTuple, TypeVar
 from lineway.base.times import EARLIEST
 from lineway.store.database import Connection, load_queries
 from lineway.store.rows import insert, reader
-from lineway.store.work import Kind
+from lineway.store.work import SQL_LANE, Kind
 
 T = TypeVar("T")
 # A lease need only last until the piece's transaction has begun, which then holds the rows for as long as it lives.
 LEASE = timedelta(seconds=5)
 _SQL = load_queries(__file__)
 _IDS_A_PIECE = 2000
+_SQL_IDS_A_PIECE = 128
 _SIGN_OF_LIFE_SECONDS = 2
 _LEASING_SECONDS = 10  # Taking a lease waits for no row, so a longer silence means that the link is dead.
 # A piece that a crash undoes is done again, with the rows that it took, so it need not wait for the disk. One that
@@ -61,12 +62,12 @@ class OutdatedError(Exception):
 _read_row = reader(WorkRow)
 
 
-async def take_lease(connection: Connection, naming: bool, bulk: bool) -> Lease | None:
+async def take_lease(connection: Connection, naming: bool, bulk: bool, sql: bool = False) -> Lease | None:
     """Counts a try for each row before any work starts, so that work which kills its binder is noticed."""
     token = secrets.randbits(63)
     # Taking the smallest bulk row every other time keeps small work moving among many large rows.
-    query, choice = ("take_bulk", token % 2 == 0) if bulk else ("take_fresh", _IDS_A_PIECE)
-    rows = await connection.fetch(_SQL[query], naming, token, LEASE, choice, timeout=_LEASING_SECONDS)
+    query, choice = ("take_bulk", token % 2 == 0) if bulk else ("take_fresh", _SQL_IDS_A_PIECE if sql else _IDS_A_PIECE)
+    rows = await connection.fetch(_SQL[query], naming, token, LEASE, choice, sql, timeout=_LEASING_SECONDS)
     abandoned = [row["id"] for row in rows if row["abandoned"]]
     return Lease(token, [row["id"] for row in rows if not row["abandoned"]], abandoned) if rows else None
 
@@ -128,8 +129,9 @@ class Piece:
 
     async def compute(self, function: Callable[[], T], /) -> T:
         """Bulk work computes in a thread, so that the process goes on serving and the session shows signs of life."""
-        if not self.bulk:
-            return function()
+        return await self.in_thread(function) if self.bulk else function()
+
+    async def in_thread(self, function: Callable[[], T], /) -> T:
         computing = asyncio.ensure_future(asyncio.to_thread(function))
         while not (await asyncio.wait([computing], timeout=_SIGN_OF_LIFE_SECONDS))[0]:
             await self.connection.execute("SELECT")
@@ -143,8 +145,12 @@ class Piece:
             self._revisions = revisions
             if not all([await still_true() for still_true in self._checks]):
                 raise OutdatedError
-        lanes = {row.bulk for row in self._new_rows} | {row.bulk for row in self._kept_rows}
-        notices = "".join(f"NOTIFY lineway_work, '{str(bulk).lower()}';" for bulk in lanes)
+        lanes = {_lane(row) for rows in (self._new_rows, self._kept_rows) for row in rows}
+        notices = "".join(f"NOTIFY lineway_work, '{lane}';" for lane in lanes)
         # Every piece ends by locking one row, so the commit goes in the same message: no binder can stall between them.
         checked = self._revisions if self._checks else "NULL"
         await connection.execute(f"{notices} SELECT finish_piece({checked}, {self.renamed}); COMMIT")
+
+
+def _lane(row: WorkRow | _NewRow) -> str:
+    return SQL_LANE if row.kind in (Kind.SQL, Kind.SCHEMA) else str(row.bulk).lower()

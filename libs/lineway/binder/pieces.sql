@@ -3,11 +3,13 @@
 -- Naming is serial, so a binder leaves it alone while another holds a lease on some.
 WITH oldest AS (
     SELECT id, size, lease FROM work w
-    WHERE NOT bulk AND naming = $1 AND not_before <= now() AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
+    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now()
+        AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
     ORDER BY id LIMIT 200 FOR UPDATE SKIP LOCKED
 ), smallest AS (
     SELECT id, size, lease FROM work w
-    WHERE NOT bulk AND naming = $1 AND not_before <= now() AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
+    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now()
+        AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
     ORDER BY size, id LIMIT 50 FOR UPDATE SKIP LOCKED
 ), chosen AS (
     SELECT id, lease FROM (SELECT *, sum(size) OVER (ORDER BY id) - size AS before FROM oldest) o WHERE before < $4 / 2
@@ -26,7 +28,8 @@ RETURNING id, id IN (SELECT id FROM chosen WHERE lease IS NOT NULL) AS abandoned
 -- waits for one bulk piece, however many binders there are.
 WITH chosen AS (
     SELECT id, lease FROM work w
-    WHERE bulk AND naming = $1 AND not_before <= now() AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
+    WHERE bulk AND naming = $1 AND sql = $5 AND not_before <= now()
+        AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
     ORDER BY CASE WHEN $4 THEN size END, not_before, id LIMIT 1 FOR UPDATE SKIP LOCKED
 )
 UPDATE work SET lease = $2, not_before = now() + $3, tries = tries + (lease IS NULL)::int

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lineway.binder.admission import Candidate
 from lineway.binder.changes import Changes
 from lineway.binder.pieces import Piece
+from lineway.binder.sql.queue import KnownSql
 from lineway.rules.lineage.citations import Bound
 from lineway.rules.lineage.columns import spellings
 from lineway.rules.lineage.evidence import ColumnLink, Profile, Report, encode
@@ -60,6 +61,7 @@ class Reported:
     reports: dict[int, list[Report]]  # The keys are variants.
     column_maps: dict[int, list[ColumnLink]]
     bound: dict[int, Bound]
+    sql: KnownSql
     _unbound: set[int]
 
     @classmethod
@@ -68,7 +70,9 @@ class Reported:
         connection = piece.connection
         distinct = [known[report] for report in set[int]().union(*variants.values())]
         column_maps = await load_contents(connection, column_maps_of(distinct), list[ColumnLink])
-        addresses = _addresses(distinct, column_maps)
+        reports = {variant: [known[report] for report in own] for variant, own in variants.items()}
+        sql = await KnownSql.load(piece, reports)
+        addresses = _addresses(distinct, column_maps).union(*map(sql.addresses, sql.by_variant))
         bound = await _load_bound(connection, addresses)
 
         async def still_bound_so() -> bool:
@@ -76,14 +80,16 @@ class Reported:
 
         if bound:
             piece.rely_on(still_bound_so)
-        reports = {variant: [known[report] for report in own] for variant, own in variants.items()}
-        return cls(reports, column_maps, bound, addresses - bound.keys())
+        return cls(reports, column_maps, bound, sql, addresses - bound.keys())
 
     def unbound(self) -> dict[int, set[int]]:
         """Returns, for each variant that has any, the addresses that have no asset yet."""
         if not self._unbound:
             return {}
-        waiting = {variant: _addresses(own, self.column_maps) & self._unbound for variant, own in self.reports.items()}
+        waiting = {
+            variant: _addresses(own, self.column_maps).union(self.sql.addresses(variant)) & self._unbound
+            for variant, own in self.reports.items()
+        }
         return {variant: addresses for variant, addresses in waiting.items() if addresses}
 
 
@@ -107,6 +113,7 @@ async def store_uses(
         await connection.execute(_SQL["share"], *zip(*sorted(rows.shared.items()), strict=True))
     await insert(connection, "asset_use", rows.uses)
     await insert(connection, "gap", rows.gaps)
+    await reported.sql.queue_waiting(piece, by_id.keys())
     flows = {(use.variant, use.asset): use.flow for use in rows.uses if use.flow}
     for key in flows.keys() | old_flows.keys():
         (variant, since), target = by_id[key[0]], key[1]
@@ -119,7 +126,8 @@ def _rows(reported: Reported, variants: Sequence[Candidate], manual: Collection[
     for variant in variants:
         if (pipeline := variant.pipeline) is None:
             continue
-        run = run_lineage(reported.reports[variant.id], reported.column_maps, reported.bound, variant.id in manual)
+        sql = reported.sql.by_variant.get(variant.id)
+        run = run_lineage(reported.reports[variant.id], reported.column_maps, reported.bound, variant.id in manual, sql)
         for asset in run.reads.keys() | run.writes.keys():
             flow, columns = run.writes.get(asset), run.reads.get(asset)
             count = len(run.shared[flow.shared]) if flow and flow.shared else 0

@@ -118,7 +118,7 @@ UNMASKED = {
     # These hold nothing that events said.
     *("deleted_asset", "loss", "publisher_state", "token", "person"),
     # Reads reach these only through the ids and times of a masked relation.
-    *("column_name", "content", "unit"),
+    *("column_name", "content", "sql_table", "unit"),
     # The masks themselves read these.
     *("restricted_asset", "restricted_name", "restricted_pipeline"),
 }

@@ -63,9 +63,15 @@ class CatalogEntry(Model):
         return Profile(columns or None, self.description, self.owners)
 
 
+class ViewDefinition(Model):
+    sql: str = Field(min_length=1, description="The view's query, or its whole CREATE VIEW statement.")
+    dialect: Text | None = None
+
+
 class CatalogTable(CatalogEntry):
     fqn: TableName
     location: Location | None = None
+    view: ViewDefinition | None = Field(None, description="Lineway reads it for the view's lineage.")
 
     @property
     def address(self) -> Address:

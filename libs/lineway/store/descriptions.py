@@ -8,14 +8,37 @@ from asyncpg import Record
 from lineway.rules.lineage.descriptions import Description
 from lineway.rules.lineage.evidence import Profile, decode
 from lineway.rules.lineage.facts import Role
+from lineway.rules.lineage.schemas import is_complete
+from lineway.rules.reading.timelines import Result, merged_results, result_of
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
 
 
 async def load_descriptions(connection: Connection, assets: Collection[int]) -> dict[int, list[Description]]:
-    """An asset that nothing describes has an empty list."""
+    """An asset that nothing describes has an empty list.
+
+    The result columns of SQL have no types, so they are added only where nobody has stated a complete schema.
+    """
+    found = await load_stated_descriptions(connection, assets)
+    lacking = [asset for asset in assets if not any(map(is_complete, found.get(asset, ())))]
+    for asset, results in (await load_results(connection, lacking)).items():
+        found[asset] += merged_results(results)
+    return found
+
+
+async def load_stated_descriptions(connection: Connection, assets: Collection[int]) -> dict[int, list[Description]]:
     return _by_subject(await connection.fetch(_SQL["of_assets"], assets))
+
+
+async def load_results(connection: Connection, assets: Collection[int]) -> dict[int, list[Result]]:
+    """Gives the result columns of the SQL that makes each asset."""
+    found = defaultdict(list)
+    for row in await connection.fetch(_SQL["results"], assets) if assets else ():
+        times = row["first_seen"], row["last_seen"]
+        result = result_of(row["variant"], row["job"], times, row["profile"], decode(row["body"], Profile))
+        found[row["asset"]].append(result)
+    return found
 
 
 async def load_job_descriptions(connection: Connection, jobs: Collection[int]) -> dict[int, list[Description]]:

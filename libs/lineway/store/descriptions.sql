@@ -29,3 +29,11 @@ FROM said
 -- name: of_jobs
 SELECT subject, role, job, profile, first_seen, last_seen, (SELECT body FROM content WHERE id = profile)
 FROM observation WHERE subject = ANY ($1)
+
+-- name: results
+SELECT b.asset, t.variant, v.job, v.first_seen, v.last_seen, t.result AS profile, c.body
+FROM binding b,
+    LATERAL (SELECT variant, result FROM sql_table WHERE address = b.address AND makes OFFSET 0) t,
+    LATERAL (SELECT job, first_seen, last_seen FROM variant WHERE id = t.variant OFFSET 0) v,
+    LATERAL (SELECT body FROM content WHERE id = t.result OFFSET 0) c
+WHERE b.asset = ANY ($1)

@@ -49,6 +49,19 @@ WITH needed_again AS (
     UNION
     SELECT subject, location FROM observations new
     WHERE location <> 0 AND (ahead OR inserted AND EXISTS (SELECT FROM postponed_symlink WHERE location = new.location OFFSET 0))
+), schema_changes AS (
+    -- SQL may have been read with a schema that this outdates, or have sought a table that is now listed.
+    INSERT INTO work (accepted_at, kind, ids, bulk)
+    SELECT coalesce($9, now()), 'schema', array_agg(subject), false FROM (
+        SELECT subject FROM observations WHERE inserted
+        UNION
+        SELECT subject FROM unnest($6::observation_fact[]) new
+        WHERE profile <> 0 AND (SELECT EXISTS (SELECT FROM schema_watch)) AND (
+            SELECT profile = ANY (profiles) OR first_seen <= settled_at FROM schema_watch WHERE address = subject
+        )
+    ) described
+    WHERE EXISTS (SELECT FROM sql_reading) HAVING count(*) > 0
+    RETURNING pg_notify('lineway_work', 'sql')
 ), runs AS (
     INSERT INTO run AS old (
         key, namespace, run_id, reports, listed_at, first_time, tokens, last_time, job, parent, pipeline_claim, state,
@@ -123,7 +136,7 @@ WITH needed_again AS (
         SELECT id, min(first_time) AS since FROM (
             SELECT variant AS id, first_time FROM runs WHERE variant IS NOT NULL
             UNION ALL SELECT previous_variant, first_time FROM runs WHERE previous_variant <> variant
-        ) touched GROUP BY id
+        ) touched WHERE first_time IS NOT NULL GROUP BY id
     ) earliest
 ), chunks AS (
     INSERT INTO chunk (id, events, first_time, last_time, runs, body)

@@ -7,13 +7,14 @@ from enum import StrEnum
 
 from lineway.store.database import Connection, load_queries
 
-CHANNEL = "lineway_work"  # A notification's payload says whether the new work is bulk work.
+CHANNEL = "lineway_work"  # A notification's payload says whether the new work is bulk work, or is `SQL_LANE`.
+SQL_LANE = "sql"
 _SQL = load_queries(__file__)
 _LOCK_BITS = 32767
 
 
 class Kind(StrEnum):
-    """Says what the ids in a row of the queue are. The first seven kinds are naming, and the others are deriving."""
+    """Says what the ids in a row of the queue are. The first seven kinds are naming, and the last two read SQL."""
 
     ADDRESS = "address"  # These addresses are to be bound.
     LOCATION = "location"  # A symlink named these again, which matters only if several tables compete for one.
@@ -27,6 +28,8 @@ class Kind(StrEnum):
     FLOW = "flow"  # The flows of these variants may have changed, although their runs have not.
     CORRECTED = "corrected"  # A correction of these jobs, pipelines, addresses or assets was made, moved or undone.
     UNIT = "unit"  # The edges of one pipeline into these targets are to be derived.
+    SQL = "sql"  # The SQL of these variants is to be read.
+    SCHEMA = "schema"  # What is known of these addresses may have changed since some SQL was read with it.
 
 
 @dataclass

@@ -12,6 +12,7 @@ from lineway.rules.lineage.datasets import ONLY_READ_FACET, ParsedDataset
 from lineway.rules.lineage.evidence import Report, decode
 from lineway.rules.lineage.reports import RunContext, parse_dataset_event, parse_report
 from lineway.rules.lineage.resolve import read_run_facets
+from lineway.rules.lineage.sql_evidence import CONFINED_FACET
 from lineway.rules.naming.addresses import Address
 from lineway.rules.naming.identities import Namer
 from lineway.rules.naming.patterns import FqnPatterns
@@ -24,14 +25,16 @@ _decode_array = msgspec.json.Decoder(list[Raw]).decode
 
 
 def confine(event: Event, caller: Caller, rules: NamingRules) -> Event:
-    """Raises ForbiddenError, or returns the event to store, in which inputs that it may not describe are marked."""
+    """Raises ForbiddenError, or returns the event to store, in which what it may not describe is marked."""
     if caller.namespaces is not None:
         _require_namespaces(event.envelope, caller.namespaces)
     if caller.datasets is None:
         return event
     with resolving:
         foreign_inputs = _check_datasets(event.envelope, caller.datasets, Namer(rules))
-    return _mark_inputs(event, foreign_inputs) if foreign_inputs else event
+    event = _mark_inputs(event, foreign_inputs) if foreign_inputs else event
+    job = event.envelope.job
+    return _mark_job(event) if job and "sql" in by_name(job.facets) else event
 
 
 def _require_namespaces(envelope: Envelope, namespaces: frozenset[str]) -> None:
@@ -88,3 +91,11 @@ def _mark_inputs(event: Event, indexes: list[int]) -> Event:
         facets = by_name(dataset.get("facets", Raw(b"null")))
         inputs[index] = dataset | {"facets": {**facets, ONLY_READ_FACET: {}}}
     return parse_event(msgspec.json.encode(document | {"inputs": inputs}), event.token)
+
+
+def _mark_job(event: Event) -> Event:
+    """SQL is read much later, and may name any table. The mark keeps it to the outputs that were checked here."""
+    document = _decode_object(event.body)
+    job = _decode_object(document["job"])
+    marked = job | {"facets": {**by_name(job["facets"]), CONFINED_FACET: {}}}
+    return parse_event(msgspec.json.encode(document | {"job": marked}), event.token)

@@ -1,4 +1,5 @@
 import uuid
+from unittest.mock import ANY
 from urllib.parse import urlsplit
 
 import pymysql
@@ -6,7 +7,7 @@ import pytest
 
 from lineway.base.errors import LinewayError
 from lineway.integrations.catalog.crawler import Database
-from lineway.integrations.catalog.tables import Column, Table
+from lineway.integrations.catalog.tables import Column, Table, View
 from lineway.local.ports import free_port
 from tests.producers.employee_job import HrDatabase
 from tests.support.servers import fetch
@@ -32,7 +33,8 @@ def shop(database_url):
 def test_postgres_tables_and_views(shop):
     database = shop.path[1:]
     columns = [Column("id", "BIGINT"), Column("total", "NUMERIC(10, 2)", "With tax"), Column("spot")]
-    view = Table(f"wh.{database}.public.ids", [Column("id", "BIGINT")])
+    definition = View(ANY, "postgresql")
+    view = Table(f"wh.{database}.public.ids", [Column("id", "BIGINT")], view=definition)
     orders = Table(f'wh.{database}."Sales.EU".Orders', columns, description="Placed orders")
     assert crawl(shop.geturl()) == [orders, view]
     assert crawl(shop.geturl(), ["public"]) == [view]
@@ -82,4 +84,5 @@ def test_mysql_databases_are_schemas(tmp_path):
             Table("wh.default.shop.codes", columns),
             Table("wh.default.shop.orders", columns, description="Placed orders"),
         ]
+        assert "`shop`.`orders`" in crawl(f"{url}/shop")[0].view.sql
         assert {table.fqn.split(".")[2] for table in crawl(url)} == {"hr", "shop"}

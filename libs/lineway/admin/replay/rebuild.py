@@ -117,4 +117,4 @@ async def _delete(connection: Connection, keys: set[bytes]) -> tuple[set[int], l
     """Returns the variants of the deleted runs, and what their child runs had said about them."""
     rows = [dict(row) for row in await connection.fetch(_SQL["delete"], keys)]
     variants = {row.pop("variant") for row in rows} - {None}
-    return variants, [RunFact(**row, reports=[], first_time=None) for row in rows if row["mentioned_as"] is not None]
+    return variants, [RunFact(**row, first_time=None) for row in rows if row["mentioned_as"] is not None]

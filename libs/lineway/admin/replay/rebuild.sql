@@ -19,9 +19,11 @@ SELECT ARRAY(
 SELECT key, first_arrived, last_arrived FROM run WHERE key = ANY ($1) ORDER BY key FOR UPDATE
 
 -- name: delete
--- Returns the parts of each row that came from child runs, whose claims on a parent are negative.
+-- Returns the parts of each row that came from child runs, whose claims on a parent are negative. A report
+-- that a run shares with a child is one of dbt's statements.
 DELETE FROM run r WHERE key = ANY ($1)
 RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as, children_pipeline,
+ARRAY(SELECT unnest(r.reports) INTERSECT SELECT unnest(reports) FROM run WHERE parent = r.key ORDER BY 1) AS reports,
 ARRAY(SELECT DISTINCT unnest(tokens) FROM run WHERE parent = r.key ORDER BY 1) AS tokens, coalesce(
     (SELECT max(pipeline_claim) | (1::bigint << 63) FROM run WHERE parent = r.key),
     CASE WHEN pipeline_claim >> 60 <= 0 THEN pipeline_claim END

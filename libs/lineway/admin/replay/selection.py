@@ -78,4 +78,4 @@ class Selection(Model):
 def _pipeline_of(event: Event) -> int | None:
     """Returns the pipeline that the event itself names."""
     runs = merge(resolve_events([event], (), archived=True)[0]).runs
-    return next((run.pipeline_claim & _PIPELINE_BITS for run in runs if run.reports and run.pipeline_claim), None)
+    return next((run.pipeline_claim & _PIPELINE_BITS for run in runs if run.first_time and run.pipeline_claim), None)

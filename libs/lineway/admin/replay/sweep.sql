@@ -41,9 +41,10 @@ WHERE (subject, location, role, version, namespace, job, token, profile, ahead) 
 ORDER BY subject, location, role, version, namespace, job, token, profile, ahead LIMIT $2
 
 -- name: doubtful_declarations
+-- A view's definition comes from no event. It differs from a declaration in that it has a state.
 SELECT ARRAY(
     SELECT key FROM run r
-    WHERE run_id IS NULL AND NOT EXISTS (SELECT FROM rebuild_declaration WHERE key = r.key)
+    WHERE run_id IS NULL AND state IS NULL AND NOT EXISTS (SELECT FROM rebuild_declaration WHERE key = r.key)
         AND NOT EXISTS (SELECT FROM correction WHERE kind = 'add-edge' AND subject = r.variant)
 )
 

@@ -56,7 +56,7 @@ async def find_run(connection: Connection, namespace: str, run_id: str) -> Subje
     if run is None:
         raise NotFoundError(f"No event of the run {run_id!r} in the namespace {namespace!r} is stored")
     reports = await load_contents(connection, run["reports"], Report)
-    jobs = sorted({job_id(each.namespace, each.job_name) for each in reports.values()})
+    jobs = sorted({job_id(each.namespace, each.job_name) for each in reports.values() if each.namespace})
     return Subject(run=key, jobs=jobs, first_time=run["first_time"], last_time=run["last_time"])
 
 

@@ -1,5 +1,5 @@
 -- name: run
-SELECT reports, first_time, last_time FROM run WHERE key = $1 AND reports <> '{}'
+SELECT reports, first_time, last_time FROM run WHERE key = $1 AND first_time IS NOT NULL
 
 -- name: namespace
 SELECT EXISTS (SELECT FROM variant WHERE namespace = $1) OR EXISTS (SELECT FROM run WHERE namespace = $1)

@@ -44,7 +44,7 @@ WITH said AS MATERIALIZED (
         FROM run WHERE parent = given.key
     ) children
 ), unmentioned AS (
-    DELETE FROM run r USING said WHERE r.key = said.key AND r.reports = '{}' AND NOT said.remain
+    DELETE FROM run r USING said WHERE r.key = said.key AND r.first_time IS NULL AND NOT said.remain
 ), queued AS (
     INSERT INTO work (accepted_at, kind, ids, bulk)
     SELECT now(), 'run', array_agg(run_number(key)), true FROM said WHERE remain HAVING count(*) > 0
@@ -56,7 +56,7 @@ UPDATE run r SET
     children_pipeline = CASE WHEN said.remain THEN -1 END,
     child_failed = said.failed,
     mentioned_as = CASE WHEN said.remain THEN r.mentioned_as END
-FROM said WHERE r.key = said.key AND r.mentioned_as IS NOT NULL AND (r.reports <> '{}' OR said.remain)
+FROM said WHERE r.key = said.key AND r.mentioned_as IS NOT NULL AND (r.first_time IS NOT NULL OR said.remain)
 
 -- name: variants
 SELECT id, coalesce(pipeline, job) AS lock,

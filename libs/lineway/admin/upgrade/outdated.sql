@@ -31,9 +31,10 @@ WITH old AS MATERIALIZED (
 SELECT * FROM dropped UNION SELECT * FROM cut_short
 
 -- name: drop_declarations
--- Redoing an event renews the arrival of its row, or makes another row. Manual edges come from no event and stay.
+-- Redoing an event renews the arrival of its row, or makes another row. Manual edges and views, which have a
+-- state, come from no event and stay.
 DELETE FROM run r
-WHERE ctid >= $1 AND ctid < $2 AND run_id IS NULL AND last_arrived < $5
+WHERE ctid >= $1 AND ctid < $2 AND run_id IS NULL AND state IS NULL AND last_arrived < $5
     AND NOT EXISTS (SELECT FROM correction WHERE kind = 'add-edge' AND subject = r.variant OFFSET 0)
     AND (first_time BETWEEN $3 AND $4 OR EXISTS (
         SELECT FROM variant v, LATERAL (SELECT * FROM run WHERE variant = v.id AND first_time = r.first_time OFFSET 0) new

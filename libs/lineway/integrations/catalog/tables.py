@@ -16,11 +16,17 @@ class Column(Struct, omit_defaults=True, gc=False):
     description: str | None = None
 
 
+class View(Struct):
+    sql: str
+    dialect: str
+
+
 class Table(Struct, omit_defaults=True):
     fqn: str
     columns: list[Column] = []
     location: str | None = None
     description: str | None = None
+    view: View | None = None
 
 
 class PackedTables:

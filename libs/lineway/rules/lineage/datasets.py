@@ -192,7 +192,7 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
         read_assertions(facets),
         mentions.declaration(address.id, lineage, schema) if lineage and declared else None,
         only_read,
-        not dbt.is_test_table(facets) and not is_discarded_build(address.name, lifecycle),
+        not dbt.is_no_table(facets) and not is_discarded_build(address.name, lifecycle),
         [Consumer(table, each.subject) for each in dashboards],
         dashboards,
         str(version.dataset_version) if version and version.dataset_version not in (None, "") else None,

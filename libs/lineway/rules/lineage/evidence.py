@@ -14,6 +14,7 @@ from msgspec import Struct
 from lineway.rules.naming.pipelines import PipelineCandidate
 from lineway.rules.producers.operations import Operation
 from lineway.rules.producers.recognition import Producer
+from lineway.rules.sql.dialects import Dialect
 
 T = TypeVar("T")
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
@@ -71,6 +72,14 @@ class Consumer(NamedTuple):
     dashboard: int
 
 
+class JobSql(NamedTuple):
+    text: int  # This is the content that holds the normalised SQL.
+    dialect: Dialect
+    schemas: tuple[tuple[int, int], ...] = ()  # Each item is an input's table with the profile that this event gave it.
+    step: int = 0  # If dbt sent it as one of a node's statements, this is its place among them.
+    confined: bool = False  # The sender may write only the datasets that the event lists.
+
+
 class Report(Value, frozen=True):
     """Holds what one event says of its job and datasets. It has no run id or time, so later runs share it."""
 
@@ -91,6 +100,7 @@ class Report(Value, frozen=True):
     unnamed_sources: tuple[str, ...] = ()  # The job read datasets in these namespaces, and did not name them.
     # This is set if the producer failed to extract some lineage. It lists the names in the job's statements.
     extraction_error: tuple[str, ...] | None = None
+    sql: JobSql | None = None
 
 
 class Column(Value, frozen=True):

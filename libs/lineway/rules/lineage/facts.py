@@ -90,7 +90,7 @@ _ObservationKey = tuple[int, int, int, int, int, int, int, int, bool]
 
 
 class RunFact(Struct, array_like=True, gc=False):
-    """A run that only its children have mentioned has no reports. A job or dataset event has no run id."""
+    """A run that only its children have mentioned has no `first_time`. A job or dataset event has no run id."""
 
     key: bytes
     namespace: str

@@ -9,6 +9,8 @@ from lineway.rules.lineage.citations import Bound
 from lineway.rules.lineage.columns import encode_columns
 from lineway.rules.lineage.evidence import ColumnLink, Report, Value, encode
 from lineway.rules.lineage.gaps import Gap, GapKind
+from lineway.rules.lineage.parsed import amend, without_overridden
+from lineway.rules.lineage.readings import RunSql
 from lineway.rules.lineage.reported import reported_account
 from lineway.rules.lineage.tracing import COLUMNS_UNKNOWN, Basis, Tracing
 from lineway.rules.naming.ids import content_id
@@ -82,10 +84,13 @@ def run_lineage(
     column_maps: Mapping[int, list[ColumnLink]],
     bound: Mapping[int, Bound],
     manual: bool = False,
+    sql: RunSql | None = None,
 ) -> RunLineage:
     """`manual` says that a person stated this lineage. Further evidence amends the account before it becomes flows."""
     _check_size(reports, column_maps)
-    account = reported_account(reports, column_maps, bound, manual)
+    account = reported_account(without_overridden(reports, sql, bound) if sql else reports, column_maps, bound, manual)
+    if sql:
+        amend(account, reports, sql, bound)
     return _flows(account)
 
 

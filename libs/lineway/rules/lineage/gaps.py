@@ -10,6 +10,8 @@ class GapKind(StrEnum):
     NO_SOURCE = "no source"  # The run wrote `asset` from nothing that it named.
     EXTRACTION_ERROR = "extraction error"  # Its producer failed to extract some of its lineage.
     UNNAMED_SOURCE = "unnamed source"  # It read something in the namespace `detail`.
+    WAITING_SQL = "waiting sql"  # Its SQL has not been read yet.
+    UNREAD_SQL = "unread sql"  # Some of its SQL could not be followed, for the reason in `detail`.
 
 
 class Gap(NamedTuple):

@@ -14,10 +14,7 @@ from lineway.rules.lineage.temporary import Sources, pass_through
 from lineway.rules.lineage.tracing import Basis, Coverage
 from lineway.rules.producers import debezium
 from lineway.rules.producers.operations import Operation
-from lineway.rules.producers.recognition import Producer
-
-# These get column lineage by parsing SQL with no schemas. It lacks stars, and guesses which table has a column.
-_PARSING = frozenset({Producer.DBT, Producer.AIRFLOW})
+from lineway.rules.producers.recognition import PARSING, Producer
 
 
 @dataclass(slots=True)
@@ -148,7 +145,7 @@ class _Reader:
         changes, producers, operations = written.lifecycles, self._producers, self._operations
         if "DROP" in changes:
             return Target(closed=True)
-        guessed = not declared and not _PARSING.isdisjoint(producers)
+        guessed = not declared and not PARSING.isdisjoint(producers)
         whole = not (guessed or self.errors or Operation.CHANGE in operations)
         basis = Basis.DECLARED if declared else Basis.PARSED if guessed else Basis.REPORTED
         sources = {source: _source(basis, links, whole) for source, links in written.links.items()}

@@ -23,6 +23,7 @@ from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.lineage.profiles import profile_content, read_profile
 from lineway.rules.lineage.run_notes import DatasetVersion, Note, Notes
+from lineway.rules.lineage.sql_evidence import job_sql, step_report
 from lineway.rules.lineage.temporary import with_drafts_marked
 from lineway.rules.naming.ids import content_id, job_id, namespace_id, storable
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank, RunRef
@@ -30,6 +31,7 @@ from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import Dataset, Envelope, InvalidEventError, Job
 from lineway.rules.openlineage.facets import Facets, by_name, read
 from lineway.rules.producers import flink
+from lineway.rules.producers.dbt import STATEMENT_JOB
 from lineway.rules.producers.operations import Operation
 from lineway.rules.producers.recognition import Producer, recognise
 
@@ -70,6 +72,7 @@ class ParsedReport:
     attempt_job: int  # Under one parent, the runs with this job are one attempt.
     streaming: bool = False
     batch: bool = False  # A later run of this job under the same parent is no retry.
+    step: int | None = None  # See `sql_evidence.step_report`.
 
 
 def parse_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
@@ -173,6 +176,7 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
     job_name, pipeline = name_job(
         JobClues(own, job_type, producer, context.parent, context.root, context.stable_names, target, any(inputs))
     )
+    given, normal = job_sql(query, facets, mentions, inputs, outputs) if query and sql else (None, "")
     report = Report(
         own.namespace,
         job_name,
@@ -188,9 +192,12 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         operation,
         tuple(sorted({(each.as_input.table, each.columns_read) for each in inputs if each and each.columns_read})),
         unnamed_sources(envelope.inputs or ()),
-        None if context.extraction_error is None else tuple(sorted({*context.extraction_error, *names_in(sql)})),
+        None if context.extraction_error is None else tuple(sorted({*context.extraction_error, *names_in(normal)})),
+        None if dbt and job_type == STATEMENT_JOB else given,
     )
     parsed = wrap_report(report, mentions, inputs, outputs, query)
+    if given and dbt and job_type == STATEMENT_JOB:
+        parsed.step = step_report(given, normal, job.name, mentions)
     parsed.streaming = (declared.processing_type or "").upper() in ("STREAMING", "SERVICE")
     parsed.batch = parsed.streaming or (spark and job_type != "APPLICATION")
     if spark and job_name != own.job_name:  # Only some of a run's events name its notebook, but all name its session.

@@ -186,6 +186,8 @@ class FactBuilder:
                 # A Spark application's own events name neither its pipeline nor a failed action, so its actions do.
                 run.parent, mention.child_failed = mention.key, span.state == _FAIL or None
                 mention.pipeline_claim, mention.children_pipeline = as_childs_claim(claim), parsed.pipeline
+                if parsed.step:
+                    run.reports, mention.reports = sorted((parsed.report, parsed.step)), [parsed.step]
             self._facts.add_run(mention)
         self._facts.add_run(run)
 

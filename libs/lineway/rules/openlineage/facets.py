@@ -99,6 +99,7 @@ class JobType(Facet):
 
 class Sql(Facet):
     query: str | None = None
+    dialect: Any = None  # One of another type must not cost the query.
 
 
 class Documentation(Facet):

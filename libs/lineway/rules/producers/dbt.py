@@ -1,11 +1,14 @@
 """Holds the habits of openlineage-dbt, whose source is in `openlineage/common/provider/dbt/`."""
 
+import re
 from typing import NamedTuple
 
 from lineway.rules.openlineage.events import Name
 from lineway.rules.openlineage.facets import Facet, Facets, Shape, Tag, read
 
+STATEMENT_JOB = "SQL"  # With structured logs, each statement of a node is a child run with this job type.
 _TAG_SOURCES = ("DBT", "DBT_META")
+_STEP = re.compile(r"\.sql\.(\d{1,9})\Z")
 
 
 class _Config(Shape):
@@ -53,9 +56,12 @@ def materialization(dataset_facets: Facets) -> str | None:
     return model.config.materialized if model and model.config else None
 
 
-def is_test_table(dataset_facets: Facets) -> bool:
-    """structured_logs.py gives every test the table of its failures as an output, whether or not dbt stores one."""
-    return materialization(dataset_facets) == "test"
+def is_no_table(dataset_facets: Facets) -> bool:
+    """structured_logs.py gives every test the table of its failures as an output, whether or not dbt stores one.
+
+    An ephemeral model is a CTE in the SQL of each model that uses it, which is where its sources are read from.
+    """
+    return materialization(dataset_facets) in ("test", "ephemeral")
 
 
 def source_file(job_facets: Facets) -> str | None:
@@ -81,3 +87,14 @@ def exposures(dataset_facets: Facets) -> list[Exposure]:
 def is_node_tag(tag: Tag) -> bool:
     """`_build_tags_run_facet` in processor.py puts a model's `tags` and `meta` on each of its runs."""
     return tag.source in _TAG_SOURCES
+
+
+def step_number(job_name: str, statement: str) -> int | None:
+    """Gives the place of a normalised statement among its node's, from 1, or None if it is of no use.
+
+    structured_logs.py names the job `NODE.sql.N`. dbt logs only the start of a seed's INSERT, followed by three dots.
+    """
+    match = _STEP.search(job_name)
+    if not match or statement.upper() in ("", "BEGIN", "COMMIT") or statement.endswith("..."):
+        return None
+    return int(match[1]) + 1

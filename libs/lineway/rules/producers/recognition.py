@@ -18,6 +18,10 @@ class Producer(StrEnum):
     TRINO = "trino"
 
 
+# These get column lineage by parsing SQL with no schemas. It lacks stars, and guesses which table has a column.
+PARSING = frozenset({Producer.DBT, Producer.AIRFLOW})
+ENGINES = frozenset({Producer.FLINK, Producer.HIVE, Producer.SPARK, Producer.TRINO})  # These report from their plans.
+
 _BY_NAME = {producer.value: producer for producer in Producer if producer}
 # Only the part of a URL that names the integration counts, since `dbt` may also be a host or a branch.
 _URL = re.compile(

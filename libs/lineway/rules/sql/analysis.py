@@ -1,7 +1,6 @@
 """The lineage of a SQL script. Nothing here does I/O, and no text makes it raise."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from lineway.rules.sql import findings
 from lineway.rules.sql.definitions import named_as_known
@@ -11,9 +10,6 @@ from lineway.rules.sql.parsing import parse_script
 from lineway.rules.sql.results import Analysis, Name, Problem, Read, Schema, Schemas, TablesNamed, Write
 from lineway.rules.sql.statements import Run, run_script
 from lineway.rules.sql.values import Value
-
-# Raise the first number with any change that can give another result for the same script and schemas.
-ANALYSER_VERSION = f"1+sqlglot-{version('sqlglot')}"
 
 
 class Script:
@@ -46,6 +42,7 @@ class Script:
             maybe_temporary=tuple(sorted(unsure)),
             problems=tuple(run.problems),
             schemas_wanted=tuple(sorted(tables.asked)),
+            makes=tuple(sorted(name for name, each, mode in held if each.declared or mode == "rename")),
         )
 
     def analyse(self, schemas: Schemas, target: Name | None = None) -> Analysis:

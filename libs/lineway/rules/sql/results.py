@@ -1,9 +1,13 @@
 """What the analysis of a script is given, and what it finds. All of it can be stored with msgspec."""
 
 from collections.abc import Callable
+from importlib.metadata import version
 from typing import Literal
 
 from msgspec import Struct
+
+# Raise the first number with any change that can give another result for the same script and schemas.
+ANALYSER_VERSION = f"1+sqlglot-{version('sqlglot')}"
 
 Mode = Literal["replace", "append", "update", "rename", "drop"]
 Kind = Literal["table", "view", "materialized view"]
@@ -119,3 +123,4 @@ class TablesNamed(Struct, frozen=True, omit_defaults=True):
     maybe_temporary: tuple[Name, ...] = ()  # Spark's one-part names, which are tables only if they are known as such.
     problems: tuple[Problem, ...] = ()
     schemas_wanted: tuple[Name, ...] = ()  # The analysis asks for no other schema, save that of its target.
+    makes: tuple[Name, ...] = ()  # The script gives these tables their columns, by creating or renaming them.

@@ -1,0 +1,97 @@
+"""Has SQL analysed in a child process, since sqlglot's compiled parser can crash, and would hold the GIL."""
+
+import atexit
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from multiprocessing import Pipe
+
+import structlog
+from prometheus_client import Counter
+
+from lineway.rules.lineage.evidence import encode
+from lineway.rules.lineage.names_in_text import names_in
+from lineway.rules.reading.questions import Question
+
+CPU_SECONDS = 20.0  # The analyser's own limits end any script well before this.
+_SILENCE_SECONDS = 45
+_TRIES = 2  # Something else may have killed the process, such as a machine that was short of memory.
+_log = structlog.get_logger()
+_ANSWERS = Counter("lineway_sql_analyses", "Scripts that the SQL analyser was given.", ["outcome"])
+
+
+class Analyser:
+    """Every method blocks, so call it in a thread. The process starts on first use, and again after it has died."""
+
+    def __init__(self, cpu_seconds: float = CPU_SECONDS) -> None:
+        self._cpu_seconds, self._lock = cpu_seconds, threading.Lock()
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        with self._lock:
+            self._start()
+
+    def answer(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> dict[int, bytes]:
+        """Returns answers by key. It starts on no question after `seconds`, except on the first."""
+        answers = {}
+        with self._lock:
+            deadline = time.monotonic() + seconds
+            for question in questions:
+                answers[question.key] = self._answer(question, [texts[each] for each in question.texts])
+                if time.monotonic() > deadline:
+                    break
+        return answers
+
+    def stop(self) -> int | None:
+        """Returns the exit code."""
+        process, self.process = self.process, None
+        if process is None:
+            return None
+        process.kill()
+        return process.wait()
+
+    def _answer(self, question: Question, texts: list[str]) -> bytes:
+        for _ in range(_TRIES):
+            self._start()
+            if answer := self._exchange(encode((question, texts))):
+                _ANSWERS.labels("analysed" if question.schemas is not None else "parsed").inc()
+                return answer
+            _log.warning("the SQL analyser ended", exit_code=(code := self.stop()))
+            if too_slow := code == -signal.SIGPROF:
+                break
+        _ANSWERS.labels("failed").inc()
+        cause = f"takes over {self._cpu_seconds:g} s" if too_slow else "crashed the analyser or used up its memory"
+        return question.failed(f"Reading the script {cause}.", tuple(names_in("\n".join(texts))))
+
+    def _exchange(self, request: bytes | None) -> bytes | None:
+        """Returns None if the process has died or stays silent."""
+        try:
+            if request:
+                self._connection.send_bytes(request)
+            return self._connection.recv_bytes() if self._connection.poll(_SILENCE_SECONDS) else None
+        except (EOFError, OSError):
+            return None
+
+    def _start(self) -> None:
+        if self.process and self.process.poll() is None:
+            return
+        self._connection, theirs = Pipe()
+        with theirs:
+            # -P keeps a `sqlglot.py` in the working folder from being imported.
+            command = [sys.executable, "-P", "-m", "lineway.binder.sql.child", str(theirs.fileno())]
+            self.process = subprocess.Popen(
+                [*command, str(self._cpu_seconds)], stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()]
+            )
+        if self._exchange(None) is None:
+            raise AnalyserUnavailableError(f"The SQL analyser did not start (exit code {self.stop()})")
+
+
+class AnalyserUnavailableError(OSError):
+    """No script is at fault, so the work waits."""
+
+
+analyser = Analyser()  # One serves the whole process.
+atexit.register(analyser.stop)

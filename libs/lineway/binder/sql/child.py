@@ -1,0 +1,52 @@
+"""The analyser's process. It answers one question after another, and ends when its parent closes the connection."""
+
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from multiprocessing.connection import Connection
+
+from lineway.rules.lineage.evidence import decode, encode
+from lineway.rules.lineage.names_in_text import names_in
+from lineway.rules.lineage.readings import Findings
+from lineway.rules.reading.questions import Question
+from lineway.rules.sql.analysis import Script
+from lineway.rules.sql.dialects import Dialect
+
+_MEMORY_BYTES = 1 << 30
+_SMALL_SCRIPT = 10_000  # A tree takes some 200 bytes for each character, so only small ones are kept in numbers.
+_small_script, _large_script = lru_cache(maxsize=160)(Script), lru_cache(maxsize=2)(Script)
+
+
+def answer(question: Question, texts: tuple[str, ...]) -> bytes:
+    script = _parsed(texts, question.dialect)
+    if question.schemas is None:
+        return encode(script.tables_named())
+    analysis = script.analyse(dict(question.schemas).get, question.target)
+    return encode(Findings(analysis, tuple(names_in("\n".join(texts))) if analysis.problems else ()))
+
+
+def _parsed(texts: tuple[str, ...], dialect: Dialect) -> Script:
+    """A script's second question follows soon after its first, so it is parsed once for both."""
+    return (_small_script if sum(map(len, texts)) < _SMALL_SCRIPT else _large_script)(texts, dialect)
+
+
+def _serve(connection: Connection, cpu_seconds: float) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group.
+    os.nice(5)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError, OSError):  # macOS refuses this limit, and a lower one may be in force already.
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+    Script("INSERT INTO a SELECT b FROM c", "postgres").analyse(lambda _: None)  # This loads what is loaded lazily.
+    connection.send_bytes(b"")
+    while True:
+        question, texts = decode(connection.recv_bytes(), tuple[Question, tuple[str, ...]])
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # Nothing handles the signal, so it ends the process.
+        connection.send_bytes(answer(question, texts))
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, ConnectionError):
+        _serve(Connection(int(sys.argv[1])), float(sys.argv[2]))
