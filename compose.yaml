@@ -20,6 +20,15 @@ x-environment: &environment
   LINEWAY_RETAIN_RUNS_DAYS: ${LINEWAY_RETAIN_RUNS_DAYS:-}
   LINEWAY_TOKEN_EVENTS_PER_SECOND: ${LINEWAY_TOKEN_EVENTS_PER_SECOND:-}
 
+# docs/sign-in.md explains these. Gateways need the roles too, to check personal tokens.
+x-sign-in: &sign-in
+  LINEWAY_OIDC_ISSUER: ${LINEWAY_OIDC_ISSUER:-}
+  LINEWAY_OIDC_VIEWER_GROUPS: ${LINEWAY_OIDC_VIEWER_GROUPS:-}
+  LINEWAY_OIDC_EDITOR_GROUPS: ${LINEWAY_OIDC_EDITOR_GROUPS:-}
+  LINEWAY_OIDC_ADMIN_GROUPS: ${LINEWAY_OIDC_ADMIN_GROUPS:-}
+  LINEWAY_OIDC_INGEST_AUDIENCE: ${LINEWAY_OIDC_INGEST_AUDIENCE:-}
+  LINEWAY_OIDC_INGEST_SUBJECTS: ${LINEWAY_OIDC_INGEST_SUBJECTS:-}
+
 x-lineway: &lineway
   # No `image`: each service gets a local one from the same cached layers, and no registry is asked for it.
   build:
@@ -107,7 +116,7 @@ services:
     <<: *server
     command: [gateway]
     environment:
-      <<: *environment
+      <<: [*environment, *sign-in]
       LINEWAY_OUTSIDE_JWKS_URL: ${LINEWAY_OUTSIDE_JWKS_URL:-}
       LINEWAY_OUTSIDE_SUBJECTS: ${LINEWAY_OUTSIDE_SUBJECTS:-}
       LINEWAY_OUTSIDE_ISSUER: ${LINEWAY_OUTSIDE_ISSUER:-}
@@ -123,6 +132,14 @@ services:
   api:
     <<: *server
     command: [api]
+    environment:
+      <<: [*environment, *sign-in]
+      LINEWAY_PUBLIC_URL: ${LINEWAY_PUBLIC_URL:-}
+      LINEWAY_OIDC_CLIENT_ID: ${LINEWAY_OIDC_CLIENT_ID:-}
+      LINEWAY_OIDC_CLIENT_SECRET: ${LINEWAY_OIDC_CLIENT_SECRET:-}
+      LINEWAY_OIDC_SCOPES: ${LINEWAY_OIDC_SCOPES:-}
+      LINEWAY_OIDC_GROUPS_CLAIM: ${LINEWAY_OIDC_GROUPS_CLAIM:-}
+      LINEWAY_OIDC_SESSION_HOURS: ${LINEWAY_OIDC_SESSION_HOURS:-}
 
   publish:
     <<: *server

@@ -1,6 +1,7 @@
 import { defineConfig } from "vite";
 
 export default defineConfig({
+  base: "./", // A proxy may serve the UI under any path prefix.
   logLevel: "warn",
   build: {
     outDir: "../lineway/api/ui",

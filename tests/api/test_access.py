@@ -10,6 +10,7 @@ from tests.support.running import running
 
 SOURCE = Path(__file__).parents[2] / "services" / "lineway"
 PUBLIC = {"/healthz", "/readyz", "/metrics"}
+SIGN_IN = re.compile(r"/api/v1/(sign-in(/ways|/device|/device/token)?|callback|sign-out)")
 ANY_TOKEN = {"/api/v1/tokens/self"}
 INGEST = re.compile(r"/api/v1(/openlineage)?/lineage(/batch)?")
 # Under /api/v1, what a `read` token may GET. Raw events, dead letters, tokens and the audit trail are not among them.
@@ -19,10 +20,11 @@ READABLE = re.compile(
     r"|changes(/schemas|/stopped)?|publishing|losses|lineage/\{entity_type\}/.*"
 )
 ALLOWED = {
-    "public": {"nobody", "forged", "revoked", "ingest", "read", "admin"},
-    "any": {"ingest", "read", "admin"},
+    "public": {"nobody", "forged", "revoked", "ingest", "read", "edit", "admin"},
+    "any": {"ingest", "read", "edit", "admin"},
     "ingest": {"ingest", "admin"},
-    "read": {"read", "admin"},
+    "read": {"read", "edit", "admin"},
+    "edit": {"edit", "admin"},
     "admin": {"admin"},
 }
 
@@ -30,8 +32,12 @@ ALLOWED = {
 def audience(method, path):
     if method == "post" and INGEST.fullmatch(path):
         return "ingest"
+    if SIGN_IN.fullmatch(path):
+        return "public"
+    if path.startswith(("/api/v1/session", "/api/v1/personal-tokens")):
+        return "read"
     if method != "get":
-        return "admin"
+        return "edit" if path.startswith("/api/v1/corrections") else "admin"
     if path in PUBLIC | ANY_TOKEN:
         return "public" if path in PUBLIC else "any"
     return "read" if READABLE.fullmatch(path.removeprefix("/api/v1/")) else "admin"
@@ -46,17 +52,18 @@ def server(new_database):
 def test_every_route_admits_exactly_those_it_is_for(server):
     revoked = server.call("POST", "/tokens", {"name": "old", "scopes": ["admin"]})
     server.call("DELETE", f"/tokens/{revoked['id']}")
-    tokens = {scope: server.new_token(scope) for scope in ("ingest", "read", "admin")}
+    tokens = {scope: server.new_token(scope) for scope in ("ingest", "read", "edit", "admin")}
     forged = ".".join([*tokens["admin"].split(".")[:2], tokens["read"].split(".")[2]])
     tokens |= {"nobody": None, "forged": forged, "revoked": revoked["token"]}
     paths, wrong = server.http.get("/openapi.json").json()["paths"], {}
-    with httpx.Client(base_url=server.url, timeout=120) as http:
+    with httpx.Client(base_url=server.url, timeout=120, headers={"X-Requested-With": "test"}) as http:
         for path, operations in paths.items():
             for method, operation in operations.items():
                 meant = audience(method, path)
                 assert ("security" in operation) == (meant != "public"), path
                 for caller, token in tokens.items():
                     headers = {"Authorization": f"Bearer {token}"} if token else {}
+                    http.cookies.clear()
                     code = http.request(method, re.sub(r"\{.*?\}", "1", path), headers=headers).status_code
                     refusal = None if caller in ALLOWED[meant] else 403 if caller in ALLOWED["any"] else 401
                     if (code if code in (401, 403) else None) != refusal:

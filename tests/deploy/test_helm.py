@@ -24,6 +24,10 @@ EVERYTHING = {
     "ingress.tlsSecret": "certificate",
     "openmetadata.url": "https://catalog.example.com",
     "openmetadata.secret": "bot",
+    "oidc.issuer": "https://sso.example.com",
+    "oidc.clientId": "lineway",
+    "oidc.secret": "client",
+    "oidc.adminGroups[0]": r"cn=ops\,dc=example",
     "extraEnv[0].name": "LINEWAY_LOG_LEVEL",
     "extraEnv[0].value": "warning",
 }
@@ -109,6 +113,19 @@ def test_a_pods_environment_is_what_lineway_reads(render, monkeypatch):
     sources = writer["volumes"][-1]["projected"]["sources"]
     mounted = [folder / item["path"] for source in sources for item in source["secret"]["items"]]
     assert [kafka.ssl_ca_file, kafka.ssl_cert_file, kafka.ssl_key_file] == mounted
+
+
+def test_gateways_and_apis_know_the_roles_and_only_apis_the_clients_secret(render, monkeypatch):
+    deployments = render(EVERYTHING)["Deployment"]
+    for variable in pod(deployments["api"])["containers"][0]["env"]:
+        monkeypatch.setenv(variable["name"], variable.get("value", "from a secret"))
+
+    config = Config()
+
+    assert (config.public_url, config.oidc.issuer) == ("https://lineage.example.com", "https://sso.example.com")
+    assert (config.oidc.admin_groups, config.oidc.viewer_groups) == (["cn=ops,dc=example"], [])
+    for variable, holders in [("ADMIN_GROUPS", {"gateway", "api"}), ("CLIENT_SECRET", {"api"})]:
+        assert {name for name, each in deployments.items() if f"LINEWAY_OIDC_{variable}" in str(each)} == holders
 
 
 def test_only_the_publisher_holds_the_openmetadata_token(render):

@@ -59,7 +59,7 @@ def test_two_pipelines_with_one_fqn_are_both_reachable(lineway, page, visit):
 def test_a_revoked_token_brings_back_the_sign_in_form(lineway, page, visit):
     issued = lineway.call("POST", "/tokens", {"name": "reader", "scopes": ["read"]})
     visit(lineway, "/health", token=issued["token"])
-    expect(section(page, "Dead letters")).to_contain_text("need an admin's token")
+    expect(section(page, "Dead letters")).to_contain_text("only admins")
     lineway.call("DELETE", f"/tokens/{issued['id']}")
     expect(heading(page)).to_have_text("Sign in to Lineway")
 

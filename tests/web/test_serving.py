@@ -35,8 +35,8 @@ def test_what_the_page_loads_is_served_packed_and_cached(anonymous):
     files = re.findall(r'(?:src|href)="([^"]+)"', anonymous.get("/").text)
     assert {name.rpartition(".")[2] for name in files} == {"js", "css", "svg"}
     for name in files:
-        reply = anonymous.get(name)
-        assert name.startswith("/assets/") and "immutable" in reply.headers["cache-control"]
+        reply = anonymous.get(name.removeprefix("."))
+        assert name.startswith("./assets/") and "immutable" in reply.headers["cache-control"]
         assert name.endswith(".svg") or reply.headers["content-encoding"] == "gzip"
 
 

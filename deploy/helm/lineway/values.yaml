@@ -47,6 +47,26 @@ ingress:
     # The gateway takes 32 MiB; this controller's own limit is 1 MiB.
     nginx.ingress.kubernetes.io/proxy-body-size: 33m
 
+# Where browsers reach Lineway, with any path prefix. Default: the ingress's host.
+publicUrl: ""
+
+# Naming an OpenID Connect issuer turns single sign-on on; docs/sign-in.md explains each value.
+oidc:
+  issuer: ""
+  clientId: ""
+  # A Secret whose `clientSecret` key holds the client's secret. Only the API gets it.
+  secret: ""
+  scopes: ""
+  groupsClaim: groups
+  # A person in none of these groups may do nothing.
+  viewerGroups: []
+  editorGroups: []
+  adminGroups: []
+  sessionHours: 12
+  # The provider's client-credentials tokens may send events if they have this audience and one of these subjects.
+  ingestAudience: ""
+  ingestSubjects: []
+
 # Scales resolvers and writers on consumer lag, from their `replicas` up to `kafka.partitions`. Needs KEDA.
 autoscaling:
   enabled: false

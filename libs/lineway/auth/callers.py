@@ -40,5 +40,7 @@ class Caller:
             return
         if self.person is None:
             raise ForbiddenError(f"This needs a token with the scope `{scope}`")
+        if not self.scopes and not self.token:
+            raise ForbiddenError(f"{self.name} is in no group that has a role in Lineway; ask an admin")
         of_token = f", and a token with the scope `{scope}`" if self.token else ""
         raise ForbiddenError(f"This needs the role {_ROLE_NEEDED[scope]}{of_token}")

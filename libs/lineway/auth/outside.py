@@ -1,4 +1,4 @@
-"""Verifies the ingest tokens of an outside issuer, such as OpenMetadata's bot tokens.
+"""Verifies the ingest tokens of an outside issuer: OpenMetadata's bots, or the clients of a sign-in provider.
 
 Its keys are held in memory and in Postgres and refreshed in the background, so its outage stops no producer.
 """
@@ -6,7 +6,6 @@ Its keys are held in memory and in Postgres and refreshed in the background, so 
 import asyncio
 import time
 from contextlib import aclosing, suppress
-from ipaddress import ip_address
 from math import inf
 from typing import Any
 
@@ -18,9 +17,8 @@ from cachetools import LRUCache
 
 from lineway.auth.callers import Caller
 from lineway.auth.refreshing import Refreshes
-from lineway.auth.tokens import ISSUER
-from lineway.base.config import Config
-from lineway.base.errors import LinewayError, UnauthorizedError, UnavailableError
+from lineway.auth.trust import Trust, is_safe_from_tampering
+from lineway.base.errors import UnauthorizedError, UnavailableError
 from lineway.base.tasks import Worker
 from lineway.rules.naming.ids import token_number
 from lineway.store.database import DATABASE_ERRORS, connect
@@ -43,33 +41,21 @@ class _KeySet(msgspec.Struct):
     keys: list[dict[str, Any]]
 
 
-def _is_on_this_machine(url: str) -> bool:
-    with suppress(ValueError, httpx2.InvalidURL):
-        host = httpx2.URL(url).host
-        return host == "localhost" or ip_address(host).is_loopback
-    return False
+class _Discovery(msgspec.Struct):
+    issuer: str
+    jwks_uri: str
 
 
 class OutsideIssuer:
-    def __init__(self, config: Config, url: str) -> None:
-        self._dsn, self._url, self._issuer = config.dsn, url, config.outside_issuer
-        self._subjects = [name for each in config.outside_subjects.split(",") if (name := each.strip())]
-        if not (url.startswith("https://") or (url.startswith("http://") and _is_on_this_machine(url))):
-            raise LinewayError(
-                "LINEWAY_OUTSIDE_JWKS_URL must be like https://catalog.example.com/api/v1/system/config/jwks. "
-                "Plain http is only for localhost, since whoever can alter the keys on their way can send events."
-            )
-        if not self._subjects:
-            raise LinewayError("Set LINEWAY_OUTSIDE_SUBJECTS to the bots that may send events, with commas between")
-        if self._issuer == ISSUER:
-            raise LinewayError(f"LINEWAY_OUTSIDE_ISSUER cannot be {ISSUER!r}, which marks Lineway's own tokens")
+    def __init__(self, dsn: str, trust: Trust) -> None:
+        self._dsn, self._trust, self._url, self._issuer = dsn, trust, trust.url, trust.issuer
         self._keys: list[jwt.PyJWK] = []
         self._document = self._stored = b""
         self._verified: LRUCache[str, tuple[Caller, float]] = LRUCache(4096)
         self._revoked: LRUCache[str, bool] = LRUCache(4096)
         self._refreshes = Refreshes()
         # A proxy from the environment would carry plain http off this machine.
-        self._http = httpx2.AsyncClient(timeout=_FETCH_SECONDS, trust_env=url.startswith("https://"))
+        self._http = httpx2.AsyncClient(timeout=_FETCH_SECONDS, trust_env=trust.url.startswith("https://"))
         self._outage: str | None = None
 
     async def __call__(self, token: str) -> Caller:
@@ -82,10 +68,11 @@ class OutsideIssuer:
 
     async def _verify(self, token: str) -> tuple[Caller, float]:
         claims = jwt.decode(token, options={"verify_signature": False})
-        if claims.get("iss") != self._issuer:
-            raise UnauthorizedError("The token was issued neither by this Lineway nor by the issuer that it trusts")
-        if claims.get("sub") not in self._subjects:
-            raise UnauthorizedError("The token's subject is not in LINEWAY_OUTSIDE_SUBJECTS")
+        if claims.get("sub") not in self._trust.subjects:
+            raise UnauthorizedError(f"The token's subject is not in {self._trust.subjects_setting}")
+        if audience := self._trust.audience:
+            checks: Any = {"verify_signature": False, "verify_aud": True, "require": ["exp"]}
+            jwt.decode(token, options=checks, audience=audience)
         expires_at = inf if claims.get("exp") is None else claims["exp"]
         if not isinstance(expires_at, int | float):
             raise UnauthorizedError("The token's `exp` is not a number")
@@ -139,16 +126,26 @@ class OutsideIssuer:
     async def _fetch(self) -> None:
         try:
             async with asyncio.timeout(_FETCH_SECONDS):
-                reply = await self._http.get(self._url)
-            if not reply.is_success:
-                raise ValueError(f"it answered {reply.status_code}")
-            self._use(reply.content)
+                document = await self._get(await self._discover() if self._trust.audience else self._url)
+            self._use(document)
             self._outage = None
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, ValueError, msgspec.DecodeError) as error:
             outage = f"{type(error).__name__}: {error}"
             if outage != self._outage:
                 _log.warning("cannot read the outside issuer's keys", error=outage, known_keys=len(self._keys))
             self._outage = outage
+
+    async def _discover(self) -> str:
+        found = msgspec.json.decode(await self._get(self._url), type=_Discovery)
+        if found.issuer != self._issuer or not is_safe_from_tampering(found.jwks_uri):
+            raise ValueError("its discovery document names another issuer, or keys that are not behind https")
+        return found.jwks_uri
+
+    async def _get(self, url: str) -> bytes:
+        reply = await self._http.get(url)
+        if not reply.is_success:
+            raise ValueError(f"it answered {reply.status_code}")
+        return reply.content
 
     def _use(self, document: bytes) -> None:
         if document == self._document and document:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import Field, model_validator
 
 from lineway.auth.callers import Scope
-from lineway.base.errors import NotFoundError
+from lineway.base.errors import ForbiddenError, NotFoundError
 from lineway.base.models import Model, Text
 from lineway.store import audit
 from lineway.store.database import Connection
@@ -21,7 +21,10 @@ from lineway.store.database import Connection
 ALGORITHM = "EdDSA"
 ISSUER = "lineway"
 DIRECT_ACTOR = "(database access)"
-_COLUMNS = "id, name, scopes, namespaces, datasets, groups, created_at, expires_at, revoked_at"
+_COLUMNS = """
+    id, name, scopes, namespaces, datasets, groups, created_at, expires_at, revoked_at,
+    (SELECT name FROM person WHERE id = token.person) AS person
+"""
 
 
 class TokenRequest(Model):
@@ -50,6 +53,7 @@ class TokenInfo(Model):
     namespaces: list[str] | None
     datasets: list[str] | None
     groups: list[str]
+    person: str | None = Field(description="The person whose personal token it is.")
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
@@ -59,7 +63,9 @@ class IssuedToken(TokenInfo):
     token: str = Field(description="The token is shown only this once.")
 
 
-async def create_token(connection: Connection, request: TokenRequest, actor: str = DIRECT_ACTOR) -> IssuedToken:
+async def create_token(
+    connection: Connection, request: TokenRequest, actor: str = DIRECT_ACTOR, person: int | None = None
+) -> IssuedToken:
     key, key_id, now = Ed25519PrivateKey.generate(), secrets.token_hex(8), datetime.now(UTC)
     expires_at = now + timedelta(days=request.days) if request.days is not None else None
     scopes = sorted(set(request.scopes))
@@ -69,18 +75,19 @@ async def create_token(connection: Connection, request: TokenRequest, actor: str
     async with connection.transaction():
         (row,) = await connection.fetch(
             f"""
-            INSERT INTO token (id, name, scopes, namespaces, datasets, groups, public_key, expires_at)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING {_COLUMNS}
+            INSERT INTO token (id, name, scopes, namespaces, datasets, groups, public_key, expires_at, person)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING {_COLUMNS}
             """,
             *(key_id, request.name, scopes, request.namespaces, request.datasets, request.groups),
-            *(key.public_key().public_bytes_raw(), expires_at),
+            *(key.public_key().public_bytes_raw(), expires_at, person),
         )
         await audit.record(connection, actor, "token.create", id=key_id, **request.model_dump())
     return IssuedToken(**row, token=jwt.encode(claims, key, ALGORITHM, {"kid": key_id}))
 
 
-async def list_tokens(connection: Connection) -> list[TokenInfo]:
-    return [TokenInfo(**row) for row in await connection.fetch(f"SELECT {_COLUMNS} FROM token ORDER BY created_at")]
+async def list_tokens(connection: Connection, person: int | None = None) -> list[TokenInfo]:
+    query = f"SELECT {_COLUMNS} FROM token WHERE $1::bigint IS NULL OR person = $1 ORDER BY created_at"
+    return [TokenInfo(**row) for row in await connection.fetch(query, person)]
 
 
 async def revoke_token(
@@ -103,6 +110,8 @@ async def rotate_token(
     """Issue a new key and token with the same rights and lifetime. The old one works until `grace` is over."""
     async with connection.transaction():
         old = await revoke_token(connection, token_id, actor, grace)
+        if old.person:
+            raise ForbiddenError(f"That is a personal token, so only {old.person} can make its successor")
         days = (old.expires_at - old.created_at) / timedelta(days=1) if old.expires_at else None
         # Two clocks gave those times, so the lifetime may be a little outside what a request may ask for.
         request = TokenRequest.model_construct(

@@ -1,13 +1,34 @@
 """Process configuration, read from `LINEWAY_*` environment variables."""
 
+import json
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from lineway.base.errors import LinewayError
+from lineway.base.urls import parse_server_url
+
+
+def _keeps_secrets_private(url: str) -> str:
+    if url and not re.fullmatch(r"https://[^\s/]+\S*|http://(localhost|127\.0\.0\.1|\[::1])(:\d+)?(/\S*)?", url):
+        raise ValueError("it must be an https:// URL, unless its host is this machine")
+    return url
+
+
+def _split_names(names: object) -> object:
+    """Names have commas between them. A JSON array is for names that hold commas, as those from LDAP do."""
+    if not isinstance(names, str):
+        return names
+    if names.lstrip().startswith("["):
+        return json.loads(names)
+    return [name for each in names.split(",") if (name := each.strip())]
+
+
+PrivateUrl = Annotated[str, AfterValidator(_keeps_secrets_private)]
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split_names)]
 
 
 class KafkaConfig(BaseSettings):
@@ -18,7 +39,7 @@ class KafkaConfig(BaseSettings):
     sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM", "GSSAPI"] = "PLAIN"
     sasl_username: str | None = None
     sasl_password: SecretStr | None = None
-    sasl_oauth_token_url: str | None = None
+    sasl_oauth_token_url: PrivateUrl | None = None
     sasl_oauth_scope: str = ""
     sasl_oauth_extensions: str = Field("", description="Comma-separated pairs like `logicalCluster=lkc-1`.")
     sasl_aws_region: str | None = None
@@ -35,13 +56,6 @@ class KafkaConfig(BaseSettings):
     compression: Literal["zstd", "gzip", "none"] = Field("zstd", description="How gateways compress events.")
     grace_days: float = Field(7, ge=0, le=36_500, description="How long Kafka keeps what Postgres already holds.")
 
-    @field_validator("sasl_oauth_token_url")
-    @classmethod
-    def _keeps_the_secret_private(cls, url: str | None) -> str | None:
-        if url and not re.fullmatch(r"https://[^\s/]+\S*|http://(localhost|127\.0\.0\.1|\[::1])(:\d+)?(/\S*)?", url):
-            raise ValueError("it must be an https:// URL, unless its host is this machine")
-        return url
-
     @field_validator("sasl_oauth_extensions")
     @classmethod
     def _lists_pairs(cls, pairs: str) -> str:
@@ -50,11 +64,33 @@ class KafkaConfig(BaseSettings):
         return pairs
 
 
+class OidcConfig(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LINEWAY_OIDC_", env_ignore_empty=True, str_strip_whitespace=True)
+
+    issuer: PrivateUrl | None = None
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+    scopes: str = Field("", description="Space-separated. Default: those that give a name, groups and a refresh token.")
+    groups_claim: str = "groups"
+    viewer_groups: Names = []
+    editor_groups: Names = []
+    admin_groups: Names = []
+    session_hours: float = Field(12, ge=0.01, le=8760)
+    ingest_audience: str | None = None
+    ingest_subjects: Names = Field([], description="The subjects whose client-credentials tokens may send events.")
+
+    @property
+    def discovery_url(self) -> str:
+        return f"{(self.issuer or '').rstrip('/')}/.well-known/openid-configuration"
+
+
 class Config(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="LINEWAY_", env_ignore_empty=True)
 
     database_url: SecretStr | None = None
     kafka: KafkaConfig = Field(default_factory=KafkaConfig)
+    oidc: OidcConfig = Field(default_factory=OidcConfig)
+    public_url: str | None = Field(None, description="Where browsers reach Lineway, with any path prefix.")
     host: str = "127.0.0.1"
     port: int = 8585
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -67,6 +103,11 @@ class Config(BaseSettings):
     retain_events_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
     retain_runs_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
 
+    @field_validator("public_url")
+    @classmethod
+    def _is_a_server_url(cls, url: str | None) -> str | None:
+        return url and parse_server_url(url.strip().rstrip("/"), "LINEWAY_PUBLIC_URL").geturl()
+
     @property
     def dsn(self) -> str:
         if self.database_url is None:
@@ -78,6 +119,7 @@ def load_config() -> Config:
     try:
         return Config()
     except ValidationError as error:
-        prefix = "LINEWAY_KAFKA_" if error.title == KafkaConfig.__name__ else "LINEWAY_"
+        prefixes = {part.__name__: part.model_config["env_prefix"] for part in (Config, KafkaConfig, OidcConfig)}
+        prefix = prefixes[error.title]
         faults = (f"{prefix}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
         raise LinewayError("; ".join(faults)) from None

@@ -8,6 +8,7 @@ from fastapi.security.base import SecurityBase
 
 from lineway.auth.callers import Caller, Scope
 from lineway.auth.keyring import Keyring
+from lineway.auth.trust import trusted_issuers
 from lineway.base.tasks import Worker
 from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
@@ -17,14 +18,16 @@ def keyring_of(process: Process) -> Keyring:
     """Gives the process's keyring, which its services share, and starts it on first use."""
     state = process.app.state
     if not hasattr(state, "keyring"):
-        state.keyring = Keyring(process.config.dsn)
+        state.keyring = Keyring(process.config.dsn, process.config.oidc)
         process.workers.append(Worker("keyring", state.keyring.keep_fresh, DATABASE_ERRORS, patience=None))
         process.checks.append(state.keyring.check_ready)
-        if url := process.config.outside_jwks_url:
+        for trust in trusted_issuers(process.config):
             from lineway.auth.outside import OutsideIssuer  # keeps an HTTP client out of other gateways' memory
 
-            state.keyring.outside_issuer = issuer = OutsideIssuer(process.config, url)
-            process.workers.append(Worker("outside issuer", issuer.keep_fresh, (), patience=None))
+            state.keyring.outside_issuers[trust.issuer] = issuer = OutsideIssuer(process.config.dsn, trust)
+            process.workers.append(
+                Worker("provider keys" if trust.audience else "outside issuer", issuer.keep_fresh, (), patience=None)
+            )
     keyring: Keyring = state.keyring
     return keyring
 
@@ -37,7 +40,9 @@ class NeedsToken(SecurityBase):
 
 async def caller_of(request: Request, scope: Scope | None) -> Caller:
     """Return who makes the request, and refuse them if they lack the scope. With no scope, any caller will do."""
-    caller: Caller = await request.app.state.keyring.authenticate(request.headers.get("authorization"))
+    state, authorization = request.app.state, request.headers.get("authorization")
+    in_session = None if authorization else await state.caller_by_cookie(request)
+    caller: Caller = in_session or await state.keyring.authenticate(authorization)
     if scope:
         caller.require(scope)
     return caller

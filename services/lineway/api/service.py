@@ -11,10 +11,22 @@ from lineway.admin.retention import retain_forever
 from lineway.admin.retraction.steps import retract_forever
 from lineway.admin.upgrade.steps import upgrade_in_background
 from lineway.api import catching_up, export, losses, openmetadata, status
-from lineway.api.admin import audit, catalog, corrections, dead_letters, explain, replay, restrictions, settings, tokens
+from lineway.api.admin import (
+    audit,
+    catalog,
+    corrections,
+    dead_letters,
+    explain,
+    people,
+    replay,
+    restrictions,
+    settings,
+    tokens,
+)
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
 from lineway.api.reads import assets, changes, graph, runs, spark
+from lineway.api.sign_in import setup as sign_in
 from lineway.api.web import add_web_ui
 from lineway.auth.clearance import Clearance
 from lineway.base.errors import UnavailableError
@@ -40,18 +52,21 @@ _ADMINISTRATION = [
     audit,
     replay,
     restrictions,
+    people,
 ]
 
 
 def add_api_routes(app: FastAPI) -> None:
-    for module in (*_READS, *_ADMINISTRATION):
+    for module in (*_READS, *_ADMINISTRATION, sign_in):
         app.include_router(module.router, prefix=PREFIX)
 
 
 @asynccontextmanager
 async def api_service(process: Process) -> AsyncIterator[None]:
     app, config = process.app, process.config
-    app.add_middleware(BodyGuard, keyring_of(process))
+    keyring_of(process)
+    sign_in.set_up_sign_in(process)
+    app.add_middleware(BodyGuard)
     app.state.config = config
     app.state.pool = pool = await open_pool(config.dsn)
     app.state.read_pool = read_pool = await open_pool(config.dsn, READ_SETTINGS)

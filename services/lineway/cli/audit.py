@@ -11,7 +11,7 @@ from lineway.cli.wording import AS_JSON
 
 @click.command()
 @click.option("--action", help="Only actions that start with this, such as `token` or `settings`.")
-@click.option("--actor", help="Only changes made with the token of this name.")
+@click.option("--actor", help="Only changes made by the person or token of this name.")
 @click.option("--limit", type=click.IntRange(1, 10_000), default=50)
 @AS_JSON
 def audit(as_json: bool, **filters: str | int | None) -> None:

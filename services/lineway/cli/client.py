@@ -9,27 +9,23 @@ import httpx2
 
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.base.home import ADMIN_TOKEN_FILE, DEFAULT_DATA_DIR, DEFAULT_URL, URL_FILE
+from lineway.base.logins import saved_token
 from lineway.base.urls import parse_server_url
 
 
 class Client:
-    """The client reads `LINEWAY_URL` and `LINEWAY_TOKEN`, else what `lineway up` left in its default data folder."""
+    """The client reads `LINEWAY_URL` and `LINEWAY_TOKEN`, else what `lineway login` or `lineway up` left."""
 
-    def __init__(self) -> None:
-        local_url = _local_file(URL_FILE)
+    def __init__(self, token: str | None = None) -> None:
+        """An empty `token` sends none."""
         self.url = server_url()
-        # The local admin token is for the local server alone.
-        token = os.environ.get("LINEWAY_TOKEN") or (_local_file(ADMIN_TOKEN_FILE) if self.url == local_url else None)
-        if not token:
-            raise LinewayError(
-                f"Set LINEWAY_TOKEN for {self.url}, or run this in the folder where `lineway up` runs, "
-                f"without LINEWAY_URL. That writes a token to {DEFAULT_DATA_DIR / ADMIN_TOKEN_FILE}."
-            )
+        token = _find_token(self.url) if token is None else token
         token = token.lstrip("\ufeff").strip()
         if not (token.isascii() and token.isprintable()):  # The library would quote it in its error.
             raise LinewayError("LINEWAY_TOKEN holds a line break or another character that no token has")
         timeout = httpx2.Timeout(300, connect=5)
-        self._http = httpx2.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"}, timeout=timeout)
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = httpx2.Client(base_url=self.url, headers=headers, timeout=timeout)
 
     def get(self, path: str, /, **params: Any) -> Any:
         """Return the decoded JSON reply. A parameter whose value is None is left out."""
@@ -74,6 +70,18 @@ def server_url() -> str:
     # A user and password in the URL would take the token's place in each request, and show in each error.
     text = (os.environ.get("LINEWAY_URL") or _local_file(URL_FILE) or DEFAULT_URL).strip().rstrip("/")
     return parse_server_url(text, "LINEWAY_URL").geturl()
+
+
+def _find_token(url: str) -> str:
+    if token := os.environ.get("LINEWAY_TOKEN") or saved_token(url):
+        return token
+    # The local admin token is for the local server alone.
+    if url == _local_file(URL_FILE) and (token := _local_file(ADMIN_TOKEN_FILE)):
+        return token
+    raise LinewayError(
+        f"Set LINEWAY_TOKEN for {url}, or run `lineway login`. Or run this in the folder where `lineway up` runs, "
+        f"without LINEWAY_URL. That writes a token to {DEFAULT_DATA_DIR / ADMIN_TOKEN_FILE}."
+    )
 
 
 def _local_file(name: str) -> str | None:

@@ -82,9 +82,10 @@ def list_() -> None:
     for each in _do(tokens.list_tokens, list[TokenInfo], "GET", ""):
         times = (time and f"{time:%Y-%m-%d %H:%M}" for time in (each.created_at, each.expires_at, each.revoked_at))
         rights = (" ".join(names or ()) for names in (each.scopes, each.namespaces, each.datasets, each.groups))
-        rows.append((each.id, each.name, *rights, *times))
+        rows.append((each.id, each.name, each.person, *rights, *times))
     print_table(
-        ("Id", "Name", "Scopes", "Namespaces", "Datasets", "Groups", "Created (UTC)", "Expires", "Revoked"), rows
+        ("Id", "Name", "Person", "Scopes", "Namespaces", "Datasets", "Groups", "Created (UTC)", "Expires", "Revoked"),
+        rows,
     )
 
 

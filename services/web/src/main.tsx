@@ -8,15 +8,14 @@ import "./styles/panel.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { cache } from "./api/client";
-import { takeTokenFromLink } from "./api/session";
+import { takeStoredToken, takeTokenFromLink } from "./api/session";
 import { App } from "./shell/App";
 import { applyTheme } from "./shell/theme";
 
-takeTokenFromLink();
-addEventListener("hashchange", takeTokenFromLink);
-// Replies that were cached for one token must not be shown to the next.
-addEventListener("storage", (event) => event.key !== "lineway.theme" && cache.clear());
 applyTheme();
+addEventListener("hashchange", takeTokenFromLink);
+await takeStoredToken();
+await takeTokenFromLink();
 
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={cache}>

@@ -96,6 +96,12 @@ REQUESTS = {
     "GET /readyz": [{}],
     "GET /metrics": [{}],
 }
+# These take no name and read no lineage.
+SIGN_IN = {
+    *("GET /sign-in", "GET /sign-in/ways", "GET /callback", "POST /sign-in/device", "POST /sign-in/device/token"),
+    *("POST /session", "POST /sign-out"),
+    *("GET /personal-tokens", "POST /personal-tokens", "DELETE /personal-tokens/{token_id}"),
+}
 UNCOVERED = """
 An editor is not refused at {routes}, and this test does not know what to ask there.
 Add each to REQUESTS in {file}, with requests that reach the hidden parts of secrets_graph.py.
@@ -118,6 +124,9 @@ def test_every_route_is_walked_or_is_for_admins_and_producers(outsider):
     admitted = []
     for route in sorted(routes - REQUESTS.keys()):
         reply = ask(outsider, route, dict.fromkeys(re.findall(r"\{(.*?)\}", route), 1))
+        assert MARKER not in reply.text.lower(), route
+        if route in SIGN_IN:
+            continue
         if reply.status_code != 403 or not re.search("`(admin|ingest)`", reply.text):
             admitted.append(route)
     assert not admitted, UNCOVERED.format(routes=", ".join(admitted), file=__file__)

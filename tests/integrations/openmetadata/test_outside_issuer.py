@@ -4,7 +4,7 @@ import jwt
 import pytest
 
 from lineway.auth import outside
-from lineway.auth.outside import OutsideIssuer
+from lineway.auth.trust import trusted_issuers
 from lineway.base.config import Config
 from lineway.base.errors import LinewayError
 from tests.integrations.openmetadata.beside import trusting
@@ -100,7 +100,7 @@ def test_the_issuers_outage_stops_nobody_even_after_a_restart(migrated_url):
 
 
 def issuer_at(url):
-    return OutsideIssuer(Config(database_url="postgresql://unused", outside_subjects="bot"), url)
+    return trusted_issuers(Config(outside_jwks_url=url, outside_subjects="bot"))[0]
 
 
 @pytest.mark.parametrize("host", ["catalog.example.com", "192.0.2.1", "localhost.example.com", "localhost@example.com"])
@@ -111,4 +111,4 @@ def test_keys_may_not_come_over_plain_http_from_another_host(host):
 
 @pytest.mark.parametrize("origin", ["https://catalog.example.com", "http://localhost:8585", "http://[::1]"])
 def test_keys_may_come_over_https_or_from_this_machine(origin):
-    assert isinstance(issuer_at(f"{origin}/jwks"), OutsideIssuer)
+    assert issuer_at(f"{origin}/jwks").url == f"{origin}/jwks"

@@ -61,6 +61,21 @@ containers:
       {{- end }}
     env:
       {{- include "lineway.env" $values | nindent 6 }}
+      {{- if and $values.oidc.issuer (has .component (list "gateway" "api")) }}
+      {{- include "lineway.oidcEnv" $values.oidc | nindent 6 }}
+      {{- end }}
+      {{- if eq .component "api" }}
+      {{- $publicUrl := $values.publicUrl | default (ternary (printf "https://%s" $values.ingress.host) "" $values.ingress.enabled) }}
+      {{- with $publicUrl }}
+      - {name: LINEWAY_PUBLIC_URL, value: {{ quote . }}}
+      {{- end }}
+      {{- if $values.oidc.clientId }}
+      - {name: LINEWAY_OIDC_CLIENT_ID, value: {{ quote $values.oidc.clientId }}}
+      - name: LINEWAY_OIDC_CLIENT_SECRET
+        valueFrom:
+          secretKeyRef: {name: {{ required "Set oidc.secret" $values.oidc.secret | quote }}, key: clientSecret}
+      {{- end }}
+      {{- end }}
       {{- if eq .component "publish" }}
       - {name: LINEWAY_OPENMETADATA_URL, value: {{ quote $values.openmetadata.url }}}
       - name: LINEWAY_OPENMETADATA_TOKEN
@@ -76,6 +91,15 @@ containers:
 {{- $brokers = append $brokers (regexReplaceAll "^([A-Za-z0-9-]+)(:[0-9]+)?$" . (printf "${1}.%s.svc${2}" $.Release.Namespace)) -}}
 {{- end -}}
 {{- join "," $brokers -}}
+{{- end }}
+
+{{/* Takes .Values.oidc. Gateways need the roles too, to check personal tokens. */}}
+{{- define "lineway.oidcEnv" -}}
+{{- range $key, $value := omit . "clientId" "secret" }}
+{{- if $value }}
+- {name: LINEWAY_OIDC_{{ snakecase $key | upper }}, value: {{ ternary (toJson $value) (toString $value) (kindIs "slice" $value) | quote }}}
+{{- end }}
+{{- end }}
 {{- end }}
 
 {{/* Takes .Values. */}}

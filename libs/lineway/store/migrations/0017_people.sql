@@ -21,8 +21,10 @@ CREATE TABLE person (
 -- `id` is the SHA-256 of the cookie, so that a backup holds nothing that signs anyone in.
 CREATE TABLE session (
     id bytea PRIMARY KEY,
-    person bigint NOT NULL REFERENCES person,
-    expires_at timestamptz NOT NULL
+    person bigint REFERENCES person,
+    token text REFERENCES token ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL,
+    CHECK (num_nonnulls(person, token) = 1)
 );
 CREATE INDEX session_person ON session (person);
 

@@ -17,7 +17,7 @@ router = APIRouter(tags=["audit"], dependencies=[ADMIN])
 class AuditEntry(Model):
     id: int
     at: datetime
-    actor: str = Field(description="The name of the token.")
+    actor: str = Field(description="The name of the person or the token.")
     action: str
     detail: dict[str, Any]
 

@@ -22,10 +22,13 @@ async def make_correction(editor: Editor, db: CheckedEditorDb, http: Request, re
     """Retiring turns edges into past ones for good. Deleting hides all that was reported until now.
 
     Retracting takes back all events of a run, job namespace or token that are stored by now, whatever their dates.
+    Only admins may retract.
     """
     if denied := await http.app.state.clearance.denied(editor):
         async with snapshot(http.app.state.masked_pool, denied) as visible:
             await visible_corrections.check_request(visible, request)
+    if request.kind.startswith("retract-"):
+        editor.require("admin")
     return await corrections.make_correction(db, request, editor.name)
 
 
@@ -36,4 +39,6 @@ async def undo_correction(
     if denied := await http.app.state.clearance.denied(editor):
         async with snapshot(http.app.state.masked_pool, denied) as visible:
             await visible_corrections.check_undo(visible, correction_id)
+    if await db.fetchval("SELECT starts_with(kind, 'retract-') FROM correction WHERE id = $1", correction_id):
+        editor.require("admin")
     return await corrections.undo_correction(db, correction_id, editor.name)

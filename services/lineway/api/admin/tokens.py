@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from pydantic import Field
 
 from lineway.api.database import Db
 from lineway.auth import tokens
@@ -21,6 +22,8 @@ class Rights(Model):
     namespaces: list[str] | None
     datasets: list[str] | None
     groups: list[str]
+    is_person: bool = Field(description="Whether the caller is a person, by a session or a personal token.")
+    is_token: bool
 
 
 @router.get("/self")
@@ -28,7 +31,15 @@ async def get_own_rights(caller: AnyCaller) -> Rights:
     namespaces = None if caller.namespaces is None else sorted(caller.namespaces)
     datasets = None if caller.datasets is None else caller.datasets.patterns
     scopes, groups = sorted(caller.scopes), sorted(caller.groups)
-    return Rights(name=caller.name, scopes=scopes, namespaces=namespaces, datasets=datasets, groups=groups)
+    return Rights(
+        name=caller.name,
+        scopes=scopes,
+        namespaces=namespaces,
+        datasets=datasets,
+        groups=groups,
+        is_person=caller.person is not None,
+        is_token=bool(caller.token),
+    )
 
 
 @router.get("", dependencies=[ADMIN])

@@ -1,7 +1,7 @@
 import { keepPreviousData, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
+import { PREFIX } from "../shell/address";
 import type { components, paths } from "./schema";
-import { currentToken } from "./session";
 
 export type Schema = components["schemas"];
 
@@ -25,16 +25,12 @@ export class ApiError extends Error {
 
 export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
 
-export const client = createClient<paths>();
+// The server takes this header as proof that a request comes from its own page.
+export const client = createClient<paths>({ baseUrl: PREFIX, headers: { "X-Requested-With": "lineway" } });
 client.use({
-  onRequest({ request }) {
-    const token = currentToken() ?? "";
-    if (!/^[\w.-]+$/.test(token)) throw new ApiError("That is not a token", 401);
-    request.headers.set("Authorization", `Bearer ${token}`);
-  },
   async onResponse({ response, schemaPath }) {
     if (response.ok) return;
-    if (response.status === 401 && schemaPath !== "/api/v1/tokens/self") {
+    if (response.status === 401 && schemaPath !== "/api/v1/tokens/self" && schemaPath !== "/api/v1/session") {
       cache.invalidateQueries({ queryKey: ["/tokens/self"] }); // This brings back the sign-in form
     }
     const problem = await response.json().catch(() => null);

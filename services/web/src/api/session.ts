@@ -1,27 +1,65 @@
-// The token is kept in local storage, so that a link from Airflow or a chat opens signed in.
+// A session lives in a cookie that scripts cannot read. A token is traded for one at once, and is kept nowhere.
 import { useSyncExternalStore } from "react";
+import { cache, client } from "./client";
 
-const KEY = "lineway.token";
+/** `generation` rises whenever the browser becomes someone else. `problem` says why the last token was refused. */
+type Session = { generation: number; problem?: string };
 
-export const currentToken = () => localStorage.getItem(KEY);
+let session: Session = { generation: 0 };
+const changes = new EventTarget();
+const otherTabs = new BroadcastChannel("lineway.session");
 
-export function setToken(token: string | null) {
-  if (token) localStorage.setItem(KEY, token.trim().replace(/^Bearer\s+/i, ""));
-  else localStorage.removeItem(KEY);
-  dispatchEvent(new Event("storage")); // Browsers tell only the other tabs.
+function setSession(next: Session) {
+  session = next;
+  changes.dispatchEvent(new Event("change"));
 }
 
-/** Moves the token of a sign-in link out of the address bar and the tab's history. */
-export function takeTokenFromLink() {
+// Replies that were cached for one caller must not be shown to the next.
+function startAfresh() {
+  cache.clear();
+  setSession({ generation: session.generation + 1 });
+}
+otherTabs.onmessage = startAfresh;
+
+export const setProblem = (problem?: string) => setSession({ ...session, problem });
+
+/** If the request fails, the browser keeps the session that it has. */
+async function changeSession(request: Promise<unknown>) {
+  try {
+    await request;
+  } catch (error) {
+    return setProblem((error as Error).message);
+  }
+  startAfresh();
+  otherTabs.postMessage(null);
+}
+
+export async function signInWithToken(text: string) {
+  const token = text.trim().replace(/^Bearer\s+/i, "");
+  if (!/^[\w.-]+$/.test(token)) return setProblem("That is not a token");
+  await changeSession(client.POST("/api/v1/session", { headers: { Authorization: `Bearer ${token}` } }));
+}
+
+export const signOut = () => changeSession(client.POST("/api/v1/sign-out"));
+
+/** Signs in with the token of a link, which leaves the address bar and the tab's history. */
+export async function takeTokenFromLink() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token === null) return;
   history.replaceState(null, "", location.pathname + location.search);
-  if (token) setToken(token);
+  if (token) await signInWithToken(token);
+}
+
+/** Lineway 0.1.0 left its token in local storage. */
+export async function takeStoredToken() {
+  const token = localStorage.getItem("lineway.token");
+  localStorage.removeItem("lineway.token");
+  if (token) await signInWithToken(token);
 }
 
 function subscribe(changed: () => void) {
-  addEventListener("storage", changed);
-  return () => removeEventListener("storage", changed);
+  changes.addEventListener("change", changed);
+  return () => changes.removeEventListener("change", changed);
 }
 
-export const useToken = () => useSyncExternalStore(subscribe, currentToken);
+export const useSession = () => useSyncExternalStore(subscribe, () => session);

@@ -1,6 +1,6 @@
 import { useRead } from "../api/client";
 import { Choice, Code, Loaded, Section } from "../parts/basics";
-import { update, useParams, useTitle } from "../shell/address";
+import { SERVER_URL, update, useParams, useTitle } from "../shell/address";
 
 const FORMATS = {
   pyspark: "PySpark",
@@ -12,7 +12,7 @@ const FORMATS = {
 
 export function SparkSetup() {
   const format = useParams().get("format") ?? "pyspark";
-  const config = useRead("/spark-config", { format, url: location.origin }, { keepPrevious: true });
+  const config = useRead("/spark-config", { format, url: SERVER_URL }, { keepPrevious: true });
   return (
     <ol className="setup">
       <li>
@@ -38,7 +38,7 @@ export function Connect() {
   useTitle("Connect");
   const variables = [
     "OPENLINEAGE__TRANSPORT__TYPE=http",
-    `OPENLINEAGE__TRANSPORT__URL=${location.origin}`,
+    `OPENLINEAGE__TRANSPORT__URL=${SERVER_URL}`,
     "OPENLINEAGE__TRANSPORT__AUTH__TYPE=api_key",
     "OPENLINEAGE__TRANSPORT__AUTH__APIKEY='<ingest-token>'",
   ];

@@ -45,7 +45,7 @@ export function Health() {
         }}
       </Loaded>
       <Section title="Dead letters">
-        {useIsAdmin() ? <DeadLetters /> : <Empty>They hold raw events, so they need an admin's token.</Empty>}
+        {useIsAdmin() ? <DeadLetters /> : <Empty>They hold raw events, so only admins see them.</Empty>}
       </Section>
       <Section title="Silent pipelines">
         <Loaded query={silent}>{() => <PipelineTable pipelines={silentPipelines} empty="None is overdue." />}</Loaded>

@@ -1,11 +1,10 @@
 import { useState } from "react";
 import { Link } from "wouter";
-import { navigate } from "wouter/use-browser-location";
 import { type Schema, usePages, useRead } from "../api/client";
 import { Choice, Empty, Loaded, Section } from "../parts/basics";
 import { HitLabel, hitHref, Search } from "../parts/Search";
 import { hoursAgo } from "../parts/time";
-import { update, useParams, useTitle } from "../shell/address";
+import { go, update, useParams, useTitle } from "../shell/address";
 import { ChangeTable, SchemaTable } from "./Changes";
 import { SparkSetup } from "./Connect";
 import { Failures, PipelineTable } from "./Pipelines";
@@ -25,7 +24,7 @@ export function Home() {
           autoFocus
           initial={q}
           label="Search tables, columns and pipelines"
-          onPick={(hit) => navigate(hitHref(hit))}
+          onPick={(hit) => go(hitHref(hit))}
           onSubmit={(text) => update({ q: text || null })}
         />
       </div>

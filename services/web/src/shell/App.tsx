@@ -1,9 +1,12 @@
-import { LogOut, SunMoon } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import { KeyRound, LogOut, SunMoon } from "lucide-react";
 import { useEffect } from "react";
-import { Link, Route, Switch } from "wouter";
-import { navigate, usePathname } from "wouter/use-browser-location";
-import { hasStatus, useRead } from "../api/client";
-import { setToken, useToken } from "../api/session";
+import { Link, Route, Router, Switch } from "wouter";
+import { Audit } from "../access/Audit";
+import { People } from "../access/People";
+import { Tokens } from "../access/Tokens";
+import { hasStatus, read, useRead } from "../api/client";
+import { setProblem, signOut, useSession } from "../api/session";
 import { Lineage } from "../graph/Lineage";
 import { Changes } from "../pages/Changes";
 import { Connect } from "../pages/Connect";
@@ -17,9 +20,9 @@ import { Run } from "../pages/Run";
 import { Loaded, Notice } from "../parts/basics";
 import { lostEvents } from "../parts/Losses";
 import { hitHref, Search } from "../parts/Search";
-import { href, useParams } from "./address";
+import { go, href, PREFIX, usePage, useParams } from "./address";
 import logo from "./logo.svg";
-import { SignIn } from "./SignIn";
+import { NoRole, SignIn } from "./SignIn";
 import { switchTheme } from "./theme";
 
 const MENU = {
@@ -32,20 +35,32 @@ const MENU = {
 
 /** The address stays as it is while someone signs in, so a deep link survives. */
 export function App() {
-  const token = useToken();
-  return token ? <SignedIn key={token} /> : <SignIn />;
+  const { generation, problem } = useSession();
+  return (
+    <Router base={PREFIX}>
+      <Gate key={generation} problem={problem} />
+    </Router>
+  );
 }
 
-function SignedIn() {
-  const rights = useRead("/tokens/self");
-  if (hasStatus(rights.error, 401)) return <SignIn problem={rights.error?.message} />;
+function Gate({ problem }: { problem?: string }) {
+  // Asking again would empty the sign-in form of someone who comes back to the tab with a token.
+  const rights = useQuery({ ...read("/tokens/self"), refetchOnWindowFocus: (query) => !query.state.error });
+  // Only someone who was signed in needs to hear why they no longer are.
+  if (hasStatus(rights.error, 401)) return <SignIn problem={problem ?? (rights.data && rights.error?.message)} />;
   if (!rights.data) return <main className="page">{<Loaded query={rights}>{() => null}</Loaded>}</main>;
-  if (rights.data.scopes.every((scope) => scope === "ingest")) {
-    return <SignIn problem="That token can only send events. This needs the read or admin scope." />;
-  }
+  if (!rights.data.scopes.length) return <NoRole rights={rights.data} problem={problem} />;
   return (
     <>
       <TopBar user={rights.data.name} />
+      {problem && (
+        <Notice tone="warn">
+          {problem}. You are still signed in as {rights.data.name}.{" "}
+          <button type="button" className="button" onClick={() => setProblem()}>
+            Dismiss
+          </button>
+        </Notice>
+      )}
       <LossBanner />
       <Pages />
     </>
@@ -55,7 +70,7 @@ function SignedIn() {
 /** Any answer on any page may be incomplete while events are lost. Health shows the details itself. */
 function LossBanner() {
   const lost = useRead("/status").data?.lost;
-  if (usePathname() === "/health" || !lost) return null;
+  if (usePage() === "/health" || !lost) return null;
   return (
     <Notice tone="bad">
       {lostEvents(lost)} <Link href="/health">See Health</Link>
@@ -81,6 +96,9 @@ function Pages() {
       <Route path="/health" component={Health} />
       <Route path="/explain" component={Explain} />
       <Route path="/connect" component={Connect} />
+      <Route path="/tokens" component={Tokens} />
+      <Route path="/people" component={People} />
+      <Route path="/audit" component={Audit} />
       <Route component={Home} />
     </Switch>
   );
@@ -95,7 +113,7 @@ function focusSearch(event: KeyboardEvent) {
 }
 
 function TopBar({ user }: { user: string }) {
-  const path = usePathname();
+  const path = usePage();
   const params = useParams();
   const status = useRead("/status", undefined, { refetchInterval: 30_000 }).data;
   const troubles = status ? status.deadLetters + status.unresolved : 0;
@@ -114,8 +132,8 @@ function TopBar({ user }: { user: string }) {
           key={`${path}?${params}`}
           main
           label="Search tables, columns and pipelines"
-          onPick={(hit) => navigate(hitHref(hit))}
-          onSubmit={(q) => navigate(href("/", { q }))}
+          onPick={(hit) => go(hitHref(hit))}
+          onSubmit={(q) => go(href("/", { q }))}
         />
       )}
       <nav>
@@ -129,7 +147,10 @@ function TopBar({ user }: { user: string }) {
       <button type="button" className="icon-button" title="Switch between light and dark" onClick={switchTheme}>
         <SunMoon aria-hidden />
       </button>
-      <button type="button" className="icon-button" title={`Sign out (${user})`} onClick={() => setToken(null)}>
+      <Link href="/tokens" className="icon-button" title="Tokens and access">
+        <KeyRound aria-hidden />
+      </Link>
+      <button type="button" className="icon-button" title={`Sign out (${user})`} onClick={signOut}>
         <LogOut aria-hidden />
       </button>
     </header>

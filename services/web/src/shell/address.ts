@@ -1,7 +1,15 @@
 // Every view's state is in its URL. Names go in the query, where any character survives.
 import { useEffect, useMemo } from "react";
 // The `useSearch` of wouter itself decodes once too often, which would spoil a name with a percent sign.
-import { navigate, useSearch } from "wouter/use-browser-location";
+import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
+
+/** The path under which a proxy serves Lineway. No page's own path has a second slash. */
+export const PREFIX = location.pathname.slice(0, location.pathname.lastIndexOf("/")).replace(/^\/+/, "/");
+export const SERVER_URL = location.origin + PREFIX;
+
+export const go = (to: string) => navigate(PREFIX + to);
+export const usePage = () => usePathname().slice(PREFIX.length);
+export const currentPage = () => location.pathname.slice(PREFIX.length) + location.search;
 
 type Values = Record<string, string | number | string[] | null | undefined>;
 

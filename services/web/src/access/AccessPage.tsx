@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { useIsAdmin } from "../api/client";
+import { Empty } from "../parts/basics";
+import { usePage, useTitle } from "../shell/address";
+
+export const ACCESS_PAGES: Record<string, string> = {
+  "/tokens": "Tokens",
+  "/people": "People",
+  "/audit": "Audit trail",
+};
+
+/** Frames a page about who may do what. Admins get links to the others. */
+export function AccessPage({ forAnyone, children }: { forAnyone?: boolean; children: ReactNode }) {
+  const page = usePage();
+  const isAdmin = useIsAdmin();
+  useTitle(ACCESS_PAGES[page] ?? "Access");
+  return (
+    <main className="page">
+      <div className="spread">
+        <h1>{ACCESS_PAGES[page]}</h1>
+        {isAdmin && (
+          <nav className="choice" aria-label="Access">
+            {Object.entries(ACCESS_PAGES).map(([to, label]) => (
+              <Link key={to} href={to} aria-current={to === page ? "page" : undefined}>
+                {label}
+              </Link>
+            ))}
+          </nav>
+        )}
+      </div>
+      {isAdmin || forAnyone ? children : <Empty>This page is for admins.</Empty>}
+    </main>
+  );
+}
