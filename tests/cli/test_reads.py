@@ -22,7 +22,7 @@ def topic(name):
 @pytest.fixture(scope="module")
 def server(new_database):
     users = table("users", schema=schema("email", "spare"))
-    safe = table("safe", ownership={"owners": [{"name": "team:crm"}]})
+    safe = table("safe", schema=schema("hash"), ownership={"owners": [{"name": "team:crm"}]})
     with new_database() as url, running(url) as server:
         server.send(
             event(["signups"], [users], job="collect"),
@@ -30,6 +30,8 @@ def server(new_database):
             event([safe], ["report"], job="sum"),
             event(["report"], job="view"),
             event([dataset("mysql://crm:3306", "crm.signups")], job="other"),
+            event([], ["vault"], job="fill"),
+            event(job="opaque", run_facets={"extractionError": {"errors": [{"task": "CALL drain('vault')"}]}}),
             event(["ping"], ["pong"], job="there"),
             event(["pong"], ["ping"], job="back"),
             *(
@@ -84,12 +86,25 @@ def test_impact_gates_a_change(server):
         "Masking",
         "  users.email → safe.hash  [mask]",
         "",
-        "1 asset and 1 job affected. 1 asset and 2 jobs may be affected.",
+        "Blind spots",
+        "  The edge between these assets has no column lineage.",
+        "    safe, report  [sum]",
+        "    To close it: Have the job send its SQL or whole column lineage, with the schemas of its tables.",
+        "",
+        "1 asset and 1 job affected. 1 asset and 2 jobs may be affected. "
+        "The answer is not complete: see its blind spots.",
     ]
     assert "Nothing" in run(server, "impact", "users.spare", "--fail-if-any")
     run(server, "impact", "report", "--fail-if-any", status=3)
     run(server, "impact", "users.sprae", "--fail-if-any", status=1)
     run(server, "impact", "users")
+
+
+@pytest.mark.parametrize("form", ["tree", "markdown", "csv", "mermaid"])
+def test_the_gate_fails_on_an_empty_answer_that_has_a_blind_spot(server, form):
+    output = run(server, "impact", "vault", "--fail-if-any", "--format", form, status=4)
+    assert "could not extract" in output
+    assert "Nothing that Lineway has seen" not in output
 
 
 def test_export_gives_the_route_s_records_or_those_around_a_name(server):

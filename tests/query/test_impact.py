@@ -9,11 +9,11 @@ OWNED = {"ownership": {"owners": [{"name": "team:growth"}]}}
 @pytest.fixture(scope="module", autouse=True)
 def graph(api):
     people = table("people", schema=schema("email", "age", "unused", "home"))
-    hashed, adults = table("hashed", **OWNED), table("adults")
+    hashed, adults = table("hashed", schema=schema("digest"), **OWNED), table("adults", schema=schema("city"))
     bare = {"namespace": people["namespace"], "name": people["name"], "field": "age"}
     api.send(
         event([people], [mapped(hashed, {"digest": [column(people, "email", "TRANSFORMATION", True)]})], job="hash"),
-        event([hashed], [mapped(table("sent"), {"key": [column(hashed, "digest")]})], job="send"),
+        event([hashed], [mapped(table("sent", schema=schema("key")), {"key": [column(hashed, "digest")]})], job="send"),
         event(
             [people],
             [mapped(adults, {"city": [column(people, "home.city")]}, [column(people, "age", "FILTER")])],
@@ -90,7 +90,7 @@ def test_pages_add_up_to_the_whole(api):
 
 def test_sparks_own_reads_do_not_make_an_unused_column_look_used(api):
     folder = table("sp_in", schema=schema("used", "spare"))
-    written = mapped(table("sp_out"), {"used": [column(folder, "used")]})
+    written = mapped(table("sp_out", schema=schema("used")), {"used": [column(folder, "used")]})
     api.send(
         event([folder], job="app.map_partitions_parallel_collection", run_facets=under("app", "1")),
         event([folder], [written], job="app.execute_insert.sp_out", run_facets=under("app", "1")),

@@ -21,6 +21,13 @@ STATEMENTS = {
 }
 SMALL_TABLES = {"settings", "correction"}
 WHOLE_SCANS = {
+    # These tables and partial indexes hold only troubles, and the scans stop at the first row where they can.
+    *(("blind_spots.troubles", each) for each in ("dead_letter_names", "refused_symlink", "work")),
+    ("blind_spots.troubles", "asset_unresolved"),
+    ("blind_spots.troubles", "variant_set_aside"),
+    ("blind_spots.refused_symlinks", "refused_symlink"),
+    ("gaps.gaps", "gap_unnamed_source"),
+    ("gaps.set_aside", "variant_set_aside"),
     ("changes.candidates", "variant"),
     ("changes.candidates", "edge_changed"),
     ("pipelines.list", "pipeline"),

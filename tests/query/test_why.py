@@ -73,7 +73,7 @@ def test_one_table_under_two_names_is_noticed_and_the_fix_joins_them(lineway, na
         event([dataset(namespace, "dw.other.unrelated")], ["report"], job="join"),
     )
     assert len(lineway.get("/impact", asset=fqn("origin"))["namesakes"]) == 1
-    assert "Not counted: jobs also read" in run(lineway, "impact", "origin")
+    assert "They are not counted" in run(lineway, "impact", "origin")
     answer = run(lineway, "why", "origin", "report")
     commands = [shlex.split(line)[2:] for line in answer.splitlines() if line.startswith("  $ ")]
     assert commands, answer

@@ -60,6 +60,11 @@ def under(job, run, root=None, root_run=None, namespace="jobs"):
     return {"parent": parent}
 
 
+def by(integration, sql=None, job_type="QUERY"):
+    """Job facets that name the producer."""
+    return {"jobType": {"integration": integration, "jobType": job_type}} | ({"sql": {"query": sql}} if sql else {})
+
+
 def event(
     inputs=(),
     outputs=(),

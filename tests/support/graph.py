@@ -15,9 +15,11 @@ from lineway.api.database import open_pool
 from lineway.api.export import export_lines
 from lineway.binder.binder import Binder
 from lineway.ingest.stages import admit, store_events
+from lineway.query.column_names import find_column
 from lineway.query.edges import View
 from lineway.query.graph import pipeline_graph
-from lineway.query.lookup import find_pipeline
+from lineway.query.impact import impact
+from lineway.query.lookup import find_asset, find_pipeline
 from lineway.query.paging import Page
 from lineway.query.walk import DOWN, UP
 from lineway.rules.catalog_entries import CatalogTable
@@ -102,6 +104,16 @@ class Graph:
             graph = await pipeline_graph(self.connection, view, pipeline, {UP: 0, DOWN: 0}, Page(0, 10_000))
             found[time] += msgspec.json.decode(msgspec.json.encode(graph.edges))
         return found
+
+    async def impact(self, asset, column=None, depth=10_000, limit=None, *, failing=False, drained=True):
+        """What `GET /api/v1/impact` answers, as in its JSON."""
+        if drained:
+            await self.drain(failing=failing)
+        async with self.pool.acquire() as connection:
+            start = await find_asset(connection, asset)
+            found = column and await find_column(connection, start, column)
+            reply = await impact(connection, View(columns=True), start, found, depth, Page.of_edges(None, limit))
+        return msgspec.json.decode(msgspec.json.encode(reply))
 
     async def names(self, record="asset"):
         return sorted(each["fqn"] for each in await self.export(record))

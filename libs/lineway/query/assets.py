@@ -14,6 +14,7 @@ from lineway.query.runs import load_runs, newest_of_variants, sql_of_variants
 from lineway.query.schemas import nested
 from lineway.query.walk import Walk
 from lineway.rules.lineage.evidence import Profile
+from lineway.rules.lineage.tracing import decode_untraced
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
@@ -64,5 +65,9 @@ async def edge_details(connection: Connection, source: Asset, target: Asset, pag
         shown = view.show(edge, {source.id: source.fqn, target.id: target.fqn}, step.columns)
         if variant := newest.get(edge.variant):
             sql, run = queries.get(edge.variant), runs.get(variant["key"])
-            details.append(EdgeDetail(**asdict(shown), job=variant["job_name"], sql=sql, run=run))
+            untraced = decode_untraced(edge.untraced)
+            columns = None if untraced.unknown_columns else list(untraced.columns)
+            details.append(
+                EdgeDetail(**asdict(shown), job=variant["job_name"], sql=sql, run=run, untraced_columns=columns)
+            )
     return EdgeDetails(details, cursor)

@@ -6,18 +6,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from lineway.base.errors import NotFoundError
-from lineway.query.edges import Edge, View, edges_beside, with_columns
-from lineway.query.lookup import Asset
-from lineway.query.profiles import asset_profiles
+from lineway.query.edges import Edge, EdgeKey, View
 from lineway.query.replies import ColumnLineage
-from lineway.query.walk import UP, Effect, Reach
-from lineway.rules.lineage.columns import ColumnEdge, ColumnKey
-from lineway.rules.lineage.evidence import Profile
-from lineway.rules.lineage.tracing import Coverage
-from lineway.store.database import Connection
-
-_EDGES_TO_CONSULT = 10_000
+from lineway.query.walk import DOWN, UP, Effect, Reach
+from lineway.rules.lineage.columns import ColumnEdge, ColumnKey, overlap, root_of
+from lineway.rules.lineage.gone_columns import gone_at
+from lineway.rules.lineage.tracing import Coverage, decode_untraced
 
 
 @dataclass
@@ -29,8 +23,9 @@ class ColumnPath:
     cautious: bool = False
     # The walk lists only the column edges that mask, and collects no `links`.
     only_masking: bool = False
-    # The walk collects here the assets at which it met such an edge.
+    # The walk collects here the assets at which it met such an edge, and the edges themselves.
     untraced: set[int] = field(default_factory=set)
+    doubtful: set[EdgeKey] = field(default_factory=set)
     # The walk collects here each column edge that it takes, by source and target, whichever pipelines report it.
     links: dict[tuple[int, int, ColumnKey], ColumnLineage] = field(default_factory=dict)
 
@@ -38,10 +33,7 @@ class ColumnPath:
         near, direction = arrivals[0].asset, arrivals[0].direction
         far = edge.source if direction == UP else edge.target
         whole = max((reach.effect for reach in arrivals if reach.column is None), default=None)
-        by_root = defaultdict(list)
-        for reach in arrivals:
-            if reach.column is not None:
-                by_root[_root(reach.column)].append((reach.column, reach.effect))
+        held = _Held(arrivals)
 
         taken, reached = [], []
         for column in self.view.columns_of(edge):
@@ -50,10 +42,7 @@ class ColumnPath:
             name, exact = (
                 (column.target, column.target_exact) if direction == UP else (column.source, column.source_exact)
             )
-            if name is None:
-                effects = [reach.effect for reach in arrivals]
-            else:
-                effects = [effect for held, effect in by_root.get(_root(name), ()) if _overlap(name, held, exact)]
+            effects = [reach.effect for reach in arrivals] if name is None else held.effects_on(name, exact)
             if effects:
                 onward = column.source if direction == UP else column.target
                 reached.append(Reach(far, direction, onward, min(max(effects), _effect(column))))
@@ -65,12 +54,37 @@ class ColumnPath:
                 self._record(edge, column.key, replace(taken[-1], masking=column.masking or copies_masked))
 
         if whole is not None:
-            reached.append(Reach(far, direction, None, whole))
-        elif edge.coverage < (Coverage.FULL if self.indirect else Coverage.VALUES):
+            return taken, [*reached, Reach(far, direction, None, whole)]
+        if open_columns := self._left_open(edge, direction, held):
             self.untraced.add(near)
-            if self.cautious:
-                reached.append(Reach(far, direction, None, Effect.POSSIBLE))
+            if self.cautious and all(reach.column is not None for reach in reached):
+                self.doubtful.add(edge.key)
+                reached += [Reach(far, direction, column, Effect.POSSIBLE) for column in open_columns]
+        elif self.cautious and not reached and self._fed_a_lost_column(edge, held):
+            reached.append(Reach(far, direction, None, Effect.POSSIBLE))
         return taken, reached
+
+    def _left_open(self, edge: Edge, direction: int, held: "_Held") -> list[str | None]:
+        """Lists the columns at the far end that the path may go on to, with None for any."""
+        untraced = decode_untraced(edge.untraced)
+        if direction == DOWN and untraced.candidates is not None and not held.includes_any(untraced.candidates):
+            return []
+        if edge.coverage < (Coverage.FULL if self.indirect else Coverage.VALUES):
+            return [None]
+        if self.cautious and untraced.unknown_columns:
+            return [None]
+        if direction == UP:
+            return [None] if held.includes_any(untraced.columns) else []
+        return list(untraced.columns)
+
+    def _fed_a_lost_column(self, edge: Edge, held: "_Held") -> bool:
+        """A job that has not run since its target lost a column may still read what it used to copy there."""
+        gone = self.view.gone.get(edge.target)
+        return gone is not None and any(
+            (end := gone_at(gone, column.target)) and end >= edge.last_seen and held.effects_on(column.source)
+            for column in self.view.reported_columns_of(edge)
+            if column.target
+        )
 
     def _record(self, edge: Edge, key: ColumnKey, link: ColumnLineage) -> None:
         """A current column edge outranks a superseded one, and one that passes raw values outranks a masked one."""
@@ -78,45 +92,21 @@ class ColumnPath:
         self.links[edge.source, edge.target, key] = max(known, link, key=lambda each: (each.current, not each.masking))
 
 
-def column_names(profile: Profile) -> list[str]:
-    return [column.name for column in profile.columns or ()]
+class _Held:
+    """Holds the columns of one asset at which the walk has arrived."""
 
+    def __init__(self, arrivals: Iterable[Reach]) -> None:
+        self._by_root: dict[str, list[tuple[str, Effect]]] = defaultdict(list)
+        for reach in arrivals:
+            if reach.column is not None:
+                self._by_root[root_of(reach.column)].append((reach.column, reach.effect))
 
-async def find_column(connection: Connection, asset: Asset, column: str, known_only: bool = False) -> str:
-    """Gives the column's stored spelling. A mistyped name must not pass for a column that nothing depends on.
+    def effects_on(self, name: str, exact: bool = False) -> list[Effect]:
+        return [effect for held, effect in self._by_root.get(root_of(name), ()) if overlap(name, held, exact)]
 
-    An asset without a schema may have any column, unless `known_only`.
-    """
-    profile = (await asset_profiles(connection, [asset.id]))[asset.id]
-    if spelling := _spelling(column_names(profile), column):
-        return spelling
-    view = View(past=True, columns=True)
-    edges, _ = await edges_beside(connection, view, [asset.id], [asset.id], _EDGES_TO_CONSULT)
-    cited: set[str] = set()
-    async for edge in with_columns(connection, edges):
-        cited.update((each.target or "") if edge.upstream else each.source for each in view.columns_of(edge))
-    if spelling := _spelling(sorted(cited), column):
-        return spelling
-    if (profile.columns or known_only) and not any(_overlap(name, column, exact=False) for name in cited):
-        raise NotFoundError(f"{asset.fqn!r} has no column named {column!r}")
-    return column
-
-
-def _spelling(names: Iterable[str], wanted: str) -> str | None:
-    alike = [name for name in names if name.lower() == wanted.lower()]
-    return wanted if wanted in alike else next(iter(alike), None)
+    def includes_any(self, names: Iterable[str]) -> bool:
+        return any(map(self.effects_on, names))
 
 
 def _effect(column: ColumnEdge) -> Effect:
     return Effect.INDIRECT if not column.direct else Effect.MASKED if column.masking else Effect.DIRECT
-
-
-def _root(name: str) -> str:
-    return name.partition(".")[0].lower()
-
-
-def _overlap(one: str, other: str, exact: bool) -> bool:
-    """Tells whether the names are of one column, or one is a field nested in the other."""
-    if not exact:
-        one, other = one.lower(), other.lower()
-    return one == other or one.startswith(f"{other}.") or other.startswith(f"{one}.")

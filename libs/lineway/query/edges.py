@@ -1,5 +1,6 @@
 """Stored edges, as they stand now or stood at some time."""
 
+import re
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,11 +12,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineway.base.times import EARLIEST, LATEST
-from lineway.query.replies import ColumnLineage, GraphEdge
+from lineway.query.gone_columns import load_gone_columns
+from lineway.query.replies import BASIS_NAMES, ColumnLineage, GraphEdge
 from lineway.query.sql_parts import load_composed
 from lineway.query.turns import give_way, wait_for_large_turn
-from lineway.rules.lineage.columns import ColumnEdge, decode_columns
+from lineway.rules.lineage.columns import ColumnEdge, decode_columns, root_of
 from lineway.rules.lineage.edges import CLOCK_TOLERANCE
+from lineway.rules.lineage.gone_columns import GoneColumns, gone_at
 from lineway.store.database import Connection
 from lineway.store.history import Unit, edges_at
 from lineway.store.rows import arrays
@@ -26,6 +29,7 @@ _SQL = load_composed(__file__)
 SMALL_READ_EDGES, SMALL_READ_COLUMN_BYTES = 5000, 1 << 20
 _BATCH_EDGES, _BATCH_COLUMN_BYTES = 1000, 256 << 10
 _NO_LIMIT = 1 << 62
+_PLAIN_NAME, _MAX_NAMES_SOUGHT = re.compile(r"[a-z0-9_ $#-]+"), 16
 EdgeKey = tuple[int, int, int]  # An edge is identified by the ids of its target, pipeline and source.
 
 
@@ -38,6 +42,8 @@ class Edge(Struct, gc=False):
     superseded_at: datetime | None
     variant: int
     coverage: int
+    basis: int
+    untraced: bytes  # This is an encoded `Untraced`. It is loaded only with column lineage.
     may_have_gaps: bool  # It may have been superseded for a while and come back, which its row does not show.
     columns: bytes | None  # This may be None until the edge has been through `with_columns`.
     column_bytes: int
@@ -64,6 +70,8 @@ class View:
     # These count what has been loaded through the view so far.
     loaded_edges: int = 0
     loaded_column_bytes: int = 0
+    # This has an entry for each end of the edges with column lineage that have been loaded.
+    gone: dict[int, GoneColumns | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # An edge that is superseded only after this time counts as current.
@@ -75,6 +83,16 @@ class View:
         return edge.superseded_at is None or edge.superseded_at > self.horizon
 
     def columns_of(self, edge: Edge) -> list[ColumnEdge]:
+        """A column edge has ended if its target has lost the column."""
+        columns = self.reported_columns_of(edge)
+        if not (gone := self.gone.get(edge.target)):
+            return columns
+        ends = [
+            (each, gone_at(gone, each.target) if each.target and self.is_current(each) else None) for each in columns
+        ]
+        return [replace(each, superseded_at=end) if end else each for each, end in ends if self.past or not end]
+
+    def reported_columns_of(self, edge: Edge) -> list[ColumnEdge]:
         assert edge.columns is not None, "the edge must come from `with_columns`"
         at, past, horizon = self.at or LATEST, self.past, self.horizon
         return [
@@ -85,7 +103,7 @@ class View:
         ]
 
     def show_columns(self, edge: Edge, columns: Iterable[ColumnEdge]) -> list[ColumnLineage]:
-        current, horizon = self.is_current(edge), self.horizon
+        current, horizon, gone = self.is_current(edge), self.horizon, self.gone.get(edge.source)
         return [
             ColumnLineage(
                 column.source,
@@ -94,6 +112,7 @@ class View:
                 column.subtypes,
                 column.masking,
                 current and (column.superseded_at is None or column.superseded_at > horizon),
+                gone is not None and gone_at(gone, column.source) is not None,
             )
             for column in columns
         ]
@@ -110,6 +129,7 @@ class View:
             None if current else edge.superseded_at,
             _COVERAGE[edge.coverage],
             columns,
+            BASIS_NAMES[edge.basis],
         )
 
 
@@ -118,6 +138,26 @@ async def edges_beside(
 ) -> tuple[list[Edge], bool]:
     """Gives the edges into `targets`, then those out of `sources`, in a fixed order, and whether `limit` cut them."""
     return await _load(connection, view, "beside", limit, targets, sources)
+
+
+async def edges_citing(
+    connection: Connection, view: View, targets: Sequence[int], sources: Mapping[int, Iterable[str | None]], limit: int
+) -> tuple[list[Edge], bool]:
+    """Is like `edges_beside`, but may leave out an edge from a source that is known not to use the given columns.
+
+    The column None stands for all of them.
+    """
+    return await _load(
+        connection, view, "citing", limit, targets, list(sources), list(map(_patterns, sources.values()))
+    )
+
+
+def _patterns(columns: Iterable[str | None]) -> str | None:
+    """In escaped MessagePack, a column's name is followed by a backslash, or by a dot and a field's name."""
+    roots = {root_of(column or "") for column in columns}
+    if len(roots) > _MAX_NAMES_SOUGHT or not all(map(_PLAIN_NAME.fullmatch, roots)):
+        return None
+    return ",".join(f"%{root}{ending}%" for root in roots for ending in ("\\\\", "."))
 
 
 async def edges_of_units(connection: Connection, view: View, units: Collection[Unit]) -> list[Edge]:
@@ -171,7 +211,7 @@ async def _load(
     connection: Connection, view: View, query: str, limit: int, *arguments: object
 ) -> tuple[list[Edge], bool]:
     """Gives the edges, and whether `limit` cut them. Only a read that has its turn as a large one gets many."""
-    column_room = SMALL_READ_COLUMN_BYTES - view.loaded_column_bytes if view.columns else 0
+    column_room = max(SMALL_READ_COLUMN_BYTES - view.loaded_column_bytes, 1) if view.columns else 0
     room = SMALL_READ_EDGES - view.loaded_edges
     rows = (
         await connection.fetch(_SQL[query], *view.bounds, column_room, min(limit, room), *arguments) if room > 0 else []
@@ -180,7 +220,11 @@ async def _load(
         await wait_for_large_turn()
         rows = await connection.fetch(_SQL[query], *view.bounds, column_room, limit, *arguments)
     view.loaded_edges += len(rows)
-    view.loaded_column_bytes += sum(row["column_bytes"] for row in rows) if view.columns else 0
+    if view.columns:
+        view.loaded_column_bytes += sum(row["column_bytes"] for row in rows)
+        ends = {row[end] for row in rows if row["column_bytes"] > 1 for end in ("source", "target")}
+        unknown = [asset for asset in ends if asset not in view.gone]
+        view.gone |= dict.fromkeys(unknown) | await load_gone_columns(connection, unknown, view.at)
     return await _as_they_stood(connection, view, rows), len(rows) == limit
 
 
@@ -194,6 +238,7 @@ async def _as_they_stood(connection: Connection, view: View, rows: list[Record])
     for edge in doubtful:
         if then := earlier.get(edge.key):
             edge.last_seen, edge.superseded_at, edge.variant = then.last_seen, then.superseded_at, then.variant
-            edge.coverage, edge.columns = then.tracing.coverage, then.columns if view.columns else None
+            edge.basis, edge.coverage, edge.untraced = then.tracing
+            edge.columns = then.columns if view.columns else None
     _, since, superseded_after = view.bounds
     return [edge for edge in edges if edge.last_seen >= since and (edge.superseded_at or LATEST) > superseded_after]

@@ -5,6 +5,7 @@ first_seen <= $1 AND last_seen >= $2 AND (superseded_at IS NULL OR superseded_at
 
 -- name: fields
 e.target, e.pipeline AS pipeline_id, e.source, e.first_seen, e.last_seen, e.superseded_at, e.variant, e.coverage,
+e.basis, CASE WHEN $4::bigint > 0 THEN e.untraced ELSE '' END AS untraced,
 e.contested AS may_have_gaps, (SELECT fqn FROM named_pipeline WHERE id = e.pipeline) AS pipeline,
 -- Only the first $4 bytes of column lineage come along. The query `columns` fetches the rest when it is needed.
 CASE WHEN sum(octet_length(e.columns)) OVER (ROWS UNBOUNDED PRECEDING) < $4 THEN e.columns END AS columns,
@@ -19,6 +20,26 @@ SELECT {fields}, e.upstream FROM (
     UNION ALL
     SELECT found.*, false FROM unnest($7::bigint[]) near (id), LATERAL (
         SELECT * FROM visible_edge WHERE source = near.id AND {shown} ORDER BY target, pipeline LIMIT $5
+    ) found
+    LIMIT $5
+) e
+
+-- name: citing
+-- This is like `beside`, but leaves out the edges from $7 that are traced whole and match none of that source's patterns
+-- in $8. So the column lineage of a hub's many consumers is searched here, and only what matches is sent and decoded.
+SELECT {fields}, e.upstream FROM (
+    SELECT found.*, true AS upstream FROM unnest($6::bigint[]) near (id), LATERAL (
+        SELECT * FROM visible_edge WHERE target = near.id AND {shown} ORDER BY pipeline, source LIMIT $5
+    ) found
+    UNION ALL
+    SELECT found.*, false
+    FROM (SELECT id, string_to_array(patterns, ',') FROM unnest($7::bigint[], $8::text[]) given (id, patterns) OFFSET 0)
+        near (id, patterns), LATERAL (
+        SELECT * FROM visible_edge WHERE source = near.id AND {shown} AND (
+            near.patterns IS NULL OR coverage < 2 OR untraced <> '' OR (contested AND $1 < now())
+            OR lower(encode(columns, 'escape') COLLATE "C") LIKE ANY (near.patterns)
+        )
+        ORDER BY target, pipeline LIMIT $5
     ) found
     LIMIT $5
 ) e

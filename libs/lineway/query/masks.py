@@ -117,6 +117,8 @@ MASKS: dict[str, Without | Blanked] = {
 UNMASKED = {
     # These hold nothing that events said.
     *("deleted_asset", "loss", "publisher_state", "token", "person"),
+    # Impact tests these for trouble, and shows nothing of them but a dead letter's id.
+    *("dead_letter_names", "evidence_upgrade", "work"),
     # Reads reach these only through the ids and times of a masked relation.
     *("column_name", "content", "sql_table", "unit"),
     # The masks themselves read these.

@@ -7,6 +7,7 @@ from lineway.query.lookup import Asset, load_assets
 from lineway.rules.naming.addresses import leaf_of
 from lineway.rules.naming.fqn import quote, split
 from lineway.store.database import Connection, load_queries
+from lineway.store.settings import load_rules
 
 _SQL = load_queries(__file__)
 # A name that every tenant's schema has says nothing, and must not cost much.
@@ -30,6 +31,35 @@ async def namesakes(connection: Connection, assets: Collection[Asset]) -> dict[i
         for asset, parts in tables.items()
     }
     return {asset: others for asset, others in found.items() if others}
+
+
+async def undecided_namesakes(connection: Connection, assets: Collection[Asset]) -> list[tuple[Asset, Asset]]:
+    """Pairs tables with their namesakes outside `assets` that jobs read, unless an admin has told the two apart."""
+    tables: dict[str, dict[str, list[Asset]]] = defaultdict(lambda: defaultdict(list))
+    for asset in assets:
+        if asset.kind == "table":
+            parts = _parts(asset)
+            tables[parts[-1]][parts[-2]].append(asset)
+    rows = await connection.fetch(_SQL["read_elsewhere"], list(map(leaf_of, tables)), [asset.id for asset in assets])
+    pairs = []
+    for other in (Asset(**row) for row in rows):
+        by_schema = tables[(parts := _parts(other))[-1]]
+        schemas = list(by_schema) if parts[-2] == "default" else [parts[-2], "default"]
+        pairs += [(table, other) for schema in schemas for table in by_schema[schema] if _agree(_parts(table), parts)]
+    if not pairs:
+        return []
+    rules = await load_rules(connection)
+    named = set[str]().union(rules.settings.namespace_to_service_mapping.values(), *rules.catalog_services.values())
+    named.update(split(name)[0] for name in rules.settings.table_aliases.values())
+    catalogued = {
+        row["id"] for row in await connection.fetch(_SQL["catalogued"], {a.id for pair in pairs for a in pair})
+    }
+
+    def told_apart(one: Asset, other: Asset) -> bool:
+        by_service = one.service != other.service
+        return all(each.id in catalogued or (by_service and each.service in named) for each in (one, other))
+
+    return sorted((pair for pair in pairs if not told_apart(*pair)), key=lambda pair: (pair[1].fqn, pair[0].fqn))
 
 
 async def services_alike(connection: Connection, sample: Collection[int]) -> dict[str, list[str]]:
@@ -71,7 +101,7 @@ def _commands(one: Asset, other: Asset) -> list[list[str]]:
 
 
 def _parts(table: Asset) -> list[str]:
-    return split(table.fqn.lower())[-3:]
+    return ["default", "default", *split(table.fqn.lower())][-3:]
 
 
 def _agree(one: list[str], other: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """What reads return. msgspec encodes these for speed; pydantic describes them in OpenAPI."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
@@ -35,6 +36,8 @@ def note(description: str) -> Meta:
 
 
 AssetKind = Literal["table", "topic", "path", "dashboard"]
+BasisName = Literal["assumed", "parsed", "reported", "declared", "manual"]
+BASIS_NAMES: tuple[BasisName, ...] = get_args(BasisName)  # These are in the order of `tracing.Basis`.
 Certainty = Literal["affected", "may be affected"]
 Next = Annotated[str | None, note("Null unless the reply was cut at its limit. Pass it as `cursor` for the rest.")]
 
@@ -46,6 +49,7 @@ class ColumnLineage(Reply):
     subtypes: tuple[str, ...]
     masking: bool
     current: bool
+    broken: Annotated[bool, note("The source no longer has this column.")]
 
 
 class GraphEdge(Reply):
@@ -60,6 +64,7 @@ class GraphEdge(Reply):
         Literal["none", "values", "full"], note("How complete its column lineage is. `values` lacks joins and filters.")
     ]
     columns: Annotated[list[ColumnLineage] | None, note("With `columns`, all; with `column`, those on its path.")]
+    basis: Annotated[BasisName, note("What the edge rests on. The values are listed from weakest to strongest.")]
 
 
 class GraphNode(Reply):
@@ -131,8 +136,11 @@ class StoppedEdges(Reply):
 class AffectedColumn(Reply):
     name: str
     effect: Annotated[
-        Literal["direct", "masked", "indirect"],
-        note("Takes its values; takes them only after masking; or depends on it through a join, filter or sort."),
+        Literal["direct", "masked", "indirect", "possible"],
+        note(
+            "Takes its values; takes them only after masking; depends on it through a join, filter or sort; "
+            "or may depend on it, through a column that is not traced."
+        ),
     ]
 
 
@@ -167,6 +175,18 @@ class Masking(Reply):
     pipeline: str
 
 
+class BlindSpot(Reply):
+    """Something that Lineway cannot see, and that could make the change affect more or other things than are listed."""
+
+    kind: Annotated[str, note("Such as `untraced`, `no source`, `namesake` or `dead letter`. More may be added.")]
+    text: Annotated[str, note("What is not known.")]
+    fix: Annotated[str, note("What would close it.")]
+    assets: Annotated[Sequence[str], note("The assets that the text points to.")] = ()
+    job: str | None = None
+    pipeline: str | None = None
+    commands: Annotated[Sequence[Sequence[str]], note("Commands that help, each as a list of its words.")] = ()
+
+
 class Impact(Reply):
     """A later page may repeat an asset or job that it reaches by another edge."""
 
@@ -180,6 +200,9 @@ class Impact(Reply):
     ]
     truncated: bool
     next: Next
+    complete: Annotated[bool, note("True only if there is no blind spot, so that nothing else can be affected.")]
+    blind_spots: Annotated[list[BlindSpot], note("The first 50 of each kind, for this page and those before it.")]
+    removed_at: Annotated[datetime | None, note("When the asset lost `column`, if it has.")]
 
 
 class Hit(Reply):

@@ -108,6 +108,9 @@ class EdgeDetail(GraphEdge):
     job: str
     sql: str | None
     run: Annotated[RunSummary | None, note("The last run that reported the edge, if one is still kept.")]
+    untraced_columns: Annotated[
+        list[str] | None, note("The target's columns that are not traced, or null if its columns are not all known.")
+    ]
 
 
 class EdgeDetails(Reply):

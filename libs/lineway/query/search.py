@@ -11,7 +11,7 @@ from itertools import zip_longest
 from asyncpg import Record
 
 from lineway.base.errors import LinewayError, NotFoundError
-from lineway.query.column_path import column_names, find_column
+from lineway.query.column_names import find_column
 from lineway.query.lookup import Asset, label_key
 from lineway.query.paging import Page
 from lineway.query.profiles import asset_profiles
@@ -65,8 +65,8 @@ async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:
             table = ending.removesuffix(f".{column}") if ending.endswith(f".{column}") else join(parts[:length])
             for row in await _assets_ending_in(connection, table, _TABLES_FOR_COLUMNS):
                 with suppress(NotFoundError):
-                    name = await find_column(connection, Asset(**row), column, known_only=True)
-                    hits.append(Hit("column", row["fqn"], row["kind"], name, None, None))
+                    if (found := await find_column(connection, Asset(**row), column)).known:
+                        hits.append(Hit("column", row["fqn"], row["kind"], found.name, None, None))
     if not hits:
         pipelines = await _pipeline_rows(connection, ending, _TABLES_FOR_COLUMNS + page.needed)
         hits = [_pipeline_hit(row) for row in pipelines if ending.lower() in map(str.lower, _spellings(row))]
@@ -175,8 +175,8 @@ async def _current_columns(connection: Connection, assets: Sequence[Record]) -> 
     profiles = await asset_profiles(connection, ids)
     names: dict[int, dict[str, list[str]]] = {asset: {} for asset in ids}
     for asset, spellings in names.items():
-        for name in column_names(profiles[asset]):
-            spellings.setdefault(name.lower(), []).append(name)
+        for column in profiles[asset].columns or ():
+            spellings.setdefault(column.name.lower(), []).append(column.name)
     return names
 
 

@@ -1,6 +1,6 @@
 """The breadth-first walk behind every question about the graph."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineway.base.errors import TooLargeError
-from lineway.query.edges import Edge, View, edges_beside, with_columns
+from lineway.query.edges import Edge, View, edges_beside, edges_citing, with_columns
 from lineway.query.paging import Page
 from lineway.query.replies import ColumnLineage
 from lineway.store.database import Connection
@@ -43,6 +43,7 @@ class Step(Struct, gc=False):
     depth: int
     columns: list[ColumnLineage] | None
     reached: list[Reach]
+    suspected: bool = False  # No event shows the edge.
 
     @property
     def near(self) -> int:
@@ -55,6 +56,8 @@ class Step(Struct, gc=False):
 
 # Given an edge and what was reached at its near end, this returns the column edges to take and what they reach.
 Follow = Callable[[Edge, list[Reach]], tuple[list[ColumnLineage], list[Reach]]]
+# Given what was last reached downstream, by asset, and the next depth, this returns steps along edges that may exist.
+Suspect = Callable[[Mapping[int, list[Reach]], int], Awaitable[list[Step]]]
 
 
 @dataclass
@@ -68,7 +71,9 @@ class Walk:
     view: View
     page: Page  # The walk ends the page sooner if it fills with column edges first.
     follow: Follow | None = None
+    suspect: Suspect | None = None
     steps: list[Step] = field(default_factory=list)
+    unexplored: list[Reach] = field(default_factory=list)  # The walk ended here because it had reached its depth.
     _column_edges: int = 0
     _columns_followed: int = 0
 
@@ -97,9 +102,12 @@ class Walk:
                 if depth <= depths[reach.direction]:
                     frontier[reach.direction].setdefault(reach.asset, []).append(reach)
             if not frontier[UP] and not frontier[DOWN]:
+                self.unexplored = fresh
                 break
             before = len(self.steps)
             await self._advance(frontier, depth)
+            if self.suspect and not self.full:
+                self.steps += (await self.suspect(frontier[DOWN], depth))[: self.page.needed - len(self.steps)]
             reached = (reach for step in self.steps[before:] for reach in step.reached)
             fresh = list(dict.fromkeys(reach for reach in reached if reach not in visited))
             visited.update(fresh)
@@ -110,9 +118,7 @@ class Walk:
     async def _advance(self, frontier: Mapping[int, Mapping[int, list[Reach]]], depth: int) -> None:
         asked, seen, more = self.page.needed - len(self.steps), 0, True
         while more:
-            edges, more = await edges_beside(
-                self.connection, self.view, list(frontier[UP]), list(frontier[DOWN]), asked
-            )
+            edges, more = await self._edges(frontier, asked)
             async for edge in self._loaded(edges[seen:]):
                 direction, near, far = (
                     (UP, edge.target, edge.source) if edge.upstream else (DOWN, edge.source, edge.target)
@@ -126,6 +132,13 @@ class Walk:
                 if step.reached and self._add(step):
                     return
             asked, seen = asked * 8, len(edges)  # If there are more, too many of these were passed over.
+
+    async def _edges(self, frontier: Mapping[int, Mapping[int, list[Reach]]], limit: int) -> tuple[list[Edge], bool]:
+        targets, sources = list(frontier[UP]), frontier[DOWN]
+        if self.follow is None:
+            return await edges_beside(self.connection, self.view, targets, list(sources), limit)
+        columns = {asset: [reach.column for reach in arrivals] for asset, arrivals in sources.items()}
+        return await edges_citing(self.connection, self.view, targets, columns, limit)
 
     def _loaded(self, edges: Sequence[Edge]) -> AsyncIterator[Edge]:
         """The edges of earlier pages need their column lineage only if a column is being followed."""

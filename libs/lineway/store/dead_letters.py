@@ -1,15 +1,19 @@
 """Stores dead letters: events that could not be processed, each with the reason."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import msgspec
 import structlog
 from prometheus_client import Counter
 
 from lineway.base.errors import LinewayError, NotFoundError
-from lineway.rules.naming.ids import content_id, storable
+from lineway.rules.lineage.names_in_text import last_words, names_in_event
+from lineway.rules.naming.ids import content_id, job_id, storable
+from lineway.rules.openlineage.events import Job
 from lineway.rules.openlineage.secret_text import scrub_text
 from lineway.store.database import Connection
 
@@ -26,6 +30,10 @@ class DeadLetter(NamedTuple):
     origin: str  # This gives the topic, partition and offset, where there are any.
     body: bytes
     token: int = 0  # This token sent the event, and still counts as its sender after a retry.
+
+
+class _Sender(msgspec.Struct):
+    job: Job
 
 
 def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "", token: int = 0) -> DeadLetter:
@@ -52,6 +60,23 @@ def letter_id(shown: str) -> int:
 
 async def add_dead_letters(connection: Connection, letters: Sequence[DeadLetter]) -> None:
     if letters:
+        names = await asyncio.to_thread(lambda: list(map(_names, sorted(letters))))
         await connection.execute(
-            "INSERT INTO dead_letter SELECT * FROM unnest($1::dead_letter[]) ON CONFLICT DO NOTHING", sorted(letters)
+            """
+            WITH letters AS (INSERT INTO dead_letter SELECT * FROM unnest($1::dead_letter[]) ON CONFLICT DO NOTHING)
+            INSERT INTO dead_letter_names SELECT * FROM unnest($2::dead_letter_names[]) ON CONFLICT DO NOTHING
+            """,
+            sorted(letters),
+            names,
         )
+
+
+def _names(letter: DeadLetter) -> tuple[int, int | None, list[str], list[str]]:
+    """Gives what impact needs in order to tell whether the letter bears on a table."""
+    try:
+        job = msgspec.json.decode(letter.body, type=_Sender).job
+        sender = job_id(storable(job.namespace), storable(job.name))
+    except (ValueError, RecursionError):
+        sender = None
+    names = names_in_event(letter.body)
+    return letter.id, sender, names, last_words(names)

@@ -1,8 +1,7 @@
 """The whole graph as JSON Lines."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
 
 import msgspec
 from asyncpg import Record
@@ -11,7 +10,10 @@ from fastapi.responses import StreamingResponse
 
 from lineway.api.database import Db, snapshot
 from lineway.base.errors import UnavailableError
+from lineway.query.gone_columns import load_gone_columns
+from lineway.query.replies import BASIS_NAMES
 from lineway.rules.lineage.columns import decode_columns
+from lineway.rules.lineage.gone_columns import GoneColumns, gone_at
 from lineway.serving.guard import Reader, caller_of
 from lineway.store.database import Pool, load_queries
 
@@ -30,6 +32,7 @@ class _Column(msgspec.Struct, gc=False):
     type: str
     subtypes: tuple[str, ...]
     masking: bool
+    broken: bool
 
 
 class _Edge(msgspec.Struct, tag_field="record", tag="edge", rename="camel", gc=False):
@@ -41,6 +44,7 @@ class _Edge(msgspec.Struct, tag_field="record", tag="edge", rename="camel", gc=F
     last_seen: datetime
     superseded_at: datetime | None
     columns: list[_Column]
+    basis: str
 
 
 async def _export_turn(request: Request) -> AsyncIterator[None]:
@@ -74,23 +78,35 @@ async def export_lines(pool: Pool, denied: Sequence[int] = ()) -> AsyncGenerator
             "SET LOCAL statement_timeout TO DEFAULT"
         )
         horizon = await connection.fetchval("SELECT supersede_horizon()")
-        shapes: dict[str, Callable[[Record], object]] = {
-            "assets": lambda row: {"record": "asset", **row},
-            "pipelines": lambda row: {"record": "pipeline", **row},
-            "runs": lambda row: {"record": "run", **row},
-            "edges": lambda row: _edge(row, horizon),
-        }
-        for query, shape in shapes.items():
-            cursor = await connection.cursor(_SQL[query])
+        for record in ("asset", "pipeline", "run"):
+            cursor = await connection.cursor(_SQL[f"{record}s"])
             while rows := await cursor.fetch(_ROWS_AT_A_TIME):
-                yield _encode_lines(map(shape, rows))
+                yield _encode_lines({"record": record, **row} for row in rows)
+        cursor, asked = await connection.cursor(_SQL["edges"]), set[int]()
+        gone: dict[int, GoneColumns] = {}
+        while rows := await cursor.fetch(_ROWS_AT_A_TIME):
+            ends = {row[end] for row in rows if len(row["columns"]) > 1 for end in ("source_id", "target_id")} - asked
+            asked |= ends
+            gone |= await load_gone_columns(connection, ends)
+            yield _encode_lines(_edge(row, horizon, gone) for row in rows)
 
 
-def _edge(row: Record, horizon: datetime) -> _Edge:
+def _edge(row: Record, horizon: datetime, gone: Mapping[int, GoneColumns]) -> _Edge:
+    from_source, from_target = gone.get(row["source_id"]), gone.get(row["target_id"])
     columns = [
-        _Column(each.source, each.target, "DIRECT" if each.direct else "INDIRECT", each.subtypes, each.masking)
+        _Column(
+            each.source,
+            each.target,
+            "DIRECT" if each.direct else "INDIRECT",
+            each.subtypes,
+            each.masking,
+            bool(from_source and gone_at(from_source, each.source)),
+        )
         for each in (decode_columns(row["columns"]) if row["current"] else ())
         if each.superseded_at is None or each.superseded_at > horizon
+        if not (from_target and each.target and gone_at(from_target, each.target))
     ]
-    fields: dict[str, Any] = {**row, "columns": columns}
-    return _Edge(**fields)
+    times = row["first_seen"], row["last_seen"], row["superseded_at"]
+    return _Edge(
+        row["source"], row["target"], row["pipeline"], row["current"], *times, columns, BASIS_NAMES[row["basis"]]
+    )

@@ -9,7 +9,8 @@ SELECT namespace, run_id AS "runId", shown_state AS state FROM visible_run WHERE
 
 -- name: edges
 SELECT s.fqn AS source, t.fqn AS target, p.fqn AS pipeline, e.current, e.first_seen, e.last_seen,
-    CASE WHEN NOT e.current THEN e.superseded_at END AS superseded_at, e.columns
+    CASE WHEN NOT e.current THEN e.superseded_at END AS superseded_at, e.columns, e.basis,
+    e.source AS source_id, e.target AS target_id
 FROM visible_edge e
 JOIN asset s ON s.id = e.source
 JOIN asset t ON t.id = e.target

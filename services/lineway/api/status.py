@@ -78,6 +78,7 @@ class StatusReader:
         self._lock = asyncio.Lock()
         self._failure: str | None = None
         self._dated_at = self._oldest = datetime.min.replace(tzinfo=UTC)
+        self.delay = timedelta(0)  # The oldest event in Kafka had waited this long when the status was last read.
 
     async def read(self, connection: Connection) -> Status:
         """Counts the earlier stages first, so an event that moves on meanwhile is counted twice and never missed."""
@@ -90,6 +91,7 @@ class StatusReader:
             """
         )
         now = datetime.now(UTC)
+        self.delay = now - (topics.oldest or now)
         oldest = min(now, topics.oldest or now, counts["oldest"] or now)
         upgrade = await load_upgrade(connection)
         return Status(

@@ -1,5 +1,6 @@
 """`lineway impact`: lists what a change to a table or column would affect."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -12,11 +13,10 @@ from lineway.cli.documents import Arrow, Branch, Row
 from lineway.cli.lineage import COLUMN, FORMAT, LIMIT
 from lineway.cli.names import complete_name, title
 from lineway.cli.terminal import counted, printable, tell
-from lineway.cli.wording import Json
+from lineway.cli.wording import Json, format_time
 
 # The statuses 1 and 2 already say that the question could not be answered.
-AFFECTED_STATUS = 3
-_NAMESAKES = "Not counted: jobs also read these tables of the same names. If they are one, map both to a service."
+AFFECTED_STATUS, INCOMPLETE_STATUS = 3, 4
 _HEADINGS = ["Kind", "Name", "Certainty", "Depth", "Via", "Pipeline", "Columns", "Owners"]
 
 
@@ -26,7 +26,10 @@ _HEADINGS = ["Kind", "Name", "Certainty", "Depth", "Via", "Pipeline", "Columns",
 @click.option("--depth", default=10_000, type=click.IntRange(1, 10_000), help="How many edges to follow downstream.")
 @click.option("--since", metavar="TIME", help="Only edges and jobs seen since this ISO 8601 time.")
 @click.option(
-    "--fail-if-any", is_flag=True, help=f"End with status {AFFECTED_STATUS} if anything is or may be affected."
+    "--fail-if-any",
+    is_flag=True,
+    help=f"End with status {AFFECTED_STATUS} if anything is or may be affected, "
+    f"and with {INCOMPLETE_STATUS} if nothing is listed but there are blind spots.",
 )
 @LIMIT
 @FORMAT
@@ -48,8 +51,12 @@ def impact(
     documents.write(forms[form](reply))
     if reply["truncated"]:
         tell("The list was cut, so more is affected than this shows: raise --limit, which counts up to 50,000 edges.")
+    if form in ("csv", "mermaid") and not reply["complete"]:
+        tell("\n".join(_blind_spot_lines(reply)).strip())
     if fail_if_any and (reply["assets"] or reply["jobs"] or reply["truncated"]):
         raise SystemExit(AFFECTED_STATUS)
+    if fail_if_any and not reply["complete"]:
+        raise SystemExit(INCOMPLETE_STATUS)
 
 
 def _subject(reply: Json) -> str:
@@ -64,7 +71,34 @@ def _summary(reply: Json) -> str:
             sentences.append(f"{counted(assets, 'asset')} and {counted(jobs, 'job')} {certainty}.")
     if reply["truncated"]:
         sentences.append("The list was cut short: there are more.")
-    return " ".join(sentences) or "Nothing that Lineway has seen depends on it."
+    if not sentences:
+        sentences.append("Nothing that Lineway has seen depends on it." if reply["complete"] else "Nothing is listed.")
+    if not reply["complete"]:
+        sentences.append("The answer is not complete: see its blind spots.")
+    if reply["removedAt"]:
+        sentences.append(f"The column was removed at {format_time(reply['removedAt'])}.")
+    return " ".join(sentences)
+
+
+def _blind_spot_lines(reply: Json) -> Iterator[str]:
+    """Blind spots that differ only in what they point to share their words."""
+    alike = defaultdict(list)
+    for spot in reply["blindSpots"]:
+        alike[spot["text"], spot["fix"]].append(spot)
+    if alike:
+        yield from ("", "Blind spots")
+    for (text, fix), spots in alike.items():
+        lines = [line for spot in spots for line in (_place(spot), *(f"$ {each}" for each in _commands(spot))) if line]
+        yield from map(printable, (f"  {text}", *(f"    {line}" for line in lines), f"    To close it: {fix}"))
+
+
+def _place(spot: Json) -> str:
+    pipeline = spot["pipeline"] and f"[{spot['pipeline']}]"
+    return "  ".join(filter(None, [", ".join(spot["assets"]), spot["job"] and f"job {spot['job']}", pipeline]))
+
+
+def _commands(spot: Json) -> list[str]:
+    return list(map(shlex.join, spot["commands"]))
 
 
 def _columns(asset: Json) -> list[str]:
@@ -101,7 +135,7 @@ def _tree(reply: Json) -> Iterator[str]:
     if reply["masking"]:
         yield from ("", "Masking")
     yield from (printable(f"  {source} → {target}  [{pipeline}]") for source, target, pipeline in _masking(reply))
-    yield from map(printable, documents.section(_NAMESAKES, reply["namesakes"]))
+    yield from _blind_spot_lines(reply)
     yield from ("", _summary(reply))
 
 
@@ -124,8 +158,8 @@ def _markdown(reply: Json) -> Iterator[str]:
         yield from documents.as_markdown(_HEADINGS, _rows(reply))
     if reply["masking"]:
         yield from ("", *documents.as_markdown(["Masked from", "To", "Pipeline"], _masking(reply)))
-    if reply["namesakes"]:
-        yield from ("", _NAMESAKES, "", *(f"- {documents.markdown_text(fqn)}" for fqn in reply["namesakes"]))
+    if spots := [(each["text"], _place(each), each["fix"], _commands(each)) for each in reply["blindSpots"]]:
+        yield from ("", *documents.as_markdown(["Blind spot", "Where", "To close it", "Commands"], spots))
 
 
 def _mermaid(reply: Json) -> Iterator[str]:

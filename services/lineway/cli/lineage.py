@@ -66,19 +66,19 @@ def edge_document(form: str, starts: Iterable[str], edges: Iterable[Json], colum
         )
         return documents.as_mermaid(starts, arrows)
     as_table = documents.as_csv if form == "csv" else documents.as_markdown
-    return as_table(
-        _EDGE_HEADINGS + _COLUMN_HEADINGS * columns, (row for edge in edges for row in _rows(edge, columns))
-    )
+    headings = _EDGE_HEADINGS + _COLUMN_HEADINGS * columns + ["Basis"] + ["Broken"] * columns
+    return as_table(headings, (row for edge in edges for row in _rows(edge, columns)))
 
 
 def _rows(edge: Json, columns: bool) -> list[Row]:
     """Return one row for the edge or, with `columns`, one for each of its column edges."""
     row = [edge[field] for field in ("source", "target", "pipeline", "current", "lastSeen")]
     if not columns or not edge["columns"]:
-        return [row + [None] * len(_COLUMN_HEADINGS) * columns]
+        return [row + [None] * len(_COLUMN_HEADINGS) * columns + [edge["basis"]] + [None] * columns]
     return [
         [*row[:3], each.get("current", row[3]), row[4]]
         + [each[field] for field in ("source", "target", "type", "subtypes", "masking")]
+        + [edge["basis"], each["broken"]]
         for each in edge["columns"]
     ]
 
@@ -97,6 +97,7 @@ def _trees(named: dict[str, str], graph: Json, options: Json) -> Iterator[str]:
         for edge in sorted(graph["edges"], key=lambda edge: (edge[far], edge["pipeline"])):
             remarks = [
                 f"[{edge['pipeline']}]",
+                "" if edge["basis"] == "reported" else f"({edge['basis']})",
                 _columns(edge),
                 "" if edge["current"] else f"(superseded {edge['supersededAt']})",
                 "(column lineage is missing beyond here)" if nodes[edge[far]]["untraced"] else "",

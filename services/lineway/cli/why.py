@@ -60,11 +60,13 @@ def _edge(edge: Json) -> Iterator[str]:
     yield from labelled_lines(
         {
             "Job": edge["job"],
+            "Basis": edge["basis"],
             "Last run": run and f"{outcome(run)}  ({run_command(run)})",
             "First seen": format_time(edge["firstSeen"]),
             "Last seen": format_time(edge["lastSeen"]),
             "Superseded": edge["supersededAt"] and format_time(edge["supersededAt"]),
             "Columns": ", ".join(column_edges(edge["columns"], mark_past=edge["current"])) or "not reported",
+            "Not traced": ", ".join(edge["untracedColumns"] or ()),
         }
     )
     yield from section("SQL", (edge["sql"] or "").strip().expandtabs().splitlines())

@@ -41,6 +41,7 @@ def column_edges(columns: Iterable[Json], mark_past: bool = False) -> list[str]:
     def remarks(column: Json) -> str:
         how = [each.lower() for each in column["subtypes"] if each != "IDENTITY"] + ["masked"] * column["masking"]
         how += ["past"] * (mark_past and not column.get("current", True))
+        how += ["broken: the source column is gone"] * column["broken"]
         return f" ({', '.join(how)})" if how else ""
 
     return [f"{each['source']} → {each['target'] or '*'}{remarks(each)}" for each in columns]

@@ -33,6 +33,18 @@ class ColumnEdge(Value, frozen=True):
 decode_columns = msgspec.msgpack.Decoder(list[ColumnEdge]).decode
 
 
+def root_of(column: str) -> str:
+    """Gives, in lower case, the top-level column that a nested field belongs to."""
+    return column.partition(".")[0].lower()
+
+
+def overlap(one: str, other: str, exact: bool = False) -> bool:
+    """Tells whether the names are of one column, or one is a field nested in the other."""
+    if not exact:
+        one, other = one.lower(), other.lower()
+    return one == other or one.startswith(f"{other}.") or other.startswith(f"{one}.")
+
+
 def spellings(catalog_columns: Iterable[str]) -> dict[str, str]:
     """Maps each lower-case name to the catalog's spelling, or to the empty string where the catalog has several."""
     names = set(catalog_columns)

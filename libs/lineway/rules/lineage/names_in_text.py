@@ -3,11 +3,16 @@
 import re
 from collections.abc import Iterable
 
+ANY_NAME = "*"  # This stands for the names in a text that has too many to list.
 _QUOTES = r"""[\\"`\[\]]*+"""
 _DOTTED_NAME = re.compile(rf"\w++(?:{_QUOTES}\.{_QUOTES}\w++)*+")
 _WORD = re.compile(r"\w+")
 _MAX_WORD_LENGTH = 200  # This keeps an index entry within Postgres's limit.
 _PARTS = 3
+_MAX_EVENT_BYTES, _MAX_NAMES = 8 << 20, 50_000
+# A key is no table's name, and neither is a word in the URL of a producer or schema.
+_KEY = re.compile(r'"_?(?:producer|schemaURL)"\s*+:\s*+"[^"]*+"|(?<!\\)"\w++"\s*+:')
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[\\ntrbf])")
 
 
 def names_in(text: str) -> list[str]:
@@ -20,6 +25,23 @@ def name_of(fqn: str) -> str:
     """Gives the end of an asset's name, in the form in which `names_in` would find it."""
     names = [name for name in _DOTTED_NAME.findall(fqn.lower()) if not name.replace(".", "").isdigit()]
     return ".".join(_parts(names[-1])) if names else ""
+
+
+def last_word(fqn: str) -> str:
+    """Gives the last part of `name_of`, and is quicker for the usual name."""
+    word = fqn.rpartition(".")[2].lower()
+    return word[:_MAX_WORD_LENGTH] if word.isidentifier() and word.isascii() else name_of(fqn).rpartition(".")[2]
+
+
+def names_in_event(body: bytes) -> list[str]:
+    """Searches the values in an event, which need not be valid JSON."""
+    if len(body) > _MAX_EVENT_BYTES:
+        return [ANY_NAME]
+    text = _ESCAPE.sub(
+        lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", _KEY.sub(" ", body.decode(errors="replace"))
+    )
+    names = names_in(text)
+    return names if len(names) <= _MAX_NAMES else [ANY_NAME]
 
 
 def last_words(names: Iterable[str]) -> list[str]:

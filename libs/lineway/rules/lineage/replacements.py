@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from lineway.rules.lineage.columns import ColumnKey, decode_columns
-from lineway.rules.lineage.sightings import ReplacingWrite
+from lineway.rules.lineage.columns import ColumnKey, decode_columns, root_of
+from lineway.rules.lineage.sightings import ReplacingWrite, WrittenColumns
+from lineway.rules.lineage.tracing import decode_untraced
 
 
 class Completion(NamedTuple):
@@ -25,23 +26,46 @@ class Replacements:
     def __init__(self, writes: Sequence[ReplacingWrite], completions: Mapping[int, list[Completion]]) -> None:
         self._writes = [(write, completions.get(write.variant, [])) for write in writes]
         self._of_table = _Timeline(each for _, found in self._writes for each in found)
+        self._of_columns: dict[str | None, _Timeline] = {}
 
     def after(self, last_seen: datetime, column: ColumnKey | None = None) -> datetime | None:
         """Returns when an attempt that began after `last_seen` first replaced the table, or `column`'s target."""
-        timeline = self._of_columns.get(column[1]) if column else self._of_table
-        return timeline.after(last_seen) if timeline else None
+        if column is None:
+            return self._of_table.after(last_seen)
+        if (target := column[1]) not in self._of_columns:
+            self._of_columns[target] = _Timeline(
+                completion
+                for rewritten, found in self._by_lineage
+                if rewritten.includes(target)
+                for completion in found
+            )
+        return self._of_columns[target].after(last_seen)
 
     @cached_property
-    def _of_columns(self) -> dict[str | None, "_Timeline"]:
-        """A write replaces only the columns for which it names a source."""
-        by_lineage: dict[frozenset[bytes], list[Completion]] = defaultdict(list)
+    def _by_lineage(self) -> list[tuple["_Rewritten", list[Completion]]]:
+        by_lineage: dict[WrittenColumns, list[Completion]] = defaultdict(list)
         for write, completions in self._writes:
             by_lineage[write.columns] += completions
-        by_column: dict[str | None, list[Completion]] = defaultdict(list)
-        for lineage, completions in by_lineage.items():
-            for target in {column.key[1] for columns in lineage for column in decode_columns(columns)}:
-                by_column[target] += completions
-        return {target: _Timeline(found) for target, found in by_column.items()}
+        return [(_Rewritten(lineage), found) for lineage, found in by_lineage.items() if found]
+
+
+class _Rewritten:
+    """A write replaces the columns for which it names a source.
+
+    If it gives all of the table's columns, it replaces every other column too, except those that it leaves untraced.
+    Such a column is now a constant, or is gone.
+    """
+
+    def __init__(self, written: WrittenColumns) -> None:
+        self._traced = {column.key[1] for columns in written.edges for column in decode_columns(columns)}
+        untraced = list(map(decode_untraced, written.untraced))
+        self._gives_all = bool(untraced) and not any(each.unknown_columns for each in untraced)
+        self._untraced = {root_of(column) for each in untraced for column in each.columns}
+
+    def includes(self, column: str | None) -> bool:
+        return column in self._traced or (
+            self._gives_all and column is not None and root_of(column) not in self._untraced
+        )
 
 
 class _Timeline:

@@ -30,10 +30,15 @@ class Span(NamedTuple):
         return Span(newest.last_seen, newest.variant, min(self.first_seen, other.first_seen))
 
 
+class WrittenColumns(NamedTuple):
+    edges: frozenset[bytes]  # Each item is the encoded column edges of one input.
+    untraced: frozenset[bytes]  # Each item is the encoded `Untraced` of one input that has column lineage.
+
+
 class ReplacingWrite(NamedTuple):
     variant: int
     last_seen: datetime
-    columns: frozenset[bytes]  # Each item is the encoded column edges of one input.
+    columns: WrittenColumns
 
 
 Sighting = tuple[Span, FlowInput]
@@ -68,7 +73,7 @@ class Sightings:
         self.jobs: dict[int, JobSightings] = {}
         self.newest: Write | None = None
         self.writes = self.inputs = 0
-        self._distinct_columns: dict[frozenset[bytes], frozenset[bytes]] = {}
+        self._distinct_columns: dict[WrittenColumns, WrittenColumns] = {}
 
     def add(self, write: Write) -> None:
         span = Span(write.last_seen, write.variant, write.first_seen)
@@ -77,7 +82,10 @@ class Sightings:
         else:
             job = self.jobs[write.job] = JobSightings(span, write.inputs)
         if write.flow.replaces:
-            columns = frozenset([each.columns for each in write.flow.inputs if each in write.inputs])
+            own = [each for each in write.flow.inputs if each.coverage and each in write.inputs]
+            columns = WrittenColumns(
+                frozenset([each.columns for each in own]), frozenset([each.untraced for each in own])
+            )
             job.replacing.append(
                 ReplacingWrite(write.variant, write.last_seen, self._distinct_columns.setdefault(columns, columns))
             )

@@ -38,6 +38,16 @@ def name_in_warehouse(table: Address, dataset_facets: Facets) -> str | None:
     return None if fqn.split(table.name)[:-2] == [warehouse] else f"{fqn.quote(warehouse)}.{table.name}"
 
 
+def only_reads_schema(job_name: str) -> bool:
+    """The listener reports Spark's look at a Parquet folder's schema as a step, which depends on no one column."""
+    return job_name.partition(".")[2] == "map_partitions_parallel_collection"
+
+
+def is_own_read(job_name: str) -> bool:
+    """Such a step writes nothing. It reads a schema, or is the scan behind a JDBC write."""
+    return only_reads_schema(job_name) or job_name.partition(".")[2] in ("deserialize_to_object", "adaptive_spark_plan")
+
+
 def operation(job_name: str, sql: str) -> Operation:
     """The column lineage of a MERGE looks whole, and is not.
 

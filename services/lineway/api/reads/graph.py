@@ -12,7 +12,8 @@ from lineway.base.errors import LinewayError
 from lineway.base.models import Text
 from lineway.base.times import Time
 from lineway.query import assets, graph, impact, replies, run_replies
-from lineway.query.column_path import ColumnPath, find_column
+from lineway.query.column_names import find_column
+from lineway.query.column_path import ColumnPath
 from lineway.query.edges import View
 from lineway.query.lookup import find_asset, find_pipeline
 from lineway.query.paging import Page
@@ -67,13 +68,14 @@ async def get_graph(db: QueryDb, request: Request) -> Response:
     start = await find_asset(db, asset)
     if column is None:
         return answer(await graph.asset_graph(db, view, start, depths, page))
-    column = await find_column(db, start, column)
+    column = (await find_column(db, start, column)).name
     return answer(await graph.column_graph(db, ColumnPath(view, query.indirect), start, column, depths, page))
 
 
 @router.get("/impact", response_model=replies.Impact)
 async def get_impact(
     db: QueryDb,
+    request: Request,
     asset: Text,
     column: Text | None = None,
     depth: Annotated[int, Query(ge=1, le=10_000)] = 10_000,
@@ -83,10 +85,9 @@ async def get_impact(
 ) -> Response:
     """Everything that a change to an asset or column would affect, through joins and filters too."""
     start = await find_asset(db, asset)
-    column = None if column is None else await find_column(db, start, column)
-    return answer(
-        await impact.impact(db, View(since=since, columns=True), start, column, depth, Page.of_edges(cursor, limit))
-    )
+    found = None if column is None else await find_column(db, start, column)
+    view, page = View(since=since, columns=True), Page.of_edges(cursor, limit)
+    return answer(await impact.impact(db, view, start, found, depth, page, request.app.state.status_reader.delay))
 
 
 @router.get("/path", response_model=replies.Route)

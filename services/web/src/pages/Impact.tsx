@@ -2,7 +2,8 @@ import { Network } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { type Schema, useRead } from "../api/client";
-import { Badge, counted, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
+import { BlindSpots, Incomplete } from "../parts/BlindSpots";
+import { Badge, counted, Facts, Loaded, Notice, Section, Table } from "../parts/basics";
 import { AssetLink, PipelineLink, splitName } from "../parts/names";
 import { Ago } from "../parts/time";
 import { edgeHref, href, lineageHref, update, useParams, useTitle } from "../shell/address";
@@ -10,7 +11,7 @@ import { edgeHref, href, lineageHref, update, useParams, useTitle } from "../she
 type Asset = Schema["AffectedAsset"];
 type Job = Schema["AffectedJob"];
 
-const EFFECTS = { direct: "", masked: " (masked)", indirect: " (join or filter)" };
+const EFFECTS = { direct: "", masked: " (masked)", indirect: " (join or filter)", possible: " (maybe)" };
 const EDGES_AT_FIRST = 2_000;
 const MOST_EDGES = 50_000;
 
@@ -60,28 +61,17 @@ function Answer({ asset, column }: { asset: string; column: string | null }) {
     <Loaded query={{ data: query.data, error: query.error, ...more }}>
       {(impact) => (
         <>
-          <Namesakes names={impact.namesakes} />
+          {impact.removedAt && (
+            <Notice tone="warn">
+              This column was removed <Ago time={impact.removedAt} />. What is listed here used it, and may be broken.
+            </Notice>
+          )}
+          {!impact.complete && <Incomplete listsAny={impact.assets.length + impact.jobs.length > 0} />}
           <Report impact={impact} />
+          {!impact.complete && <BlindSpots spots={impact.blindSpots} />}
         </>
       )}
     </Loaded>
-  );
-}
-
-function Namesakes({ names }: { names: string[] }) {
-  if (!names.length) return null;
-  return (
-    <Notice tone="warn">
-      Jobs also read tables of the same names elsewhere, and are not counted here. If those are the same tables,{" "}
-      <Link href="/health">map both to one service</Link>.
-      <Fold summary={counted(names.length, "table")}>
-        <div className="list">
-          {names.map((fqn) => (
-            <AssetLink key={fqn} fqn={fqn} />
-          ))}
-        </div>
-      </Fold>
-    </Notice>
   );
 }
 
@@ -95,6 +85,7 @@ function Report({ impact }: { impact: Schema["Impact"] }) {
   const unsure = assets.filter((asset) => asset.certainty !== "affected").length;
   const atLeast = impact.truncated ? "at least " : "";
   if (!assets.length && !jobs.length) {
+    if (!impact.complete) return null;
     return <Notice>No job that reports to Lineway uses it. Dashboards and queries that do not report may.</Notice>;
   }
   return (

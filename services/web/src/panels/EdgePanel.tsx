@@ -8,9 +8,18 @@ import { Ago } from "../parts/time";
 
 type Edge = Schema["EdgeDetail"];
 
+const BASES: Record<Edge["basis"], string> = {
+  manual: "Added by a person",
+  declared: "Declared by the producer",
+  reported: "Reported by the producer",
+  parsed: "Parsed from SQL",
+  assumed: "Assumed: the run read the one and wrote the other",
+};
+
 export function How({ link }: { link: Schema["ColumnLineage"] }) {
   const how = (link.subtypes.join(", ") || link.type).toLowerCase().replaceAll("_", " ");
   if (!link.current) return <Badge>superseded</Badge>;
+  if (link.broken) return <Badge tone="bad">broken: source column is gone</Badge>;
   return link.masking ? <Badge tone="warn">masked</Badge> : <span className="muted end">{how}</span>;
 }
 
@@ -20,6 +29,7 @@ export function EdgeFacts({ edge }: { edge: Edge }) {
     <Facts
       of={{
         Pipeline: <PipelineLink fqn={edge.pipeline} namespace={namespace} />,
+        Basis: BASES[edge.basis],
         Job: !edge.run && edge.job,
         "Last run": edge.run && (
           <span className="inline">
@@ -79,7 +89,13 @@ function Evidence({ edge }: { edge: Edge }) {
           ))}
         </ul>
         {edge.coverage === "none" && <Empty>This job does not report which columns it uses.</Empty>}
-        {edge.coverage === "values" && <p className="muted">This job does not report joins and filters.</p>}
+        {edge.coverage === "values" && <p className="muted">Joins, filters or some values may be missing.</p>}
+        {edge.coverage === "full" && edge.untracedColumns === null && (
+          <p className="muted">The target may have further columns that are not traced.</p>
+        )}
+        {Boolean(edge.untracedColumns?.length) && (
+          <p className="muted">Not traced: {edge.untracedColumns?.join(", ")}</p>
+        )}
       </Section>
     </article>
   );

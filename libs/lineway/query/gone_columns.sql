@@ -1,0 +1,12 @@
+-- name: described_twice
+-- Only an asset that writers or the catalog have described in two ways can have lost a column. Role 1 is a reader's.
+SELECT id FROM unnest($1::bigint[]) id
+WHERE (
+    SELECT min(said.profile) <> max(said.profile) FROM binding b, LATERAL (
+        SELECT profile FROM observation WHERE subject = b.address AND role + 0 <> 1 AND profile + 0 <> 0
+        UNION ALL
+        SELECT profile FROM catalog_history WHERE subject = b.address
+        OFFSET 0
+    ) said
+    WHERE b.asset = id
+)
