@@ -1,6 +1,8 @@
 """The binder places runs in pipelines by their ancestors and by `pipelineRules`."""
 
+import asyncio
 import json
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -12,6 +14,7 @@ from lineway.query.lookup import find_pipeline
 from lineway.query.runs import find_run, pipeline_runs, run_detail
 from tests.binder.histories import one_of, rounds
 from tests.support.events import SPARK_ACTION, SPARK_APPLICATION, event, fqn, under
+from tests.support.graph import open_graph
 
 DAG = {"jobType": {"integration": "AIRFLOW", "jobType": "DAG"}}
 TASK = {"jobType": {"integration": "AIRFLOW", "jobType": "TASK"}}
@@ -204,6 +207,25 @@ async def test_corrections_follow_their_pipelines_into_a_rule_s(graph):
     assert await top_runs(graph, "load") == ["load_b-0", "load_c-0", "load_d-0"]
     await graph.undo(deletion)
     assert await graph.edges() == ["a>out", "b>d", "d>out"]
+
+
+async def test_writers_and_binders_that_work_at_once_place_every_run(graph, graph_url):
+    events = [event(job=f"top{chain}", run=f"{chain}.0") for chain in range(15)] + [
+        event(job=f"step{n}", run=f"{chain}.{n}", run_facets=under(f"step{n - 1}", f"{chain}.{n - 1}"))
+        for chain in range(15)
+        for n in range(1, 7)
+    ]
+    random.Random(1).shuffle(events)
+    await graph.configure(pipelineRules={"top1*": "ones"})
+
+    async def work(share):
+        async with open_graph(graph_url) as worker:
+            for start in range(0, len(share), 3):
+                await worker.send(*share[start : start + 3])
+                await worker.binder.take_turn(bulk=False)
+
+    await asyncio.gather(*(work(events[n::3]) for n in range(3)))
+    assert await pipelines(graph) == ["ones", "top0", *(f"top{n}" for n in range(2, 10))]
 
 
 RUNS = "abcdefg"

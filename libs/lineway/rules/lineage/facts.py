@@ -135,8 +135,8 @@ class RunFact(Struct, array_like=True, gc=False):
             self.first_time = other.first_time
         if other.notes:
             self.notes = list({note[0]: note for note in sorted([*(self.notes or ()), *other.notes])}.values())
-        for name, mine, theirs in zip(_GREATEST, _greatest_fields(self), _greatest_fields(other), strict=True):
-            if theirs is not mine and theirs is not None and (mine is None or theirs > mine):
+        for name, theirs in zip(_GREATEST, _greatest_fields(other)):  # noqa: B905
+            if theirs is not None and ((mine := getattr(self, name)) is None or theirs > mine):
                 setattr(self, name, theirs)
         if other.children_pipeline not in (None, self.children_pipeline):
             self.children_pipeline = other.children_pipeline if self.children_pipeline is None else DISAGREEING

@@ -20,9 +20,12 @@ class StableNames(NamedTuple):
 
 
 NO_STABLE_NAMES = StableNames()
+_NAMING_FACETS = frozenset({"environment-properties", "spark_properties", "trino_query_context"})
 
 
 def read_stable_names(run_facets: Facets) -> StableNames:
+    if _NAMING_FACETS.isdisjoint(run_facets):
+        return NO_STABLE_NAMES
     environment = read(run_facets, "environment-properties", shapes.Environment)
     return StableNames(
         notebooks.databricks_name(environment.properties) if environment and environment.properties else None,

@@ -33,11 +33,12 @@ from lineway.rules.naming.pipelines import RunRef, as_childs_claim, is_own_dag
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.events import NO_FACETS, Dataset, Event, Job, Run
 from lineway.rules.openlineage.facets import by_name, read
-from lineway.rules.producers import airflow_runs, dbt
+from lineway.rules.producers import dbt
+from lineway.rules.producers.airflow_runs import AirflowRun, read_airflow_run
 
 _MAX_FAILURE_LENGTH = 16_384
 _STATES = {"COMPLETE": State.COMPLETE.value, "ABORT": State.ABORT.value, "FAIL": State.FAIL.value}
-_RUNNING, _FAIL = State.RUNNING.value, State.FAIL.value
+_RUNNING, _ABORT, _FAIL = State.RUNNING.value, State.ABORT.value, State.FAIL.value
 _READER, _WRITER = Role.READER.value, Role.WRITER.value
 _EMPTY_FACETS = len(NO_FACETS)  # Facets this short are `null` or `{}`.
 _input_facets, _output_facets = attrgetter("input_facets"), attrgetter("output_facets")
@@ -76,9 +77,7 @@ class RunFacets:
     parent_key: bytes | None
     failure: Failure | None
     notes: Notes
-    try_number: int | None
-    map_index: int | None
-    task_failed: bool
+    airflow: AirflowRun | None
 
 
 class _Span(Struct, gc=False):
@@ -156,7 +155,7 @@ class FactBuilder:
         if state == _FAIL:
             span.failed_at = max(time, span.failed_at or time)
         elif state != _RUNNING:
-            span.ended_as = max(state, span.ended_as or state)
+            span.ended_as = _ABORT if span.ended_as == _ABORT else state
         elif parsed.streaming and event_type == "RUNNING" and time <= self._trusted_until:
             span.streaming_at = max(time, span.streaming_at or time)
         if envelope.inputs and (measured := _measures(envelope.inputs, parsed.inputs, _input_facets)):
@@ -175,8 +174,11 @@ class FactBuilder:
         if facets.failure:
             run.failure = stamp(span.last, facets.failure)
         run.failed_at, run.streaming_at, run.ended_as = span.failed_at, span.streaming_at, span.ended_as
-        run.try_number, run.map_index = NEVER_RETRIED if parsed.batch else facets.try_number, facets.map_index
-        run.child_failed = facets.task_failed or None
+        if airflow := facets.airflow:
+            run.try_number, run.map_index = airflow.try_number, airflow.map_index
+            run.child_failed = airflow.task_failed or None
+        if parsed.batch:
+            run.try_number = NEVER_RETRIED
         if (parent := facets.parent) and facets.parent_key and facets.parent_key != key:
             mention = RunFact(facets.parent_key, parent.namespace, parent.run_id, [], span.first, None, run.tokens)
             mention.mentioned_as = parent.job_name
@@ -241,15 +243,7 @@ def read_run_facets(raw: Raw) -> RunFacets:
         trace = error.stack_trace and error.stack_trace[:_MAX_FAILURE_LENGTH]
         failure = Failure((error.message or "")[:_MAX_FAILURE_LENGTH], trace)
     parent_key = _identify_run(parent.namespace, parent.run_id)[1] if parent and parent.run_id else None
-    return RunFacets(
-        context,
-        parent,
-        parent_key,
-        failure,
-        read_notes(facets, tags),
-        *airflow_runs.try_and_map_index(facets),
-        airflow_runs.has_failed_task(facets),
-    )
+    return RunFacets(context, parent, parent_key, failure, read_notes(facets, tags), read_airflow_run(facets))
 
 
 def _measures(

@@ -47,10 +47,11 @@ class PipelineCandidate(NamedTuple):
 
 
 MANUAL = PipelineCandidate(Rank.OWN_JOB, "lineway", "manual")  # It holds the edges that admins have added.
+_LEAST_OWN_DAG = Rank.OWN_DAG << ID_BITS
 
 
 def is_own_dag(strength: int | None) -> bool:
-    return strength is not None and strength >> ID_BITS == Rank.OWN_DAG
+    return strength is not None and strength >= _LEAST_OWN_DAG
 
 
 def as_childs_claim(strength: int) -> int:

@@ -1,9 +1,12 @@
 """Reads how Airflow's runs relate: each try and each map index of a task is a run of its own, under one job name."""
 
+from typing import NamedTuple
+
 from msgspec import Struct, field
 
 from lineway.rules.openlineage.facets import Facets, read
 
+_FACETS = frozenset({"airflow", "airflow_mappedTask", "airflowState"})
 _GREATEST = 2**31 - 1
 
 
@@ -24,18 +27,20 @@ class _DagState(Struct, rename="camel"):
     tasks_state: dict[str, str | None] | None = None
 
 
-def try_and_map_index(run_facets: Facets) -> tuple[int | None, int | None]:
-    """Airflow's map index for a task that is not mapped is -1, which becomes None."""
+class AirflowRun(NamedTuple):
+    try_number: int | None = None
+    map_index: int | None = None  # Airflow gives -1 for a task that is not mapped, which becomes None.
+    task_failed: bool = False  # A DAG's last event says so even of a task that was killed before it could report.
+
+
+def read_airflow_run(run_facets: Facets) -> AirflowRun | None:
+    if _FACETS.isdisjoint(run_facets):
+        return None
     instance = (read(run_facets, "airflow", _Airflow) or _Airflow()).instance or _TaskInstance()
     mapped = read(run_facets, "airflow_mappedTask", _MappedTask) or _MappedTask()
+    states = (read(run_facets, "airflowState", _DagState) or _DagState()).tasks_state or {}
     index = mapped.map_index if instance.map_index is None else instance.map_index
-    return _within(1, instance.try_number), _within(0, index)
-
-
-def has_failed_task(run_facets: Facets) -> bool:
-    """A DAG's last event lists the state of each task, even of one that was killed before it could report."""
-    state = read(run_facets, "airflowState", _DagState)
-    return bool(state and state.tasks_state and "failed" in state.tasks_state.values())
+    return AirflowRun(_within(1, instance.try_number), _within(0, index), "failed" in states.values())
 
 
 def is_task_of(job_name: str, parent_name: str) -> bool:
