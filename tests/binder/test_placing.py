@@ -228,6 +228,14 @@ async def test_writers_and_binders_that_work_at_once_place_every_run(graph, grap
     assert await pipelines(graph) == ["ones", "top0", *(f"top{n}" for n in range(2, 10))]
 
 
+# A run that names no pipeline follows a child through a rule. It cannot if its children have since contradicted
+# themselves, by naming another parent or pipeline, so such a run is left out. It has no lineage.
+PLACED_RUNS = """
+    SELECT run_id, pipeline, variant FROM run r
+    WHERE pipeline_claim > 0
+        OR EXISTS (SELECT FROM run WHERE parent = r.key AND pipeline_claim | (1::bigint << 63) = r.pipeline_claim)
+    ORDER BY key
+"""
 RUNS = "abcdefg"
 RULES = [{}, {}, {"job_a": "ruled"}, {"job_*": "all", "job_b": "b"}, {"*#jobs": "scoped"}]
 
@@ -253,7 +261,7 @@ STEPS = st.one_of(
 async def test_placing_depends_only_on_the_set_of_events_and_today_s_rules(graph, _round, steps, rules):
     async def outcome():
         export = await graph.export()
-        return export, await graph.connection.fetch("SELECT run_id, pipeline, variant FROM run ORDER BY key")
+        return export, await graph.connection.fetch(PLACED_RUNS)
 
     note(f"{rules=}, {steps=}")
     await graph.clear()
