@@ -1,4 +1,8 @@
-"""Makes and undoes corrections: what an admin says about the graph, which no later event overrides."""
+"""Makes and undoes corrections: what an admin says about the graph, which no later event overrides.
+
+Retiring a job or pipeline ends its edges and keeps them as history. Deleting a pipeline or asset hides what has been
+reported of it so far. Suppressing hides one edge for good, and a retraction takes back whole events.
+"""
 
 from datetime import UTC, datetime
 from typing import Literal

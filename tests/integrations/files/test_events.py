@@ -85,6 +85,11 @@ def test_cut_off_files_give_what_they_hold_and_a_fault(read):
     assert "cut off" in faults[0].reason
 
 
+def test_a_huge_integer_in_a_wrapper_costs_no_event(read):
+    events, faults = read('{"total": 1,\n"events": [{"n": %s}]}' % ("9" * 5000))
+    assert (decoded(events), faults) == ([{"n": None}], [])
+
+
 def test_what_the_server_repairs_is_passed_on_unchanged(read):
     line = b'{"a": NaN, "b": "\\ud800", "c": "\xff"}'
     assert read(line + b"\n" + line) == ([Event("f:1", line), Event("f:2", line)], [])

@@ -91,14 +91,14 @@ async def archive_page(connection: Connection, selection: Selection, after: Curs
 
 
 async def not_archived(connection: Connection, events: Sequence[Event]) -> list[Event]:
-    """Returns those of the events that the archive lacks. It looks for job and dataset events by their time."""
+    """Returns those of the events that the archive lacks. Events that have no run are looked up by their time."""
     chunks = set(await chunks_of_runs(connection, set(filter(None, map(run_key_of, events)))))
     if times := {event.time for event in events if not run_key_of(event)}:
         chunks.update(await connection.fetch(_SQL["at_times"], min(times), max(times), times))
     missing = {line_of(event.body, event.token): event for event in events}
     async for chunk in read_chunks(connection, chunks):
         for body in chunk.bodies:
-            missing.pop(line_of(*split_line(body)), None)
+            missing.pop(line_of(*split_line(body)), None)  # This spells a line of an older format as it is now.
     return list(missing.values())
 
 

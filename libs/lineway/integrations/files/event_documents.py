@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,9 +14,9 @@ from lineway.integrations.files.records import MalformedError, Record
 
 MOST_FAULTS_IN_A_DOCUMENT = 100
 
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1e]*")
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1e]*")  # The last character separates the values of a JSON text sequence.
 _OPENS_A_LIST = re.compile(r'\[|\{\s*"events"\s*:\s*\[')
-_TOLERANT = json.JSONDecoder(parse_int=float)  # It takes NaN, which the server repairs, and integers of any length.
+_TOLERANT = json.JSONDecoder(parse_int=float)  # It takes integers of any length, and NaN, which the server nulls.
 _NOT_AN_OBJECT = "an event must be a JSON object"
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -42,7 +43,7 @@ def stream_document(pieces: Iterable[bytes], name: str, first_line: int) -> Iter
 
 
 def walk_document(data: bytes, name: str, first_line: int) -> Iterator[Event | Fault]:
-    """Walk through lists and `{"events": [...]}`, one value at a time, and leave each event's bytes as they are."""
+    """Walk through lists and `{"events": [...]}` one value at a time, keeping each event's bytes where it can."""
     text = data.decode(errors="surrogateescape")
     closers: list[str] = []
     line, counted, position, faults, nth = first_line, 0, 0, 0, 0
@@ -80,10 +81,15 @@ def _events_in(value: Any, source: str, place: str) -> Iterator[Event | Fault]:
     if not isinstance(value, dict):
         yield Fault(place, _NOT_AN_OBJECT)
     elif isinstance(value.get("events"), list) and "eventTime" not in value:
-        for number, event in enumerate(json.loads(source)["events"], 1):
+        # `events` is not the wrapper's first member, so the events' own bytes are not at hand.
+        for number, event in enumerate(json.loads(source, parse_int=_integer)["events"], 1):
             yield Event(f"{place} (event {number})", json.dumps(event).encode())
     else:
         yield Event(place, source.encode(errors="surrogateescape"))
+
+
+def _integer(digits: str) -> int | None:
+    return int(digits) if len(digits) < sys.int_info.default_max_str_digits else None  # Python refuses a longer one.
 
 
 def _skip(text: str, position: int) -> int:

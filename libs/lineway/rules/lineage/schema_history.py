@@ -24,7 +24,7 @@ class Version:
     no_longer_seen: list[str] = field(default_factory=list)  # Only partial schemas had listed these.
     retyped: list[Retyping] = field(default_factory=list)
     is_change: bool = False  # If it is not, the version only shows that more has become known.
-    # An earlier schema came back after this time, and by `first_seen`.
+    # This is set if the asset went back to an earlier schema. That happened between this time and `first_seen`.
     returned_after: datetime | None = None
 
 
@@ -101,6 +101,7 @@ class _History:
 
 
 def _source(description: Description) -> int:
+    """Returns a key for those whose types are comparable: one reading job, all writers, or the catalog."""
     if description.role == Role.READER:
         return description.job
     return Role.CATALOG if description.role in (Role.CATALOG, Role.PERSON) else Role.WRITER
