@@ -25,6 +25,7 @@ class MockProvider:
     def behave(self):
         self.claims = {}  # These replace the claims of ID tokens. None removes one.
         self.left_out = ()  # These fields are missing from the token endpoint's reply.
+        self.nonsense = {}  # These paths give these replies.
         self.forger = None
         self.is_down = False
 
@@ -48,6 +49,8 @@ class MockProvider:
         return status, [("Content-Type", "application/json")], json.dumps(reply).encode()
 
     def _answer(self, path, headers, form):
+        if path in self.nonsense:
+            return 200, self.nonsense[path]
         if path == "/.well-known/openid-configuration":
             names = ("authorization", "token", "userinfo", "device_authorization")
             document = {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}

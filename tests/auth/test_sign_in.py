@@ -142,6 +142,7 @@ def test_a_tokens_session_has_its_rights_and_ends_with_it(server, new_browser):
     assert "cut short" in browser.post("/session", headers={"Authorization": "Bearer a.b.c"}).text
     assert browser.rights() == browser.rights(issued["token"])
     assert browser.rights()["groups"] == ["hr"]
+    assert browser.get("/status", headers={"X-Requested-With": "another page"}).status_code == 401
     server.call("DELETE", f"/tokens/{issued['id']}")
     eventually(lambda: browser.rights() == 401)
 
@@ -163,6 +164,17 @@ async def test_groups_come_from_the_claim_that_is_named(provider, claim, claims,
     url, attempt = await client.begin("http://localhost/callback")
     callback, answer = provider.agree(url, "someone")
     assert (await client.finish(callback, attempt, answer["code"])).groups == groups
+
+
+@pytest.mark.parametrize("reply", [[], None, {}, {"keys": 1}, {"keys": [{}]}])
+@pytest.mark.parametrize("path", ["/.well-known/openid-configuration", "/keys", "/token", "/userinfo"])
+async def test_nonsense_from_the_provider_is_an_error_that_the_refreshing_task_survives(provider, path, reply):
+    provider.groups["someone"], provider.grants["refresh"] = [], {"sub": "someone"}
+    provider.claims, provider.nonsense = {"groups": None}, {path: reply}
+    with pytest.raises(LinewayError):
+        await Provider(OidcConfig(issuer=provider.url, client_id=CLIENT, client_secret=SECRET)).refresh(
+            "someone", "refresh"
+        )
 
 
 async def test_the_provider_must_call_itself_by_the_configured_issuer(provider):

@@ -8,6 +8,7 @@ from tests.support.small_http import under_prefix
 from tests.web.screen import cards, heading, search, section
 
 pytestmark = pytest.mark.slow
+READABLE = "[document.cookie, ...Object.keys(localStorage), ...Object.keys(sessionStorage)]"
 
 
 def test_no_script_can_read_a_token_back_and_a_dead_link_keeps_the_session(demo, page, visit):
@@ -17,7 +18,8 @@ def test_no_script_can_read_a_token_back_and_a_dead_link_keeps_the_session(demo,
     eventually(lambda: demo.http.get("/api/v1/status", headers=bearer).status_code == 401)
     visit(demo, "/pipelines")
     expect(heading(page)).to_have_text("Pipelines")
-    assert page.evaluate("[document.cookie, localStorage.length, sessionStorage.length]") == ["", 0, 0]
+    assert page.evaluate(READABLE) == ["", "lineway.page-key"]
+    assert page.request.get(f"{demo.url}/api/v1/status").status == 401  # This sends the cookie, but not the key.
     visit(demo, "/tokens", token=revoked["token"])
     expect(page.get_by_role("status")).to_contain_text("has been revoked")
     expect(section(page, "All tokens")).to_contain_text("old")
@@ -29,7 +31,7 @@ def test_a_token_that_the_last_version_stored_becomes_a_session(demo, page):
     page.evaluate("(token) => localStorage.setItem('lineway.token', token)", demo.token)
     page.reload()
     expect(heading(page)).to_have_text("Pipelines")
-    assert page.evaluate("localStorage.length") == 0
+    assert page.evaluate(READABLE) == ["", "lineway.page-key"]
 
 
 def test_an_admin_makes_and_revokes_a_token_and_finds_it_in_the_audit_trail(demo, page, visit):

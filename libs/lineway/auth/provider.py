@@ -65,8 +65,16 @@ def _plain_errors() -> Iterator[None]:
         yield
     except AuthlibBaseError as error:
         raise RefusedError(error.error or "error", error.description or "") from error
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, KeyError, RuntimeError) as error:
-        # Authlib raises the last three for a reply that is no JSON, or that lacks a field.
+    except (
+        httpx2.HTTPError,
+        httpx2.InvalidURL,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+    ) as error:
+        # Authlib lets the built-in errors escape for a reply that is no JSON, or has the wrong shape.
         raise UnavailableError(
             f"The provider at LINEWAY_OIDC_ISSUER gives no usable answer ({type(error).__name__})"
         ) from error

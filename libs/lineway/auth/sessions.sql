@@ -10,9 +10,9 @@ DELETE FROM session WHERE id IN (
 INSERT INTO session (id, person, token, expires_at) VALUES ($1, $2, $3, now() + $4)
 
 -- name: end
-DELETE FROM session WHERE id = $1
+DELETE FROM session WHERE id IN ($1, $2)
 
 -- name: find
 SELECT s.token, p.id, p.issuer, p.name, p.groups
 FROM session s LEFT JOIN person p ON p.id = s.person
-WHERE s.id = $1 AND s.expires_at > now() AND (s.token IS NOT NULL OR p.confirmed_until > now())
+WHERE s.id IN ($1, $2) AND s.expires_at > now() AND (s.token IS NOT NULL OR p.confirmed_until > now())

@@ -27,8 +27,11 @@ def login(scope: str | None, days: float) -> None:
     tell(f"The code is {codes['userCode']}. Waiting for you to sign in.")
     wanted = {"name": f"lineway login on {socket.gethostname()}", "days": days} | ({"scopes": scope} if scope else {})
     issued = _wait_for_token(server, codes, wanted)
-    with suppress(LinewayError):  # The token that this one replaces will expire anyway.
-        _revoke_saved_token(server.url)
+    # The token that this one replaces may be paused, and so unable to revoke itself, or may be another person's.
+    for by in (issued["token"], None):
+        with suppress(LinewayError):
+            _revoke_saved_token(server.url, by)
+            break
     try:
         save_token(server.url, issued["token"])
     except OSError as error:
@@ -50,10 +53,10 @@ def _wait_for_token(server: Client, codes: dict[str, Any], wanted: dict[str, Any
     raise LinewayError("The code has expired; run `lineway login` again")
 
 
-def _revoke_saved_token(url: str) -> None:
+def _revoke_saved_token(url: str, by: str | None = None) -> None:
     if token := saved_token(url):
         with suppress(jwt.DecodeError):  # A damaged file holds nothing to revoke.
-            Client(token).call("DELETE", f"/api/v1/personal-tokens/{jwt.get_unverified_header(token).get('kid')}")
+            Client(by or token).call("DELETE", f"/api/v1/personal-tokens/{jwt.get_unverified_header(token).get('kid')}")
 
 
 @click.command()

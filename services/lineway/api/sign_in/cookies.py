@@ -22,6 +22,10 @@ def session_cookie(request: Request) -> str:
     return f"lineway-session-{port}" if port.isascii() and port.isdigit() else "lineway-session"
 
 
+def page_key(request: Request) -> str:
+    return request.headers.get(OWN_PAGE_HEADER, "")
+
+
 def set_cookie(
     request: Request, reply: Response, name: str, value: str, lasts: timedelta, same_site: Literal["strict", "lax"]
 ) -> None:
@@ -37,7 +41,7 @@ async def replace_session(db: Connection, request: Request, reply: Response, sec
     """End the browser's session, if it has one, and give it this one."""
     name = session_cookie(request)
     if former := request.cookies.get(name):
-        await end_session(db, former)
+        await end_session(db, former, page_key(request))
     set_cookie(request, reply, name, secret, lasts, "strict")
 
 
@@ -54,6 +58,8 @@ async def caller_by_cookie(request: Request) -> Caller | None:
     # A route may ask again while it holds a connection, and must not wait for a second one.
     if not hasattr(request.state, "session_caller"):
         async with borrow(request.app.state.pool) as db:
-            request.state.session_caller = await caller_of_session(db, request.app.state.keyring, secret)
+            request.state.session_caller = await caller_of_session(
+                db, request.app.state.keyring, secret, page_key(request)
+            )
     caller: Caller = request.state.session_caller
     return caller

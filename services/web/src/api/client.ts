@@ -25,9 +25,14 @@ export class ApiError extends Error {
 
 export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
 
-// The server takes this header as proof that a request comes from its own page.
-export const client = createClient<paths>({ baseUrl: PREFIX, headers: { "X-Requested-With": "lineway" } });
+export const PAGE_KEY = "lineway.page-key";
+
+export const client = createClient<paths>({ baseUrl: PREFIX });
 client.use({
+  onRequest({ request }) {
+    // The server takes this header as proof that a request comes from its own page.
+    request.headers.set("X-Requested-With", localStorage.getItem(PAGE_KEY) ?? "lineway");
+  },
   async onResponse({ response, schemaPath }) {
     if (response.ok) return;
     if (response.status === 401 && schemaPath !== "/api/v1/tokens/self" && schemaPath !== "/api/v1/session") {

@@ -1,6 +1,6 @@
 // A session lives in a cookie that scripts cannot read. A token is traded for one at once, and is kept nowhere.
 import { useSyncExternalStore } from "react";
-import { cache, client } from "./client";
+import { cache, client, PAGE_KEY } from "./client";
 
 /** `generation` rises whenever the browser becomes someone else. `problem` says why the last token was refused. */
 type Session = { generation: number; problem?: string };
@@ -37,6 +37,9 @@ async function changeSession(request: Promise<unknown>) {
 export async function signInWithToken(text: string) {
   const token = text.trim().replace(/^Bearer\s+/i, "");
   if (!/^[\w.-]+$/.test(token)) return setProblem("That is not a token");
+  // The cookie also reaches this host's other ports. It works only with this key, which they cannot read.
+  if (!localStorage.getItem(PAGE_KEY))
+    localStorage.setItem(PAGE_KEY, crypto.getRandomValues(new Uint32Array(8)).join("-"));
   await changeSession(client.POST("/api/v1/session", { headers: { Authorization: `Bearer ${token}` } }));
 }
 
