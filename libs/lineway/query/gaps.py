@@ -30,6 +30,12 @@ _WORDING = {
         "Change the statement so that the producer can read it, or declare the job's lineage. A later run without the "
         "error closes this, and so does retiring the job.",
     ),
+    GapKind.WAITING_SQL: ("This job's SQL has not been read yet.", "Ask again in a moment."),
+    GapKind.UNREAD_SQL: (
+        "Lineway could not follow all of this job's SQL. {detail}",
+        "Change the statement, or declare the job's lineage. A later run whose SQL can be read closes this, and so "
+        "does retiring the job.",
+    ),
     GapKind.UNNAMED_SOURCE: (
         "This job reads something in the same service without naming it, as Flink does for a topic pattern.",
         "Have the job name what it reads, or retire it if it no longer runs.",
