@@ -18,6 +18,7 @@ READABLE = re.compile(
     r"status(/wait)?|export|corrections|explain|unresolved|system/settings/openLineageSettings|catalog/services|spark-config"
     r"|search|names|asset(/schemas|/runs)?|pipelines|pipeline(/runs)?|run(/children)?|graph|impact|path|edge|why"
     r"|changes(/schemas|/stopped)?|publishing|losses|lineage/\{entity_type\}/.*"
+    r"|diagnosis|run/stale|run/upstream|feed|channels|watches"
 )
 ALLOWED = {
     "public": {"nobody", "forged", "revoked", "ingest", "read", "edit", "admin"},
@@ -36,6 +37,8 @@ def audience(method, path):
         return "public"
     if path.startswith(("/api/v1/session", "/api/v1/personal-tokens")):
         return "read"
+    if method != "get" and path.startswith(("/api/v1/watches", "/api/v1/deadlines")):
+        return "edit"
     if method != "get":
         return "edit" if path.startswith("/api/v1/corrections") else "admin"
     if path in PUBLIC | ANY_TOKEN:

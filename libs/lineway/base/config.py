@@ -54,6 +54,7 @@ class KafkaConfig(BaseSettings):
     max_event_bytes: int = Field(1_000_000, ge=100_000, description="The events topic's `max.message.bytes`.")
     session_seconds: float = Field(10, ge=1, le=25, description="How long a silent worker keeps its partitions.")
     compression: Literal["zstd", "gzip", "none"] = Field("zstd", description="How gateways compress events.")
+    publish_changes: bool = Field(True, description="Whether the change feed is copied to a topic.")
     grace_days: float = Field(7, ge=0, le=36_500, description="How long Kafka keeps what Postgres already holds.")
 
     @field_validator("sasl_oauth_extensions")
@@ -101,6 +102,7 @@ class Config(BaseSettings):
     outside_subjects: str = Field("", description="Comma-separated subjects whose outside tokens may ingest.")
     token_events_per_second: int = Field(100_000, ge=1, description="Each gateway's limit for one token name.")
     retain_events_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
+    retain_feed_days: float = Field(30, gt=0, le=36_500)
     retain_runs_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
 
     @field_validator("public_url")

@@ -111,6 +111,8 @@ MASKS: dict[str, Without | Blanked] = {
     "correction": Blanked(_SQL["correction"], kept=("kind", "made_by"), instead={"description": _TEXT, "reason": "''"}),
     "settings": Blanked("true", own_rule={"value": _SQL["settings"]}),
     "catalog_service": Without(_SQL["service"]),
+    "channel": Blanked("true", kept=("name", "kind", "groups")),
+    "delivery": Blanked("true", kept=("channel", "error")),
     "binder_state": Blanked("true"),
     "publication": Without(_names("concat_ws(' ', t.source, t.target, t.message)")),
 }
@@ -121,6 +123,7 @@ UNMASKED = {
     *("dead_letter_names", "evidence_upgrade", "work"),
     # Reads reach these only through the ids and times of a masked relation.
     *("column_name", "content", "sql_table", "unit"),
+    *("asset_check", "asset_state", "deadline", "watch"),
     # The masks themselves read these.
     *("restricted_asset", "restricted_name", "restricted_pipeline"),
 }

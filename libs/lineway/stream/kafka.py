@@ -27,6 +27,7 @@ class Names:
         self.resolved = f"{config.prefix}.resolved"
         self.dead_letters = f"{config.prefix}.dead-letters"
         self.topics = [self.events, self.resolved, self.dead_letters]
+        self.changes = f"{config.prefix}.changes"  # Lineway only writes this one.
         self.resolver_group = f"{config.prefix}.resolver"
         self.writer_group = f"{config.prefix}.writer"
 

@@ -30,7 +30,7 @@ async def create_topics(config: KafkaConfig) -> list[str]:
     names, created = Names(config), []
     async with admin_client(config) as admin:
         existing = await admin.list_topics()
-        replicas = config.replication_factor or min(3, len((await admin.describe_cluster())["brokers"]))
+        replicas = await _replicas(admin, config)
         for name in names.topics:
             sizes = [config.max_event_bytes] if name == names.events else _INTERNAL_MESSAGE_BYTES
             if name in existing:
@@ -38,6 +38,18 @@ async def create_topics(config: KafkaConfig) -> list[str]:
             elif await _create(admin, name, config.partitions, replicas, _wanted_settings(replicas, sizes)):
                 created.append(name)
     return created
+
+
+async def create_changes_topic(config: KafkaConfig) -> None:
+    """It has one partition, so that it keeps the feed's order, and the broker's own retention."""
+    name = Names(config).changes
+    async with admin_client(config) as admin:
+        if name not in await admin.list_topics():
+            await _create(admin, name, 1, await _replicas(admin, config), {"cleanup.policy": ["delete"]})
+
+
+async def _replicas(admin: AIOKafkaAdminClient, config: KafkaConfig) -> int:
+    return config.replication_factor or min(3, len((await admin.describe_cluster())["brokers"]))
 
 
 def _wanted_settings(replicas: int, message_bytes: list[int]) -> Choices:

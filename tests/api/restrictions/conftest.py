@@ -2,13 +2,14 @@ import pytest
 
 from tests.api.restrictions.secrets_graph import RESTRICTIONS, SALARIES, SETTINGS, events
 from tests.support.events import fqn
+from tests.support.receiver import Receiver
 from tests.support.running import Lineway, running
 
 
 @pytest.fixture(scope="module")
 def admin(new_database):
     """Half of the graph is there before the restrictions are, so that both ways of marking count."""
-    with new_database() as url, running(url) as lineway:
+    with new_database() as url, running(url) as lineway, Receiver() as receiver:
         sent = events()
         lineway.configure(**SETTINGS)
         lineway.send(*sent[::2])
@@ -18,6 +19,9 @@ def admin(new_database):
         manual = {"kind": "add-edge", "source": SALARIES, "target": fqn("cities"), "reason": "Zebra"}
         lineway.call("POST", "/corrections", manual | {"columns": [{"source": "zebra_pay", "target": "size"}]})
         lineway.settle()
+        lineway.call("POST", "/channels", {"name": "ops", "url": f"{receiver.url}/zebra"})
+        for asset in (SALARIES, fqn("cities")):
+            lineway.call("POST", "/watches", {"asset": asset, "channel": "ops"})
         yield lineway
 
 

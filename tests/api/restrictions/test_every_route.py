@@ -61,6 +61,15 @@ REQUESTS = {
     "GET /pipeline/runs": each("fqn", PIPELINES),
     "GET /run": RUNS,
     "GET /run/children": RUNS,
+    "GET /run/stale": RUNS,
+    "GET /run/upstream": RUNS,
+    "GET /diagnosis": each("asset", ASSETS),
+    "GET /feed": [{}],
+    "GET /channels": [{}],
+    "POST /watches": each("json", [*each("asset", ASSETS, channel="ops"), *each("pipeline", PIPELINES, channel="ops")]),
+    "GET /watches": [{}],
+    "DELETE /watches/{watch_id}": each("watch_id", [1, 2]),
+    "PUT /deadlines": each("json", each("asset", ASSETS, by=None)),
     "GET /export": [{}],
     "GET /explain": [{"namespace": namespace, "name": name} for namespace, name in DATASETS],
     "GET /unresolved": [{}],
@@ -159,5 +168,6 @@ def test_the_same_requests_show_an_admin_the_marker(admin):
     assert telling >= {
         *("/search", "/names", "/asset/runs", "/graph", "/impact", "/path", "/edge", "/why", "/changes"),
         *("/changes/schemas", "/pipelines", "/pipeline", "/pipeline/runs", "/run", "/run/children", "/export"),
+        *("/feed", "/watches", "/run/upstream"),
         *("/corrections", "/system/settings/openLineageSettings", "/lineage/{entity_type}/name/{fqn}"),
     }

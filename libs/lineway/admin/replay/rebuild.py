@@ -106,6 +106,7 @@ async def replace_runs(connection: Connection, resolved: ResolvedRuns) -> int:
         )
         variants, from_children = await _delete(connection, replaced & {row["key"] for row in locked})
         facts = merge([replace(resolved.facts, observations=[], queries=[]), Facts(runs=from_children)])
+        await connection.execute("SET LOCAL lineway.rebuilding = on")  # The feed has had these runs' failures.
         await write_facts(connection, facts, Work(variants=variants))
         # A rebuild must not put off the runs' retention.
         arrivals = ([row[name] for row in locked] for name in ("key", "first_arrived", "last_arrived"))

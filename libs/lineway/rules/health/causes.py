@@ -1,0 +1,59 @@
+"""Tells first causes from the problems that only follow from them."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+
+from lineway.rules.health.problems import NOT_WRITTEN, Assessment, Problem, Trouble
+
+Neighbours = Mapping[int, Sequence[int]]
+_CAN_BREAK_READERS = {Trouble.FAILED, Trouble.COLUMN_LOST, Trouble.ASSERTION_FAILED}
+
+
+def reach(start: int, neighbours: Neighbours) -> dict[int, int]:
+    """Gives each asset that can be reached, nearest first, with the one before it on a shortest path."""
+    before, waiting = {start: start}, deque([start])
+    while waiting:
+        asset = waiting.popleft()
+        for other in neighbours.get(asset, ()):
+            if other not in before:
+                before[other] = asset
+                waiting.append(other)
+    return before
+
+
+def path_back(asset: int, before: Mapping[int, int]) -> list[int]:
+    path = [asset]
+    while before[path[-1]] != path[-1]:
+        path.append(before[path[-1]])
+    return path
+
+
+def first_causes(sources: Neighbours, assessments: Mapping[int, Assessment]) -> list[tuple[int, Problem]]:
+    """Leaves out each problem that an earlier one upstream of it explains."""
+    troubled = {asset: each for asset, each in assessments.items() if each.problems}
+    readers: dict[int, list[int]] = {}
+    for target, own in sources.items():
+        for source in own:
+            readers.setdefault(source, []).append(target)
+    # In a cycle each problem is upstream of the other, so only one that is itself a first cause explains any.
+    ordered = sorted(troubled, key=lambda asset: (min(each.since for each in troubled[asset].problems), asset))
+    explained: set[tuple[int, Trouble]] = set()
+    for asset in ordered:
+        if causes := [each for each in troubled[asset].problems if (asset, each.trouble) not in explained]:
+            for other in reach(asset, readers).keys() & troubled.keys() - {asset}:
+                below = troubled[other]
+                explained.update(
+                    (other, problem.trouble)
+                    for problem in below.problems
+                    if any(_explains(cause, problem, below) for cause in causes)
+                )
+    return [(a, each) for a in ordered for each in troubled[a].problems if (a, each.trouble) not in explained]
+
+
+def _explains(cause: Problem, problem: Problem, below: Assessment) -> bool:
+    """A cause explains nothing of an asset that has been written well since it began."""
+    if problem.trouble not in NOT_WRITTEN or (below.last_write and below.last_write > cause.since):
+        return False
+    if problem.trouble == Trouble.FAILED:
+        return cause.trouble in _CAN_BREAK_READERS and cause.since <= problem.since
+    return cause.trouble in NOT_WRITTEN or cause.trouble == Trouble.ASSERTION_FAILED

@@ -1,0 +1,39 @@
+"""What is stale, and why."""
+
+from datetime import UTC, datetime
+
+from fastapi import APIRouter, Request, Response
+
+from lineway.api.database import QueryDb
+from lineway.api.reads.common import Limit, answer
+from lineway.api.reads.runs import RunId
+from lineway.base.models import Text
+from lineway.query import diagnosis
+from lineway.query.lookup import find_asset
+from lineway.query.runs import find_run
+
+router = APIRouter(tags=["diagnosis"])
+
+
+def _known_until(request: Request) -> datetime:
+    """A write may be waiting in Lineway's own backlog, so nothing is late by a later time than this."""
+    known_until: datetime = datetime.now(UTC) - request.app.state.lag
+    return known_until
+
+
+@router.get("/diagnosis", response_model=diagnosis.Diagnosis)
+async def get_diagnosis(db: QueryDb, request: Request, asset: Text) -> Response:
+    """An asset's state, and the first causes of all that is wrong with it or upstream of it."""
+    return answer(await diagnosis.diagnose(db, await find_asset(db, asset), _known_until(request)))
+
+
+@router.get("/run/stale", response_model=diagnosis.Stale)
+async def list_stale(db: QueryDb, request: Request, namespace: Text, run_id: RunId, limit: Limit = 200) -> Response:
+    """What a failed run, or a failed step of it, leaves stale."""
+    return answer(await diagnosis.left_stale(db, await find_run(db, namespace, run_id), limit, _known_until(request)))
+
+
+@router.get("/run/upstream", response_model=diagnosis.UpstreamRuns)
+async def list_upstream_runs(db: QueryDb, namespace: Text, run_id: RunId) -> Response:
+    """For each asset that a run or its steps read, the run that had last written it."""
+    return answer(await diagnosis.upstream_runs(db, await find_run(db, namespace, run_id)))
