@@ -73,9 +73,9 @@ def cases(domain):
 class Server:
     """Asked through http.client, which adds less of its own time than httpx."""
 
-    def __init__(self, up):
+    def __init__(self, up, token=None):
         self._connection = http.client.HTTPConnection(LOOPBACK, up.port)
-        self._headers = {"Authorization": f"Bearer {up.token}"}
+        self._headers = {"Authorization": f"Bearer {token or up.token}"}
         self.process = psutil.Process(up.process.pid)
         self._postgres = psutil.Process(up.pid_of("postgres"))
 
@@ -84,6 +84,9 @@ class Server:
         reply = self._connection.getresponse()
         assert reply.status == 200, reply.read()
         return reply
+
+    def processes(self):
+        return [self.process, self._postgres, *self._postgres.children()]
 
     def cpu_seconds(self):
         """The API's and Postgres's."""
@@ -121,11 +124,9 @@ def measure_export(server):
     )
 
 
-@click.command()
-@click.option("--data-dir", type=click.Path(path_type=Path), help="Keep the graph here; reuse it if it is there.")
-@click.option("--edges", default=1_000_000, type=click.IntRange(10_000), help="For a graph that is yet to be built.")
-@click.option("--only", default="", help="Only the cases whose names hold this.")
-def main(data_dir, edges, only):
+@contextlib.contextmanager
+def large_graph_up(data_dir, edges):
+    """Gives a running Lineway and the size of its graph, which is built unless `data_dir` holds it."""
     with contextlib.ExitStack() as stack:
         data_dir = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())) / "data"
         built = data_dir / "large-graph.json"
@@ -138,8 +139,16 @@ def main(data_dir, edges, only):
                 asyncio.run(migrate_database(postgres.url))
                 built.write_text(json.dumps(asyncio.run(build(postgres.url, edges))))
             click.echo(f"Built the graph in {time.monotonic() - began:.0f} s", err=True)
-        up = stack.enter_context(Up(data_dir))
-        server, counts = Server(up), json.loads(built.read_text())
+        yield stack.enter_context(Up(data_dir)), json.loads(built.read_text())
+
+
+@click.command()
+@click.option("--data-dir", type=click.Path(path_type=Path), help="Keep the graph here; reuse it if it is there.")
+@click.option("--edges", default=1_000_000, type=click.IntRange(10_000), help="For a graph that is yet to be built.")
+@click.option("--only", default="", help="Only the cases whose names hold this.")
+def main(data_dir, edges, only):
+    with large_graph_up(data_dir, edges) as (up, counts):
+        server = Server(up)
         click.echo(", ".join(f"{number:,} {name}" for name, number in counts.items()) + "\n")
         click.echo("| Read | First reply | Median, ms | 95th percentile, ms | Server CPU, ms |\n|---|---|--:|--:|--:|")
         for case in cases(0):

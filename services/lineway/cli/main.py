@@ -38,6 +38,7 @@ COMMANDS = {
     "logout": ("login", "Revoke and forget the token that `login` got."),
     "people": ("people", "List who has signed in, and sign them out."),
     "token": ("token", "Create, list, rotate and revoke tokens."),
+    "restrictions": ("restrictions", "Keep assets from all but some groups."),
     "audit": ("audit", "List admin changes."),
     "migrate": ("migrate", "Create or upgrade the database's tables and the topics."),
     "gateway": ("serve", "Accept events over HTTP."),

@@ -1,13 +1,14 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { ChevronDown, ChevronUp, Plus } from "lucide-react";
 import { memo } from "react";
-import { KindIcon, Name, splitName } from "../parts/names";
+import { AssetLink, isHidden, KindIcon, Name, splitName } from "../parts/names";
 import type { Card } from "./model";
 import { type Direction, expand, selectNode, toggleColumns, toggleTrace } from "./view";
 
 export type CardNode = Node<Card, "asset">;
 
 export const AssetCard = memo(({ data: card }: NodeProps<CardNode>) => {
+  if (isHidden(card.fqn)) return <HiddenCard card={card} />;
   const { name } = splitName(card.fqn, card.kind);
   const more = (direction: Direction) => (
     <button
@@ -59,3 +60,17 @@ export const AssetCard = memo(({ data: card }: NodeProps<CardNode>) => {
     </div>
   );
 });
+
+/** Nothing can be asked about a hidden asset, so only a greater depth shows more of what lies beyond it. */
+function HiddenCard({ card }: { card: Card }) {
+  return (
+    <div className="asset-card restricted">
+      <Handle type="target" position={Position.Left} isConnectable={false} />
+      <div className="head">
+        <AssetLink fqn={card.fqn} />
+        {(card.moreUpstream || card.moreDownstream) && <span title="Raise the depth to see more beyond it">…</span>}
+      </div>
+      <Handle type="source" position={Position.Right} isConnectable={false} />
+    </div>
+  );
+}

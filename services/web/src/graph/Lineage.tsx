@@ -4,8 +4,8 @@ import { useMemo } from "react";
 import { Link, Redirect } from "wouter";
 import { AssetPanel } from "../panels/AssetPanel";
 import { EdgePanel } from "../panels/EdgePanel";
-import { counted, Failure, Notice, Spinner } from "../parts/basics";
-import { splitName } from "../parts/names";
+import { counted, Empty, Failure, Notice, Spinner } from "../parts/basics";
+import { HIDDEN_NOTE, isHidden, splitName } from "../parts/names";
 import { exactTime } from "../parts/time";
 import { href, useParams, useTitle } from "../shell/address";
 import { Canvas } from "./Canvas";
@@ -68,7 +68,8 @@ function Explorer({ view, name }: { view: View; name: string }) {
             <X aria-hidden />
           </button>
           {view.selectedEdge && <EdgePanel {...view.selectedEdge} />}
-          {view.selectedNode && <AssetPanel fqn={view.selectedNode} view={view} model={model} path={path} />}
+          {view.selectedNode && isHidden(view.selectedNode) && <Empty>{HIDDEN_NOTE}</Empty>}
+          {view.selectedNode && !isHidden(view.selectedNode) && <AssetPanel fqn={view.selectedNode} view={view} model={model} path={path} />}
         </aside>
       )}
     </main>

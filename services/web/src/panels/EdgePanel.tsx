@@ -2,7 +2,7 @@ import { ArrowDown } from "lucide-react";
 import { type Schema, usePages } from "../api/client";
 import { selectNode } from "../graph/view";
 import { Badge, Code, Empty, Facts, Loaded, Section } from "../parts/basics";
-import { Name, PipelineLink, splitName } from "../parts/names";
+import { HIDDEN_NOTE, isHidden, Name, PipelineLink, splitName } from "../parts/names";
 import { RunLink, RunState } from "../parts/runs";
 import { Ago } from "../parts/time";
 
@@ -45,6 +45,10 @@ export function EdgeFacts({ edge }: { edge: Edge }) {
 }
 
 export function EdgePanel({ source, target }: { source: string; target: string }) {
+  return isHidden(source) || isHidden(target) ? <Empty>{HIDDEN_NOTE}</Empty> : <OpenEdge {...{ source, target }} />;
+}
+
+function OpenEdge({ source, target }: { source: string; target: string }) {
   const end = (fqn: string) => (
     <button type="button" className="named" onClick={() => selectNode(fqn)}>
       <Name fqn={fqn} />

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { get, type Schema, usePages } from "../api/client";
 import { Code, counted, Empty, Facts, Loaded, Section } from "../parts/basics";
+import { isHidden } from "../parts/names";
 import { Measures, RunError, RunLink, RunState } from "../parts/runs";
 import { SchemaDifference } from "../parts/SchemaDifference";
 import { Ago } from "../parts/time";
@@ -13,26 +14,29 @@ const SOURCES_ASKED = 20;
 /** Picks one edge for each job that writes the asset. */
 async function writersOf(target: string) {
   const graph = await get("/graph", { asset: target, upstream: 1, downstream: 0, limit: SOURCES_ASKED });
-  const sources = [...new Set(graph.edges.map((edge) => edge.source))];
+  const sources = [...new Set(graph.edges.map((edge) => edge.source))].filter((source) => !isHidden(source));
   const replies = await Promise.all(sources.map((source) => get("/edge", { source, target })));
   const edges = replies.flatMap((reply) => reply.edges).filter((edge) => edge.current);
   const byJob = new Map(edges.map((edge) => [JSON.stringify([edge.pipeline, edge.job, edge.sql]), edge]));
-  return { writers: [...byJob], truncated: graph.truncated };
+  const hidden = graph.edges.some((edge) => isHidden(edge.source));
+  return { writers: [...byJob], truncated: graph.truncated, hidden };
 }
 
 export function SqlTab({ fqn }: { fqn: string }) {
   const query = useQuery({ queryKey: ["writers", fqn], queryFn: () => writersOf(fqn) });
   return (
     <Loaded query={query}>
-      {({ writers, truncated }) => (
+      {({ writers, truncated, hidden }) => (
         <>
           {writers.map(([key, edge]) => (
             <article key={key}>
-              {edge.sql ? <Code text={edge.sql} /> : <Empty>This job reports no SQL.</Empty>}
+              {edge.sql && <Code text={edge.sql} />}
+              {!edge.sql && !hidden && <Empty>This job reports no SQL.</Empty>}
               <EdgeFacts edge={edge} />
             </article>
           ))}
-          {!writers.length && <Empty>No known job builds this asset from another.</Empty>}
+          {hidden && <Empty>The SQL of jobs that read restricted assets is hidden from you.</Empty>}
+          {!writers.length && !hidden && <Empty>No known job builds this asset from another.</Empty>}
           {truncated && <Empty>These cover its first {SOURCES_ASKED} edges. Select another edge for its SQL.</Empty>}
         </>
       )}

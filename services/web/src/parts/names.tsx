@@ -1,4 +1,4 @@
-import { Columns3, Folder, LayoutDashboard, Radio, Table2, Workflow } from "lucide-react";
+import { Columns3, EyeOff, Folder, LayoutDashboard, Radio, Table2, Workflow } from "lucide-react";
 import { Link } from "wouter";
 import { lineageHref, pipelineHref } from "../shell/address";
 
@@ -9,6 +9,7 @@ const ICONS = {
   dashboard: LayoutDashboard,
   column: Columns3,
   pipeline: Workflow,
+  hidden: EyeOff,
 };
 export type Kind = keyof typeof ICONS;
 
@@ -21,12 +22,17 @@ export function KindIcon({ kind }: { kind: Kind }) {
   );
 }
 
+/** The API gives such a name in place of an asset or pipeline that a restriction hides from the caller. */
+export const isHidden = (fqn: string) => /^\(hidden (\d+|pipeline)\)$/.test(fqn);
+export const HIDDEN_NOTE = "A restriction hides this from you. An admin can say which group may see it.";
+
 const PART = /(?:^|\.)(?:"((?:[^"]|"")*)"(?=\.|$)|([^.]*))/g;
 // Some lists give no kind, so this recognises a path: a URI, with a slash after its authority and no service before it.
 const PATH = /^(?:[a-z][\w+-]*:\/\/[^/"]*\/|[a-z][\w+-]*:\/(?!\/)|(?:s3|gs):\/\/)/;
 
 /** A name's last part, where that lives, and the two in short. For display only: links keep the whole FQN. */
 export function splitName(fqn: string, kind?: Kind | null) {
+  if (isHidden(fqn)) return { name: "Hidden", place: "restricted", short: "Hidden" };
   if (kind ? kind === "path" : PATH.test(fqn)) {
     const cut = fqn.lastIndexOf("/");
     const name = fqn.slice(cut + 1) || fqn;
@@ -52,6 +58,14 @@ export function Name({ fqn, kind, column }: NameProps) {
 }
 
 export function AssetLink({ fqn, kind, column }: NameProps) {
+  if (isHidden(fqn)) {
+    return (
+      <span className="named" title={HIDDEN_NOTE}>
+        <KindIcon kind="hidden" />
+        <Name fqn={fqn} />
+      </span>
+    );
+  }
   return (
     <Link className="named" href={lineageHref(fqn, column)}>
       {kind && <KindIcon kind={kind} />}
@@ -61,6 +75,7 @@ export function AssetLink({ fqn, kind, column }: NameProps) {
 }
 
 export function PipelineLink({ fqn, namespace }: { fqn: string; namespace?: string | null }) {
+  if (isHidden(fqn)) return <span title={HIDDEN_NOTE}>{fqn}</span>;
   return (
     <Link href={pipelineHref(fqn, namespace)} title={fqn}>
       {splitName(fqn, "pipeline").name}
