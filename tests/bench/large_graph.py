@@ -72,7 +72,7 @@ class _Rows(defaultdict):
         self["binding"].append((number, number, number, False))
         self["asset"].append((number, fqn_key(fqn(name)), "table", SERVICE, fqn(name), True, None, False, None))
         self["content"].append((number, encode(profile), names))
-        observer = (namespace_id(JOBS), number, 0, Role.WRITER, EVIDENCE_VERSION)
+        observer = (namespace_id(JOBS), -number, 0, Role.WRITER, EVIDENCE_VERSION)
         self["observation"].append((number, 0, number, self.first, self.last, *observer))
         self["column_name"].append((names[-1],))
 

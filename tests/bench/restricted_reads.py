@@ -15,7 +15,7 @@ from tests.bench.large_graph import SERVICE
 from tests.bench.reads import Server, cases, large_graph_up
 
 _HIDDEN = f"{SERVICE}.dw.*.invoices_*"
-_SECONDS_A_CASE, _LEAST_ROUNDS, _SECONDS_A_TURN = 3, 3, 0.25
+_SECONDS_A_CASE, _LEAST_ROUNDS, _SECONDS_A_TURN = 2, 3, 0.2
 
 
 def cpu_nanoseconds(server):
@@ -51,7 +51,9 @@ def main(data_dir, edges, only):
         began = time.monotonic()
         stored = call("PUT", "/restrictions", {"restrictions": [{"assets": _HIDDEN, "groups": ["finance"]}]})
         hidden, seconds = stored["restrictions"][0]["matched"], time.monotonic() - began
-        click.echo(f"{counts['edges']:,} edges; hiding {hidden:,} of {counts['assets']:,} assets took {seconds:.1f} s\n")
+        click.echo(
+            f"{counts['edges']:,} edges; hiding {hidden:,} of {counts['assets']:,} assets took {seconds:.1f} s\n"
+        )
         try:
             outsider = up.lineway.new_token("read")
             click.echo("| Read | Admin, CPU ms | Restricted, CPU ms | Ratio |\n|---|--:|--:|--:|")

@@ -15,7 +15,7 @@ from lineway.store.database import connect
 STATEMENTS = {
     f"{file.stem}.{name}": text
     for file in sorted(Path(query.__file__).parent.glob("*.sql"))
-    if file.stem != "masks"
+    if file.stem not in ("masks", "hidden_impact")
     for name, text in load_composed(str(file)).items()
     if re.match(r"(--.*\n)*(SELECT|WITH) ", text)
 }

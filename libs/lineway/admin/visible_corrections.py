@@ -9,12 +9,8 @@ from lineway.query.hidden import HIDDEN_TEXT
 from lineway.query.lookup import find_pipeline
 from lineway.store.database import Connection
 
-_RETRACTION = "A retraction may reach assets that restrictions hide from you; ask an admin"
-
 
 async def check_request(visible: Connection, request: CorrectionRequest) -> None:
-    if request.kind.startswith("retract-"):
-        raise ForbiddenError(_RETRACTION)
     if request.kind == "retire-job":
         await find_job(visible, request.need("namespace"), request.need("job"))
     elif request.kind == "delete-asset":
@@ -27,8 +23,5 @@ async def check_request(visible: Connection, request: CorrectionRequest) -> None
 
 
 async def check_undo(visible: Connection, correction_id: int) -> None:
-    row = await visible.fetchrow("SELECT kind, description FROM correction WHERE id = $1", correction_id)
-    if row and row["kind"].startswith("retract-"):
-        raise ForbiddenError(_RETRACTION)
-    if row and row["description"] == HIDDEN_TEXT:
+    if await visible.fetchval("SELECT description FROM correction WHERE id = $1", correction_id) == HIDDEN_TEXT:
         raise ForbiddenError("This correction is about something that restrictions hide from you; ask an admin")

@@ -38,15 +38,16 @@ WITH reading AS (
         WHERE written.variant = u.variant AND written.flow IS NOT NULL
     )
 ), jobs AS (
-    SELECT v.job, v.pipeline AS pipeline_id, min(v.namespace) AS namespace, min(v.job_name) AS name, max(v.last_seen) AS last_seen,
+    SELECT v.job, v.pipeline AS pipeline_id, min(v.id) AS variant, max(v.last_seen) AS last_seen,
         bool_or(certain) AS certain, array_agg(DISTINCT asset) AS reads, bool_and(read_only) AS read_only
     FROM reading, LATERAL (SELECT * FROM visible_variant WHERE id = reading.variant AND last_seen >= $7 OFFSET 0) v
     GROUP BY v.job, v.pipeline
 )
-SELECT jobs.*, p.fqn AS pipeline, p.namespace AS pipeline_namespace, p.name AS pipeline_name
-FROM jobs, LATERAL (SELECT * FROM named_pipeline WHERE id = jobs.pipeline_id OFFSET 0) p
+SELECT jobs.*, v.namespace, v.job_name AS name, p.fqn AS pipeline, p.namespace AS pipeline_namespace, p.name AS pipeline_name
+FROM jobs, LATERAL (SELECT namespace, job_name FROM variant WHERE id = jobs.variant OFFSET 0) v,
+    LATERAL (SELECT * FROM named_pipeline WHERE id = jobs.pipeline_id OFFSET 0) p
 WHERE NOT EXISTS (
     SELECT FROM correction WHERE subject IN (jobs.job, jobs.pipeline_id) AND kind IN ('retire-job', 'retire-pipeline')
     OFFSET 0
 )
-ORDER BY p.label COLLATE "C", jobs.name COLLATE "C", jobs.job
+ORDER BY p.label COLLATE "C", v.job_name COLLATE "C", jobs.job

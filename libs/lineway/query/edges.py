@@ -13,10 +13,11 @@ from msgspec.structs import replace
 
 from lineway.base.times import EARLIEST, LATEST
 from lineway.query.gone_columns import load_gone_columns
+from lineway.query.masked_columns import column_decoder
 from lineway.query.replies import BASIS_NAMES, ColumnLineage, GraphEdge
 from lineway.query.sql_parts import load_composed
 from lineway.query.turns import give_way, wait_for_large_turn
-from lineway.rules.lineage.columns import ColumnEdge, decode_columns, root_of
+from lineway.rules.lineage.columns import ColumnEdge, root_of
 from lineway.rules.lineage.edges import CLOCK_TOLERANCE
 from lineway.rules.lineage.gone_columns import GoneColumns, gone_at
 from lineway.store.database import Connection
@@ -25,6 +26,8 @@ from lineway.store.rows import arrays
 
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
 _SQL = load_composed(__file__)
+# A read that wants no column lineage does not touch it, which spares a restricted caller the cost of its mask.
+_SQL_WITHOUT_COLUMNS = {name: text.replace(_SQL["column_fields"], _SQL["no_columns"]) for name, text in _SQL.items()}
 # A read that loads more than either of these is a large one, and waits for its turn.
 SMALL_READ_EDGES, SMALL_READ_COLUMN_BYTES = 5000, 1 << 20
 _BATCH_EDGES, _BATCH_COLUMN_BYTES = 1000, 256 << 10
@@ -74,6 +77,7 @@ class View:
     gone: dict[int, GoneColumns | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.decode_columns = column_decoder()
         # An edge that is superseded only after this time counts as current.
         self.horizon = min(self.at or LATEST, self.now + CLOCK_TOLERANCE)
         # These are the first three arguments of each query, which `shown` in edges.sql uses.
@@ -97,7 +101,7 @@ class View:
         at, past, horizon = self.at or LATEST, self.past, self.horizon
         return [
             column
-            for column in (decode_columns(edge.columns) if edge.columns else ())
+            for column in (self.decode_columns(edge.columns) if edge.columns else ())
             if (column.first_seen is None or column.first_seen <= at)
             and (past or column.superseded_at is None or column.superseded_at > horizon)
         ]
@@ -212,13 +216,14 @@ async def _load(
 ) -> tuple[list[Edge], bool]:
     """Gives the edges, and whether `limit` cut them. Only a read that has its turn as a large one gets many."""
     column_room = max(SMALL_READ_COLUMN_BYTES - view.loaded_column_bytes, 1) if view.columns else 0
+    statement = (_SQL if view.columns else _SQL_WITHOUT_COLUMNS)[query]
     room = SMALL_READ_EDGES - view.loaded_edges
     rows = (
-        await connection.fetch(_SQL[query], *view.bounds, column_room, min(limit, room), *arguments) if room > 0 else []
+        await connection.fetch(statement, *view.bounds, column_room, min(limit, room), *arguments) if room > 0 else []
     )
     if room < limit and len(rows) >= room:
         await wait_for_large_turn()
-        rows = await connection.fetch(_SQL[query], *view.bounds, column_room, limit, *arguments)
+        rows = await connection.fetch(statement, *view.bounds, column_room, limit, *arguments)
     view.loaded_edges += len(rows)
     if view.columns:
         view.loaded_column_bytes += sum(row["column_bytes"] for row in rows)

@@ -1,15 +1,20 @@
--- The first two are parts, which the others name in braces.
+-- The first four are parts, which the others name in braces.
 
 -- name: shown
 first_seen <= $1 AND last_seen >= $2 AND (superseded_at IS NULL OR superseded_at > $3)
 
+-- name: column_fields
+-- Only the first $4 bytes of column lineage come along. The query `columns` fetches the rest when it is needed.
+CASE WHEN sum(octet_length(e.columns)) OVER (ROWS UNBOUNDED PRECEDING) < $4::bigint THEN e.columns END AS columns,
+octet_length(e.columns) AS column_bytes, e.untraced
+
+-- name: no_columns
+NULL::bytea AS columns, $4::bigint AS column_bytes, ''::bytea AS untraced
+
 -- name: fields
 e.target, e.pipeline AS pipeline_id, e.source, e.first_seen, e.last_seen, e.superseded_at, e.variant, e.coverage,
-e.basis, CASE WHEN $4::bigint > 0 THEN e.untraced ELSE '' END AS untraced,
-e.contested AS may_have_gaps, (SELECT fqn FROM named_pipeline WHERE id = e.pipeline) AS pipeline,
--- Only the first $4 bytes of column lineage come along. The query `columns` fetches the rest when it is needed.
-CASE WHEN sum(octet_length(e.columns)) OVER (ROWS UNBOUNDED PRECEDING) < $4 THEN e.columns END AS columns,
-octet_length(e.columns) AS column_bytes
+e.basis, e.contested AS may_have_gaps, (SELECT fqn FROM named_pipeline WHERE id = e.pipeline) AS pipeline,
+{column_fields}
 
 -- name: beside
 -- Each asset's edges come in the order of an index, so an asset with very many is read only up to the limit.

@@ -49,7 +49,7 @@ FROM unnest($1::bigint[]) wanted (pipeline),
     LATERAL (SELECT * FROM gap WHERE pipeline = wanted.pipeline AND kind = 'no source' OFFSET 0) g,
     LATERAL (SELECT * FROM visible_variant WHERE id = g.variant OFFSET 0) v
     LEFT JOIN LATERAL (SELECT key, parent FROM run WHERE variant = v.id ORDER BY last_time DESC LIMIT 1) r ON true
-WHERE {stands} AND EXISTS (SELECT FROM visible_asset WHERE id = g.asset OFFSET 0)
+WHERE {stands} AND EXISTS (SELECT FROM present_asset WHERE id = g.asset OFFSET 0)
 ORDER BY g.asset, g.variant
 
 -- name: family

@@ -12,6 +12,7 @@ from lineway.query.column_path import ColumnPath
 from lineway.query.edges import View
 from lineway.query.gaps import Reached
 from lineway.query.gone_columns import load_gone_columns
+from lineway.query.hidden_impact import with_hidden
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import undecided_namesakes
 from lineway.query.paging import Page
@@ -73,6 +74,7 @@ async def impact(
         spots.append(blind_spots.CUT_BY_DEPTH)
     spots += [spot async for spot in blind_spots.around(connection, view, Reached(assets), delay)]
     spots += [*blind_spots.of_namesakes(namesakes), *blind_spots.along(so_far, path, suspected, names)]
+    spots = await with_hidden(connection, spots, assets.values())
     gone = view.gone if asset.id in view.gone or not column else await load_gone_columns(connection, [asset.id])
     return Impact(
         asset.fqn,

@@ -8,9 +8,9 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from lineway.query.hidden import HIDDEN_JOB, HIDDEN_PIPELINE, HIDDEN_TEXT
+from lineway.query.hidden import HIDDEN_JOB, HIDDEN_PIPELINE, HIDDEN_TEXT, caller_is_restricted
+from lineway.query.masked_columns import SEAL
 from lineway.query.sql_parts import load_composed
-from lineway.rules.lineage.evidence import encode
 from lineway.rules.lineage.tracing import COLUMNS_UNKNOWN
 from lineway.store.database import Connection
 
@@ -50,23 +50,19 @@ def _unless(condition: str, column: str, stand_in: str = "NULL") -> str:
 _TEXT, _JOB, _PIPELINE = (f"'{name}'" for name in (HIDDEN_TEXT, HIDDEN_JOB, HIDDEN_PIPELINE))
 # A pipeline's label holds its namespace, so only a hidden pipeline's namespace can hold a hidden name.
 _NAMESPACE = _unless(f"(t.pipeline IS NULL OR {_SQL['of_pipeline']}) AND {_names('t.namespace')}", "namespace", _TEXT)
-# Such an edge has no column lineage, so impact takes every column beyond it as one that may be affected.
-_UNTRACED = {
-    "columns": rf"'\x{encode([]).hex()}'",
-    "coverage": "0::smallint",
-    "untraced": rf"'\x{COLUMNS_UNKNOWN.hex()}'",
-}
+_SEALED = {"columns": rf"'\x{SEAL.hex()}'::bytea || {_SQL['hidden_ends']} || t.columns"}
+# An edge with a hidden end does not say which of its columns are untraced, so any of them may be.
+_UNTRACED = {"untraced": _unless(f"t.untraced <> '' AND {_SQL['edge']}", "untraced", rf"'\x{COLUMNS_UNKNOWN.hex()}'")}
 _VARIANT = Blanked(
     _SQL["variant"],
-    kept=("job_type", "engine"),
+    kept=("job_type", "engine", "reports"),
     own_rule={"job_name": _unless(_SQL["job_name"], "job_name", _JOB), "namespace": _NAMESPACE},
 )
 _RUN = Blanked(
     _SQL["run"],
-    kept=("key", "parent", "triggered_by", "shown_state"),
+    kept=("key", "run_id", "parent", "triggered_by", "shown_state"),
     own_rule={
         "namespace": _NAMESPACE,
-        "run_id": _unless(f"{_SQL['of_pipeline']} AND {_names('t.run_id')}", "run_id", _TEXT),
         "mentioned_as": _unless(_names("t.mentioned_as"), "mentioned_as", _JOB),
         "failure": _unless(f"{_SQL['run']} OR {_names('t.failure')}", "failure"),
         "notes": _unless(f"{_SQL['run']} OR EXISTS (SELECT FROM unnest(t.notes) n WHERE {_names('n')})", "notes"),
@@ -81,30 +77,32 @@ MASKS: dict[str, Without | Blanked] = {
         once=True,
     ),
     "visible_asset": Without(_SQL["asset"]),
-    "asset_by_home": Without(_SQL["asset"]),
+    "searchable_asset": Without(_SQL["asset"]),
     "address": Without(_SQL["address"]),
     "binding": Without(_SQL["of_asset"]),
     "observation": Without(_SQL["observation"]),
     "catalog_history": Without(_SQL["of_address"]),
     "refused_symlink": Without(_SQL["location"]),
     "former_name_today": Without(_SQL["former_name"]),
-    "edge": Blanked(_SQL["edge"], instead=_UNTRACED, once=True),
+    "edge": Blanked(_SQL["edge"], instead=_SEALED, own_rule=_UNTRACED),
     # A read of the past would derive a contested edge again, with its columns.
-    "visible_edge": Blanked(_SQL["edge"], instead=_UNTRACED | {"contested": "false"}, once=True),
+    "visible_edge": Blanked(
+        _SQL["edge"], instead=_SEALED, own_rule=_UNTRACED | {"contested": f"t.contested AND NOT {_SQL['edge']}"}
+    ),
     "asset_use": Blanked(_SQL["of_asset"], kept=("flow",)),
     "pipeline": Without(_SQL["pipeline"]),
     "visible_pipeline": Without(_SQL["pipeline"]),
     "named_pipeline": Blanked(
-        _SQL["pipeline"], instead={"fqn": _PIPELINE, "name": _PIPELINE, "namespace": _TEXT, "label": "''"}, once=True
+        _SQL["named_pipeline"], instead={"fqn": _PIPELINE, "name": _PIPELINE, "namespace": _TEXT, "label": "''"}
     ),
     "variant": _VARIANT,
     "visible_variant": _VARIANT,
     "run": _RUN,
     "visible_run": _RUN,
     "query": Without(_names("t.text")),
-    # Impact matches `names` and `words`, and shows neither.
+    # Impact matches `names`, `words` and the namespace of an unnamed source, and shows none of them.
     "gap": Blanked(
-        f"run_is_restricted(NULL, t.variant, t.pipeline, {_SQL['denied']}) OR {_names('t.detail')}",
+        f"t.kind <> 'unnamed source' AND ({_SQL['of_variant']} OR {_names('t.detail || t.names::text')})",
         kept=("kind", "names", "words"),
         instead={"detail": _TEXT},
     ),
@@ -118,7 +116,7 @@ MASKS: dict[str, Without | Blanked] = {
 }
 UNMASKED = {
     # These hold nothing that events said.
-    *("deleted_asset", "loss", "publisher_state", "token", "person"),
+    *("deleted_asset", "present_asset", "loss", "publisher_state", "token", "person"),
     # Impact tests these for trouble, and shows nothing of them but a dead letter's id.
     *("dead_letter_names", "evidence_upgrade", "work"),
     # Reads reach these only through the ids and times of a masked relation.
@@ -127,7 +125,6 @@ UNMASKED = {
     # The masks themselves read these.
     *("restricted_asset", "restricted_name", "restricted_pipeline"),
 }
-_WITH_ROW_ADDRESS = ("asset", "pipeline")  # Search reads the first pages of these, by `ctid`.
 
 
 async def install_masks(connection: Connection) -> None:
@@ -143,13 +140,15 @@ async def install_masks(connection: Connection) -> None:
 
 
 async def deny(connection: Connection, restrictions: Collection[int]) -> None:
-    """Hides what these restrictions cover until the transaction ends."""
-    await connection.execute(_SQL["deny"], restrictions)
+    """Hides what these restrictions cover until the transaction ends. With none, the connection needs no masks."""
+    caller_is_restricted.set(bool(restrictions))
+    if restrictions:
+        await connection.execute(_SQL["deny"], restrictions)
 
 
 def _view(relation: str, types: dict[str, str]) -> str:
     mask, source = MASKS.get(relation), f"@.{relation} t"
-    if relation in _WITH_ROW_ADDRESS:
+    if relation == "pipeline":  # Search reads its first pages.
         types = types | {"ctid": "tid"}
     if mask is None:
         nulls = ", ".join(f"NULL::{type_name} AS {name}" for name, type_name in types.items())

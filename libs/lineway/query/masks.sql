@@ -32,8 +32,16 @@ EXISTS ({asset_mark} = t.asset OFFSET 0)
 -- name: edge
 EXISTS ({asset_mark} IN (t.source, t.target) OFFSET 0)
 
+-- name: hidden_ends
+int8send(CASE WHEN EXISTS ({asset_mark} = t.source OFFSET 0) THEN t.source ELSE 0 END)
+|| int8send(CASE WHEN EXISTS ({asset_mark} = t.target OFFSET 0) THEN t.target ELSE 0 END)
+
 -- name: pipeline
 EXISTS ({pipeline_mark} = t.id OFFSET 0)
+
+-- name: named_pipeline
+-- Few pipelines are hidden, and a read may ask about thousands, so this lets Postgres hash the marks once.
+t.id IN (SELECT pipeline FROM @.restricted_pipeline WHERE restriction + 0 = ANY ({denied}))
 
 -- name: of_pipeline
 EXISTS ({pipeline_mark} = t.pipeline OFFSET 0)
@@ -50,17 +58,24 @@ NOT EXISTS ({open_binding} = t.location OFFSET 0)
 
 -- name: job_name
 -- Spark and dbt name a job after what it writes, in spellings of their own.
-(uses_restricted(t.id, {denied}, true) OR restrictions_named(words_of(t.job_name)) && {denied})
+EXISTS (
+    SELECT FROM @.asset_use u WHERE variant = t.id AND flow IS NOT NULL AND EXISTS ({asset_mark} = u.asset OFFSET 0) OFFSET 0
+) OR restrictions_named(words_of(t.job_name)) && {denied}
 
 -- name: variant
 run_is_restricted(NULL, t.id, t.pipeline, {denied})
+
+-- name: of_variant
+run_is_restricted(NULL, t.variant, t.pipeline, {denied})
 
 -- name: run
 run_is_restricted(t.key, t.variant, t.pipeline, {denied})
 
 -- name: observation
--- The subject is an address or a job.
+-- The subject is an address or a job. An address means nothing without `address` or `binding`, which are masked, so the
+-- first case spares most rows any lookup. Version 1 of the evidence does not say which job observed.
 CASE
+    WHEN t.subject <> t.job AND t.location = 0 AND t.version > 1 THEN false
     WHEN EXISTS ({open_binding} = t.subject OFFSET 0) THEN t.location <> 0 AND {location}
     ELSE coalesce((SELECT bool_or(uses_restricted(id, {denied})) FROM @.variant WHERE job = t.subject), true)
         OR coalesce((SELECT restrictions_named(words_of(body)) && {denied} FROM @.content WHERE id = t.profile), false)

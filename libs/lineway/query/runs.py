@@ -40,7 +40,7 @@ async def load_runs(connection: Connection, keys: Collection[bytes]) -> dict[byt
 
 
 async def find_run(connection: Connection, namespace: str, run_id: str) -> Record:
-    row = await connection.fetchrow(_SQL["by_keys"], [run_key(namespace, run_id)])
+    row = await connection.fetchrow(_SQL["whole"], run_key(namespace, run_id))
     if row is None:
         raise NotFoundError(f"No run has the id {run_id!r} in the namespace {namespace!r}")
     return row

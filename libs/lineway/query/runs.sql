@@ -18,7 +18,10 @@ LEFT JOIN LATERAL (
 ) p ON true
 
 -- name: by_keys
-SELECT {fields}, r.query, r.read, r.written FROM visible_run r {joins} WHERE r.key = ANY ($1)
+SELECT {fields} FROM visible_run r {joins} WHERE r.key = ANY ($1)
+
+-- name: whole
+SELECT {fields}, r.query, r.read, r.written FROM visible_run r {joins} WHERE r.key = $1
 
 -- name: ancestors
 WITH RECURSIVE line (key, height, below) AS (

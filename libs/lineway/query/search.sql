@@ -27,7 +27,7 @@ SELECT id, fqn, kind FROM (
     UNION ALL
     SELECT id, fqn, kind FROM visible_asset
     WHERE id = ANY (ARRAY(
-        SELECT id FROM asset WHERE ctid < '(32,0)'
+        SELECT id FROM searchable_asset WHERE ctid < '(32,0)'
             AND lower(replace(fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($3::text[]))))
         LIMIT $4
     ))
@@ -45,11 +45,11 @@ WHERE lower(replace(a.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($5::tex
 -- An asset's home is its service or bucket. This skips from one home to the next in the index.
 WITH RECURSIVE homes (home) AS (
     SELECT '' UNION ALL
-    SELECT (SELECT home FROM asset_by_home WHERE home > homes.home ORDER BY home LIMIT 1)
+    SELECT (SELECT home FROM searchable_asset WHERE home > homes.home ORDER BY home LIMIT 1)
     FROM homes WHERE home IS NOT NULL
 )
 SELECT a.* FROM homes, LATERAL (
-    SELECT id, fqn FROM asset_by_home WHERE home = homes.home LIMIT 1000 + $4
+    SELECT id, fqn FROM searchable_asset WHERE home = homes.home LIMIT 1000 + $4
 ) housed, LATERAL (
     SELECT id, fqn, kind FROM visible_asset
     WHERE id = housed.id AND lower(replace(housed.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($2::text[]))))

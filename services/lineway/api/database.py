@@ -86,8 +86,8 @@ async def load_restrictions(pool: Pool) -> list[asyncpg.Record]:
 async def snapshot(pool: Pool, denied: Sequence[int] = ()) -> AsyncIterator[Connection]:
     """Reads apart from a route's own connection. With `denied`, the pool must be the masked one."""
     async with borrow(pool) as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        await masks.deny(connection, denied)
         if denied:
-            await masks.deny(connection, denied)
             await connection.execute(_FREE_PLANNER)
         yield connection
 
@@ -123,8 +123,7 @@ class Access(NeedsToken):
                 borrow(state.masked_pool if denied else state.read_pool) as connection,
                 connection.transaction(isolation="repeatable_read", readonly=True),
             ):
-                if denied:
-                    await masks.deny(connection, denied)
+                await masks.deny(connection, denied)
                 if not self.by_index:
                     await connection.execute(_FREE_PLANNER)
                 yield connection

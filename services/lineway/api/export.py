@@ -11,8 +11,8 @@ from fastapi.responses import StreamingResponse
 from lineway.api.database import Db, snapshot
 from lineway.base.errors import UnavailableError
 from lineway.query.gone_columns import load_gone_columns
+from lineway.query.masked_columns import column_decoder
 from lineway.query.replies import BASIS_NAMES
-from lineway.rules.lineage.columns import decode_columns
 from lineway.rules.lineage.gone_columns import GoneColumns, gone_at
 from lineway.serving.guard import Reader, caller_of
 from lineway.store.database import Pool, load_queries
@@ -102,7 +102,7 @@ def _edge(row: Record, horizon: datetime, gone: Mapping[int, GoneColumns]) -> _E
             each.masking,
             bool(from_source and gone_at(from_source, each.source)),
         )
-        for each in (decode_columns(row["columns"]) if row["current"] else ())
+        for each in (column_decoder()(row["columns"]) if row["current"] else ())
         if each.superseded_at is None or each.superseded_at > horizon
         if not (from_target and each.target and gone_at(from_target, each.target))
     ]

@@ -12,7 +12,10 @@ from lineway.base.errors import NotFoundError
 
 BUILT = Path(__file__).with_name("ui")
 # Listed, with no catch-all: a producer that has the wrong URL must get an error, never a page with a 200.
-PAGES = "/ /lineage /impact /changes /pipelines /runs /health /explain /connect /tokens /people /audit".split()  # noqa: SIM905
+PAGES = [
+    *"/ /lineage /impact /changes /pipelines /runs /health /explain /connect".split(),  # noqa: SIM905
+    *"/tokens /people /restrictions /audit".split(),  # noqa: SIM905
+]
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

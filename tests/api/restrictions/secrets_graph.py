@@ -25,6 +25,7 @@ RESTRICTIONS = [
     {"assets": f"{WAREHOUSE}.dw.hr.*", "groups": ["hr"]},
     {"assets": "s3://vault/*", "groups": ["hr", "audit"]},
     {"assets": "zebrapeople.*", "groups": ["hr"]},
+    {"assets": "postgres://zebracopy:*", "groups": ["hr"]},
 ]
 SETTINGS = {
     "namespaceToServiceMapping": {"mysql://zebrahost:3306": "zebrapeople"},
@@ -113,5 +114,19 @@ def events():
         event([], [], job="step", run="step", hour=13, run_facets=under("zebra_salaries_dag", "mentioned")),
         event([hr("zebra_old")], [dataset("mysql://zebrahost:3306", "zebradb.zebra_staff")], job="sync", run="sync"),
         event([dataset("s3://vault", "zebra_daily/a")], [], job="scan", run="scan"),
+        # Lineway reads this SQL itself, and stores an expression on the edge between the two visible tables.
+        event(
+            [riders, salaries],
+            ["ranks"],
+            job="rank",
+            run="rank",
+            job_facets=sql(
+                "INSERT INTO dw.public.ranks (score) SELECT r.id + s.zebra_pay "
+                "FROM dw.public.riders r, dw.hr.zebra_salaries s"
+            ),
+        ),
+        event(
+            [riders, salaries], ["broken"], job="broken", run="broken", job_facets=sql("SELECT zebra_pay FROM ((riders")
+        ),
         {"eventTime": at(14), "producer": "https://example.com/tests", "dataset": hr("zebra_unused")},
     ]

@@ -19,6 +19,7 @@ PAIRS = [
     {"source": source, "target": target}
     for source, target in [
         *((fqn(source), fqn("totals")) for source in ("orders", "riders", "report", "cities")),
+        (fqn("riders"), fqn("ranks")),
         (fqn("orders"), SALARIES),
         (FILES, fqn("totals")),
     ]

@@ -7,8 +7,8 @@ from lineway.base.errors import ForbiddenError
 from lineway.query.hidden import is_hidden
 from lineway.store.database import connect
 from tests.api.restrictions.conftest import member
-from tests.api.restrictions.secrets_graph import FILES, SALARIES
-from tests.support.events import fqn
+from tests.api.restrictions.secrets_graph import FILES, SALARIES, hr
+from tests.support.events import SPARK_ACTION, dataset, event, fqn, table, under
 
 
 def run(caller, run_id):
@@ -28,6 +28,37 @@ def test_impact_lists_all_that_it_lists_for_an_admin(admin, outsider):
     assert {each["fqn"] for each in seen["assets"]} >= {fqn("totals"), fqn("report"), fqn("cities")}
     assert len(seen["assets"]) >= len(whole["assets"])
     assert len(seen["jobs"]) >= len(whole["jobs"])
+    hidden = sum(is_hidden(each["fqn"]) for each in seen["assets"])
+    assert not seen["complete"]
+    assert f"hide {hidden} of the assets" in seen["blindSpots"][0]["text"]
+
+
+def test_hiding_makes_no_all_clear(admin, outsider):
+    """Each of the first three tables has no edge, and leads to a hidden one all the same."""
+    admin.send(
+        *(event([], [table(name)], job=f"make-{name}") for name in ("twin", "collected", "read", "clear")),
+        event([dataset("postgres://zebracopy:5432", "dw.public.twin")], job="look"),
+        event(["collected"], job="app.collect", run_facets=under("app", "app"), job_facets=SPARK_ACTION),
+        event([], [hr("zebra_out")], job="app.write", run_facets=under("app", "app"), job_facets=SPARK_ACTION, hour=1),
+        event(["read"], job="audit_zebra_salaries"),
+    )
+
+    def is_clear(caller, name):
+        found = caller.get("/impact", asset=fqn(name))
+        return found["complete"] and not found["assets"] and not found["jobs"]
+
+    for caller in (admin, outsider):
+        assert [is_clear(caller, name) for name in ("twin", "collected", "read", "clear")] == [False] * 3 + [True]
+    assert any(is_hidden(each["fqn"]) for each in outsider.get("/impact", asset=fqn("collected"))["assets"])
+
+
+def test_a_column_is_followed_through_hidden_ones(outsider):
+    trace = outsider.get("/graph", asset=fqn("cities"), column="size")["trace"]
+
+    last, first = (link["column"] for link in trace)
+    assert (first["source"], last["target"]) == ("amount", "size")
+    assert first["target"] == last["source"]
+    assert first["target"].startswith("(hidden column ")
 
 
 def test_only_runs_that_touch_hidden_assets_lose_their_sql_errors_and_statistics(admin, outsider):

@@ -1,5 +1,5 @@
 -- Restrictions, and the marks on what they hide. lineway.query.masks keeps marked things from restricted callers.
--- depends: 0014_impact
+-- depends: 0014_impact 0016_sql
 
 -- migrate: apply
 -- Patterns and names are compared in this form.
@@ -226,7 +226,28 @@ $$;
 CREATE CONSTRAINT TRIGGER mark_new AFTER INSERT OR UPDATE OF label ON pipeline DEFERRABLE INITIALLY DEFERRED
 FOR EACH ROW EXECUTE FUNCTION mark_new_pipeline();
 
--- Search needs the index of homes, which the masked `asset` cannot use.
-CREATE VIEW asset_by_home AS SELECT id, fqn, asset_home(kind, service, fqn) AS home FROM asset;
+-- Search reads this, whose mask leaves rows out. The mask of `asset` replaces names, and so can use no index of them.
+CREATE VIEW searchable_asset AS SELECT ctid, id, fqn, asset_home(kind, service, fqn) AS home FROM asset;
+
+-- A write with no known source counts in an impact even if its target is hidden, so this has no mask.
+CREATE VIEW present_asset AS SELECT id FROM visible_asset;
+
+-- This counts the hidden tables that jobs read, and whose database, schema and name agree with one of `fqns` as far as
+-- they are known. Its body is bound to the real tables, not to their masks.
+CREATE FUNCTION count_hidden_namesakes(leaves bigint[], fqns text[], restrictions integer[]) RETURNS bigint
+LANGUAGE sql STABLE RETURN (
+    SELECT count(DISTINCT s.id) FROM unnest(leaves, fqns) given (leaf, fqn),
+        LATERAL (SELECT id FROM address WHERE leaf = given.leaf AND kind = 'table' OFFSET 0) a,
+        LATERAL (
+            SELECT asset FROM restricted_asset
+            WHERE asset = (SELECT asset FROM binding WHERE address = a.id) AND restriction + 0 = ANY (restrictions) OFFSET 0
+        ) marked,
+        LATERAL (SELECT id, fqn FROM asset WHERE id = marked.asset OFFSET 0) s
+    WHERE EXISTS (SELECT FROM asset_use WHERE asset = s.id AND reads OFFSET 0) AND NOT EXISTS (
+        SELECT FROM generate_series(-3, -1) place, split_part(folded_name(given.fqn), '.', place) ours,
+            split_part(folded_name(s.fqn), '.', place) theirs
+        WHERE ours <> theirs AND 'default' NOT IN (ours, theirs)
+    )
+);
 
 -- migrate: rollback

@@ -7,6 +7,7 @@ import { usePage, useTitle } from "../shell/address";
 export const ACCESS_PAGES: Record<string, string> = {
   "/tokens": "Tokens",
   "/people": "People",
+  "/restrictions": "Restrictions",
   "/audit": "Audit trail",
 };
 

@@ -70,6 +70,14 @@ function HiddenCard({ card }: { card: Card }) {
         <AssetLink fqn={card.fqn} />
         {(card.moreUpstream || card.moreDownstream) && <span title="Raise the depth to see more beyond it">…</span>}
       </div>
+      {(card.rows.length > 0 || card.note) && (
+        <div className="rows">
+          {card.rows.map((column) => (
+            <p key={column}>hidden column</p>
+          ))}
+          {card.note && <p>{card.note}</p>}
+        </div>
+      )}
       <Handle type="source" position={Position.Right} isConnectable={false} />
     </div>
   );

@@ -69,7 +69,9 @@ function Explorer({ view, name }: { view: View; name: string }) {
           </button>
           {view.selectedEdge && <EdgePanel {...view.selectedEdge} />}
           {view.selectedNode && isHidden(view.selectedNode) && <Empty>{HIDDEN_NOTE}</Empty>}
-          {view.selectedNode && !isHidden(view.selectedNode) && <AssetPanel fqn={view.selectedNode} view={view} model={model} path={path} />}
+          {view.selectedNode && !isHidden(view.selectedNode) && (
+            <AssetPanel fqn={view.selectedNode} view={view} model={model} path={path} />
+          )}
         </aside>
       )}
     </main>

@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { Link, Route, Router, Switch } from "wouter";
 import { Audit } from "../access/Audit";
 import { People } from "../access/People";
+import { Restrictions } from "../access/Restrictions";
 import { Tokens } from "../access/Tokens";
 import { hasStatus, read, useRead } from "../api/client";
 import { setProblem, signOut, useSession } from "../api/session";
@@ -98,6 +99,7 @@ function Pages() {
       <Route path="/connect" component={Connect} />
       <Route path="/tokens" component={Tokens} />
       <Route path="/people" component={People} />
+      <Route path="/restrictions" component={Restrictions} />
       <Route path="/audit" component={Audit} />
       <Route component={Home} />
     </Switch>
