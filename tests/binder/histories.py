@@ -57,8 +57,10 @@ LIVES = one_of(
 
 # Each history has a few of these. With all of them at once, hardly any run would supersede another.
 TWISTS = st.fixed_dictionaries(
-    dict.fromkeys(["jobs", "attempts", "spark", "lives", "outputs", "changes", "indirect", "omissions"], rarely(3))
-    | dict.fromkeys(["pipelines", "job events", "odd sources"], rarely(4))
+    dict.fromkeys(
+        ["jobs", "attempts", "spark", "lives", "outputs", "changes", "indirect", "omissions", "schemas"], rarely(3)
+    )
+    | dict.fromkeys(["pipelines", "job events", "odd sources", "errors"], rarely(4))
 )
 
 
@@ -80,7 +82,12 @@ def outputs(draw, twists, table, read):
     change = draw(twisted(twists["spark"], None, "OVERWRITE"))
     change = draw(twisted(twists["changes"], change, "ALTER", "RENAME", "DROP"))
     cited = [draw(links(twists, read)) for _ in range(draw(one_of(0, 1, 1, 2, 2, 3)))]
-    return Output(table, change, tuple(cited), draw(one_of("a", "b")) if change == "RENAME" else None)
+    if change == "RENAME":
+        return Output(table, change, () if twists["schemas"] else tuple(cited), draw(one_of("a", "b")))
+    # With schemas, none ever lists `v`. So reads never take it for a lost column, which the model does not know about.
+    needs_schema = twists["schemas"] and any(link.target == "v" for link in cited)
+    schema = ("u", "w") if needs_schema else draw(twisted(twists["schemas"], None, ("u", "w")))
+    return Output(table, change, tuple(cited), None, schema)
 
 
 @st.composite
@@ -99,7 +106,7 @@ def runs(draw, twists, number, tick, read):
     omissions += [{"outputs": tuple(Output(output.table) for output in written)}]
     events = []
     for kind in draw(LIVES if twists["lives"] else one_of(("COMPLETE",), ("START", "COMPLETE"))):
-        event = Event(str(number), tick, kind, read, written, job, parent, spark)
+        event = Event(str(number), tick, kind, read, written, job, parent, spark, twists["errors"] and draw(rarely(4)))
         events.append(event._replace(**draw(twisted(twists["omissions"], {}, *omissions))))
         tick += draw(one_of(0, 0, 1, 1, 2, 9))
     return events

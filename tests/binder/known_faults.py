@@ -26,7 +26,7 @@ def wrong_fields(events, corrections, now, in_the_past):
     fields = set()
     # A past read may give today's values: a>x@0 in the clear and a masked append a>x@5 show as masked at tick 2.
     if in_the_past:
-        fields |= {"lastSeen", "masking"}
+        fields |= {"lastSeen", "masking", "basis"}
     # A job that copies in the clear stops counting as soon as a run dated over a day ahead would supersede it.
     if any(event.tick > now + model.DAY for event in events) and len({event.job for event in events}) > 1:
         fields.add("masking")

@@ -10,6 +10,7 @@ from math import inf as NEVER
 from typing import NamedTuple
 
 DAY = 144  # in ticks
+BASES = ("assumed", "reported")
 DIRECT = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
 
 
@@ -28,6 +29,7 @@ class Output(NamedTuple):
     change: str | None = None  # OVERWRITE, RENAME and so on
     links: tuple[Link, ...] = ()
     previous: str | None = None
+    schema: tuple[str, ...] | None = None
 
 
 class Event(NamedTuple):
@@ -39,6 +41,7 @@ class Event(NamedTuple):
     job: str = "load"
     parent: tuple[str, str] | None = None  # its job and its run
     spark: bool = False
+    failed_extraction: bool = False
 
 
 class Correction(NamedTuple):
@@ -69,6 +72,10 @@ def completed(run):
     """A run's state is the worst that it has reported, and a job event has none."""
     kinds = {event.kind for event in run.events if event.run}
     return "COMPLETE" in kinds and not kinds & {"FAIL", "ABORT"}
+
+
+def failed_extraction(run):
+    return any(event.failed_extraction for event in run.events)
 
 
 def changes(run, target):
@@ -122,15 +129,33 @@ def column_edges(run, source, target):
 
 def replaces(run, target):
     """Spark must say OVERWRITE. A write that reads its target, renames it or has no source replaces nothing."""
-    if not completed(run) or target not in targets(run) or not sources(run, target):
+    if not completed(run) or target not in targets(run) or not sources(run, target) or failed_extraction(run):
         return False
     appends = any(event.spark for event in run.events) and "OVERWRITE" not in changes(run, target)
     return not appends and "RENAME" not in changes(run, target) and target not in inputs(run)
 
 
+def untraced(run, target):
+    """These columns have no source. The result is None unless an event gave both the schema and column lineage."""
+    own = [output for output in run.outputs if output.table == target]
+    if not (described := [output for output in own if output.schema and output.links]):
+        return None
+    listed = {name for each in described for name in each.schema if all(link.target != name for link in each.links)}
+    return listed - {link.target for output in own for link in whole_table_once(output.links)}
+
+
 def replaces_column(run, target, column):
-    """A write that does not mention a column leaves its edges alone."""
-    return any(key[1] == column for source in sources(run, target) for key in column_edges(run, source, target))
+    """A write leaves alone the edges of a column that it does not trace, unless its schema lacks the column."""
+    traced = {key[1] for source in sources(run, target) for key in column_edges(run, source, target)}
+    left_open = untraced(run, target) if traced else None
+    return column in traced or (column is not None and left_open is not None and column not in left_open)
+
+
+def basis(run, source, target):
+    """An edge is reported if column lineage or a rename names it, or if the run has one input and one output."""
+    written = {output.table for output in run.outputs}
+    lone = len(written) == 1 and len(inputs(run) - written) == 1
+    return "reported" if lone or source in mentioned(run, target) else "assumed"
 
 
 def attempt_began(run, runs):
@@ -196,7 +221,14 @@ def edges(events, corrections, now, at=NEVER):
             ]
             if copying:
                 columns[key] = descriptions(copying, source, target, key, at)
+        # The strongest basis counts, among the runs that stand as long as the edge does.
+        bases = [
+            kind
+            for (job, kind), own in grouped(((run.job, basis(run, source, target)), run) for run in seen).items()
+            if (end := min(ends[job], superseded(own, replacing, runs, at))) > horizon or end == max(ends.values())
+        ]
         return {
+            "basis": max(bases, key=BASES.index),
             "firstSeen": min(run.began for run in seen),
             "lastSeen": min(at, max(run.ended for run in seen)),
             "supersededAt": max(ends.values()) if max(ends.values()) <= horizon else None,

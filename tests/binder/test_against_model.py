@@ -12,10 +12,11 @@ from lineway.binder import job_edges
 from tests.binder import known_faults, model
 from tests.binder.histories import PAUSES, long_histories, one_of, rounds, short_histories
 from tests.binder.model import Correction, Event, Link, Output
-from tests.support.events import SPARK_ACTION, column, event, fqn, lifecycle, mapped, table, under
+from tests.support.events import SPARK_ACTION, column, event, fqn, lifecycle, mapped, schema, table, under
 
 TICK = timedelta(days=1) / model.DAY
 AFTER_ALL = 200.5
+FAILED = {"extractionError": {"totalTasks": 1, "failedTasks": 1}}
 PIPELINE = "openlineage.jobs-"
 
 
@@ -100,6 +101,7 @@ class Trial:
             for name in sorted({"supersededAt", "firstSeen", "lastSeen"} - ignored):
                 assert self.tick_of(edge[name]) == wanted[name], f"{name} of {key} differs {when}"
             assert edge["current"] == (wanted["supersededAt"] is None), f"current of {key} differs {when}"
+            assert "basis" in ignored or edge["basis"] == wanted["basis"], f"The basis of {key} differs {when}"
             if "columns" in ignored:
                 continue
             columns = [((c["source"], c["target"], c["type"]), c) for c in edge["columns"] if c.get("current", True)]
@@ -124,7 +126,7 @@ class Trial:
             given.kind,
             run=given.run,
             job=given.job,
-            run_facets=given.parent and under(*given.parent),
+            run_facets=(under(*given.parent) if given.parent else {}) | (FAILED if given.failed_extraction else {}),
             job_facets=SPARK_ACTION if given.spark else {},
         ) | {"eventTime": (self.start + given.tick * TICK).isoformat()}
         return made if given.run else {key: made[key] for key in made if key not in ("run", "eventType")}
@@ -133,6 +135,7 @@ class Trial:
 def output_as_json(output):
     previous = {"previousIdentifier": table(output.previous)} if output.previous else {}
     facets = {"lifecycleStateChange": lifecycle(output.change, **previous)} if output.change else {}
+    facets |= {"schema": schema(*output.schema)} if output.schema else {}
     cited = model.grouped((k.target, column(table(k.table), k.source, k.subtype, k.masking)) for k in output.links)
     whole_table = cited.pop(None, ())
     return mapped(table(output.table, **facets), cited, whole_table) if output.links else table(output.table, **facets)

@@ -24,8 +24,10 @@ _Family = dict[int, datetime] | None  # This gives when each variant first ran. 
 
 @dataclass
 class SuspectedEdges:
-    """Finds two kinds. A write with no known source may come from whatever its application or task read. And a job that
-    reads the table which it writes, as a MERGE does, may carry one of its columns into any other.
+    """Finds two kinds of edge.
+
+    A write with no known source may come from whatever its application or task read. And a job that reads the table
+    which it writes, as a MERGE does, may carry one of its columns into any other.
     """
 
     connection: Connection
@@ -94,8 +96,6 @@ class SuspectedEdges:
     async def _load_writes(self, pipelines: set[int]) -> None:
         self._writes |= {pipeline: [] for pipeline in pipelines}
         writes = await self.connection.fetch(SQL["sourceless"], pipelines, self.view.bounds[1]) if pipelines else ()
-        for write in writes:
-            self._writes[write["pipeline"]].append(write)
         if heads := {head for write in writes if (head := _head(write))} - self._families.keys():
             members = defaultdict(list)
             for row in await self.connection.fetch(SQL["family"], heads, _CHILDREN_CONSULTED):
@@ -103,6 +103,14 @@ class SuspectedEdges:
             for head in heads:
                 whole = sum(row["runs"] for row in members[head]) < _CHILDREN_CONSULTED
                 self._families[head] = {row["variant"]: row["began"] for row in members[head]} if whole else None
+        for write in writes:
+            if not self._only_wraps_another(write):
+                self._writes[write["pipeline"]].append(write)
+
+    def _only_wraps_another(self, write: Record) -> bool:
+        head = _head(write)
+        family = self._families[head] if head and spark.may_wrap_a_write(write["job_name"]) else None
+        return family is not None and any(each != write["variant"] and each in family for each in write["writers"])
 
 
 def _is_task(write: Record) -> bool:

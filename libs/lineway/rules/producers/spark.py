@@ -43,6 +43,11 @@ def only_reads_schema(job_name: str) -> bool:
     return job_name.partition(".")[2] == "map_partitions_parallel_collection"
 
 
+def may_wrap_a_write(job_name: str) -> bool:
+    """Listeners 1.36 and 1.37 give CREATE TABLE AS no inputs, and report the insert within it as another step."""
+    return "_table_as_select_command" in job_name
+
+
 def is_own_read(job_name: str) -> bool:
     """Such a step writes nothing. It reads a schema, or is the scan behind a JDBC write."""
     return only_reads_schema(job_name) or job_name.partition(".")[2] in ("deserialize_to_object", "adaptive_spark_plan")
