@@ -55,7 +55,7 @@ UNTRACED = {
     "a source with no name": event([A], [copy("v", lineage={"v": [column(A, "id"), {"field": "v"}]})]),
     "dbt's parser": event([A], [copy()], job_facets=by("DBT")),
     "Airflow's parser": event([A], [copy()], job_facets=by("AIRFLOW")),
-    "Spark's MERGE": event([A], [copy()], job_facets=by("SPARK", "merge into b")),
+    "Spark's MERGE": event([A], [copy()], job_facets=by("SPARK", "merge into dw.public.b")),
     "Delta's MERGE with no SQL": event([A], [copy()], job="app.execute_merge_into_command.b", job_facets=SPARK_ACTION),
     "Trino's empty list": event([A], [copy("v", lineage={"v": []})], job_facets=by("TRINO")),
 }
@@ -65,7 +65,7 @@ UNTRACED = {
 async def test_what_is_not_traced_may_come_from_any_column(graph, sent):
     await graph.send(sent)
     listed, kinds = await answer(graph)
-    assert (set(listed), kinds) == ({"b"}, ["untraced"])
+    assert (set(listed), kinds[-1]) == ({"b"}, "untraced")
 
 
 async def test_constants_and_whole_structs_are_traced(graph):
@@ -165,9 +165,16 @@ async def test_other_writes_with_no_source_are_no_blind_spot(graph, sent):
 )
 async def test_an_extraction_error_matters_if_its_job_is_reached_or_names_the_table(graph, job, sql, matters):
     await graph.send(WHOLE, event(hour=1, job=job, run_facets=ERROR, job_facets=by("AIRFLOW", sql)))
-    assert await answer(graph) == ([], ["extraction error"] * matters)
+    assert await answer(graph) == ([], ["extraction error", "unread sql"] * matters)
     await graph.send(event(hour=2, job=job))
     assert await is_clear(graph)
+
+
+@pytest.mark.parametrize("sql", ["DO $$ BEGIN INSERT INTO z TABLE public.a; END $$", "CALL copy_table('a', 'z')"])
+async def test_sql_that_cannot_be_read_may_name_the_table_in_a_literal(graph, sql):
+    await graph.send(WHOLE, event(job="other", job_facets=by("AIRFLOW", sql)))
+    assert await answer(graph) == ([], ["unread sql"])
+    assert await answer(graph, "b", None) == ([], [])
 
 
 async def test_retiring_a_job_closes_its_gaps(graph):

@@ -1,5 +1,6 @@
 """Reads what an event says about the limits of its own lineage."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from lineway.rules.lineage.evidence import Column
@@ -15,6 +16,7 @@ from lineway.rules.producers.recognition import Producer
 
 # Each edge into a table lists its untraced columns. Beyond this many, it says only that some are.
 MAX_UNTRACED_COLUMNS = 200
+_DYNAMIC = re.compile(r"\b(?:do|call|exec|execute)\b")
 
 
 def untraced_columns(
@@ -62,6 +64,13 @@ def extraction_error(run_facets: Facets) -> tuple[str, ...] | None:
     if not facet or not (facet.failed_tasks or facet.errors):
         return None
     return tuple(names_in("\n".join(error.task for error in facet.errors or () if error and error.task)))
+
+
+def names_in_dynamic_sql(sql: str) -> tuple[str, ...]:
+    """A block, a procedure call and EXECUTE may name tables inside a literal."""
+    text = sql.lower()
+    may_be_dynamic = "do" in text or "call" in text or "exec" in text  # This is far quicker than the pattern.
+    return tuple(names_in(text)) if may_be_dynamic and _DYNAMIC.search(text) else ()
 
 
 def unnamed_sources(inputs: Iterable[Dataset | None]) -> tuple[str, ...]:

@@ -60,6 +60,7 @@ class _Amendment:
         self._account, self._reading, self._analysis = account, reading, reading.findings.analysis
         self._producer = max(report.producer for report in reports)
         self._declared = any(report.declarations is not None for report in reports)
+        self._dynamic_names = {name for report in reports for name in report.dynamic_names}
         self._ends = {name: bound[address] for name, address in reading.locations.tables}
         self._assets = {name: end.asset for name, end in self._ends.items()}
         self._unknown = set(reading.locations.unknown)
@@ -92,6 +93,8 @@ class _Amendment:
         parsed = parsed_write(write, self._assets, self._unknown)
         for name in {*write.sources, *(edge.source for edge in write.edges)}:
             self._note_read(name, parsed.columns_read(self._assets.get(name)))
+        if write.mode == "update" and end and end.asset in self._columns_read:
+            self._note_read(write.table, write.columns)  # The statement fails without a column that it sets.
         reported = account.targets.get(end.asset) if end else None
         if end is None or (reported is None and (self._declared or _moves_nothing(write))):
             return
@@ -150,9 +153,8 @@ class _Amendment:
             for each in problems[:_MAX_LISTED_PROBLEMS]
         ]
         if reasons:
-            account.gaps.append(
-                Gap(GapKind.UNREAD_SQL, None, storable("\n".join(reasons)), self._reading.findings.names)
-            )
+            names = tuple(sorted(self._dynamic_names.union(self._reading.findings.names)))
+            account.gaps.append(Gap(GapKind.UNREAD_SQL, None, storable("\n".join(reasons)), names))
         if unknown := [str(name) for name in self._reading.locations.unknown]:
             reason = f"Lineway cannot tell which asset is meant by {', '.join(unknown[:_MAX_LISTED_PROBLEMS])[:500]}."
             account.gaps.append(Gap(GapKind.UNREAD_SQL, None, storable(reason), tuple(names_in(" ".join(unknown)))))

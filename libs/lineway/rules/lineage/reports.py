@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from lineway.rules.lineage.caveats import operation_of, unnamed_sources
+from lineway.rules.lineage.caveats import names_in_dynamic_sql, operation_of, unnamed_sources
 from lineway.rules.lineage.datasets import (
     MAX_ADDRESSES,
     Habits,
@@ -192,8 +192,9 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         operation,
         tuple(sorted({(each.as_input.table, each.columns_read) for each in inputs if each and each.columns_read})),
         unnamed_sources(envelope.inputs or ()),
-        None if context.extraction_error is None else tuple(sorted({*context.extraction_error, *names_in(normal)})),
+        None if context.extraction_error is None else tuple(sorted({*context.extraction_error, *names_in(sql)})),
         None if dbt and job_type == STATEMENT_JOB else given,
+        names_in_dynamic_sql(sql),
     )
     parsed = wrap_report(report, mentions, inputs, outputs, query)
     if given and dbt and job_type == STATEMENT_JOB:
