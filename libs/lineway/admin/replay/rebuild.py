@@ -108,6 +108,8 @@ async def replace_runs(connection: Connection, resolved: ResolvedRuns) -> int:
         facts = merge([replace(resolved.facts, observations=[], queries=[]), Facts(runs=from_children)])
         await connection.execute("SET LOCAL lineway.rebuilding = on")  # The feed has had these runs' failures.
         await write_facts(connection, facts, Work(variants=variants))
+        if triggers := {run.triggered_by for run in facts.runs if run.triggered_by}:
+            await connection.execute(_SQL["clear_triggers"], triggers)
         # A rebuild must not put off the runs' retention.
         arrivals = ([row[name] for row in locked] for name in ("key", "first_arrived", "last_arrived"))
         await connection.execute(_SQL["restore_arrival"], *arrivals)

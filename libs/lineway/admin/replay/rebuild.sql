@@ -25,9 +25,15 @@ DELETE FROM run r WHERE key = ANY ($1)
 RETURNING variant, key, namespace, run_id, listed_at, child_failed, mentioned_as, children_pipeline,
 ARRAY(SELECT unnest(r.reports) INTERSECT SELECT unnest(reports) FROM run WHERE parent = r.key ORDER BY 1) AS reports,
 ARRAY(SELECT DISTINCT unnest(tokens) FROM run WHERE parent = r.key ORDER BY 1) AS tokens, coalesce(
-    (SELECT max(pipeline_claim) | (1::bigint << 63) FROM run WHERE parent = r.key),
-    CASE WHEN pipeline_claim >> 60 <= 0 THEN pipeline_claim END
+    CASE WHEN pipeline_claim >> 60 <= 0 THEN pipeline_claim | (1::bigint << 63) END,
+    (SELECT max(pipeline_claim) | (1::bigint << 63) FROM run WHERE parent = r.key)
 ) AS pipeline_claim
+
+-- name: clear_triggers
+-- 0.1.0 took a triggered DAG for a step of its trigger, and marked the trigger when that DAG failed.
+UPDATE run r SET child_failed = NULL
+WHERE key = ANY ($1) AND child_failed AND pipeline_claim >> 60 IS DISTINCT FROM 7
+    AND NOT EXISTS (SELECT FROM run WHERE parent = r.key AND state = 3 OFFSET 0)
 
 -- name: restore_arrival
 UPDATE run SET first_arrived = old.first_arrived, last_arrived = old.last_arrived
