@@ -43,7 +43,7 @@ class Edge(Struct, gc=False):
     first_seen: datetime
     last_seen: datetime
     superseded_at: datetime | None
-    variant: int
+    variant: int  # This is 0 unless the view has columns.
     coverage: int
     basis: int
     untraced: bytes  # This is an encoded `Untraced`. It is loaded only with column lineage.

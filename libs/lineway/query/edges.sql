@@ -1,18 +1,19 @@
 -- The first four are parts, which the others name in braces.
 
 -- name: shown
-first_seen <= $1 AND last_seen >= $2 AND (superseded_at IS NULL OR superseded_at > $3)
+-- `last_seen` may cost a lookup, which the test of `first_seen` nearly always spares.
+first_seen <= $1 AND (first_seen >= $2 OR last_seen >= $2) AND (superseded_at IS NULL OR superseded_at > $3)
 
 -- name: column_fields
 -- Only the first $4 bytes of column lineage come along. The query `columns` fetches the rest when it is needed.
 CASE WHEN sum(octet_length(e.columns)) OVER (ROWS UNBOUNDED PRECEDING) < $4::bigint THEN e.columns END AS columns,
-octet_length(e.columns) AS column_bytes, e.untraced
+octet_length(e.columns) AS column_bytes, e.untraced, e.variant
 
 -- name: no_columns
-NULL::bytea AS columns, $4::bigint AS column_bytes, ''::bytea AS untraced
+NULL::bytea AS columns, $4::bigint AS column_bytes, ''::bytea AS untraced, 0 AS variant
 
 -- name: fields
-e.target, e.pipeline AS pipeline_id, e.source, e.first_seen, e.last_seen, e.superseded_at, e.variant, e.coverage,
+e.target, e.pipeline AS pipeline_id, e.source, e.first_seen, e.last_seen, e.superseded_at, e.coverage,
 e.basis, e.contested AS may_have_gaps, (SELECT fqn FROM named_pipeline WHERE id = e.pipeline) AS pipeline,
 {column_fields}
 

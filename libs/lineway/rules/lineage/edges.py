@@ -24,7 +24,7 @@ class Edge(NamedTuple):
     superseded_at: datetime | None
     variant: int  # This variant showed the edge last.
     tracing: Tracing
-    contested: bool  # See `JobEdge.contested`.
+    contested: bool  # The edge or its columns may have been different for a while, so a read of the past derives it.
     waiting: bool
     columns: bytes
 
@@ -55,7 +55,7 @@ def edge_of_job(edge: JobEdge, retired_at: datetime | None) -> Edge:
         superseded_at,
         edge.variant,
         tracing,
-        edge.contested,
+        edge.contested or edge.parts is not None,
         edge.input.waiting,
         columns,
     )
@@ -79,13 +79,14 @@ def _merge(edges: Sequence[Edge]) -> Edge:
     standing = [edge for edge in edges if edge.superseded_at == superseded_at]
     newest = max(standing, key=lambda edge: (edge.last_seen, edge.variant))
     columns = newest.columns
+    jobs_differ = any((edge.columns, edge.superseded_at) != (columns, superseded_at) for edge in edges)
     if any(edge.columns != columns for edge in edges):
         columns = _encode_history(_merge_columns(edges), first_seen, superseded_at)
     return newest._replace(
         first_seen=first_seen,
         last_seen=max(edge.last_seen for edge in edges),
         tracing=together([edge.tracing for edge in edges if _stands(edge.superseded_at, superseded_at)]),
-        contested=any(edge.contested for edge in edges),
+        contested=jobs_differ or any(edge.contested for edge in edges),
         columns=columns,
     )
 

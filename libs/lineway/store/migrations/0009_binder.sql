@@ -143,13 +143,13 @@ CREATE INDEX job_edge_unreplaced ON job_edge (unit, job, unreplaced_since) WHERE
 ALTER TABLE edge ALTER last_seen DROP NOT NULL, ALTER variant DROP NOT NULL, SET (fillfactor = 85);
 
 CREATE OR REPLACE VIEW visible_edge AS
-SELECT e.target, e.pipeline, e.source, e.first_seen, coalesce(e.last_seen, u.last_seen) AS last_seen, e.superseded_at,
-    coalesce(e.variant, u.variant) AS variant, e.coverage, e.contested, e.waiting, e.suppressed, e.columns,
+SELECT e.target, e.pipeline, e.source, e.first_seen,
+    coalesce(e.last_seen, (SELECT last_seen FROM unit WHERE target = e.target AND pipeline = e.pipeline)) AS last_seen,
+    e.superseded_at,
+    coalesce(e.variant, (SELECT variant FROM unit WHERE target = e.target AND pipeline = e.pipeline)) AS variant,
+    e.coverage, e.contested, e.waiting, e.suppressed, e.columns,
     (e.superseded_at IS NULL OR e.superseded_at > supersede_horizon()) AS current
-FROM edge e LEFT JOIN LATERAL (
-    SELECT last_seen, variant FROM unit WHERE target = e.target AND pipeline = e.pipeline OFFSET 0
-) u ON true
-WHERE NOT e.waiting AND NOT e.suppressed;
+FROM edge e WHERE NOT e.waiting AND NOT e.suppressed;
 
 -- Without OFFSET 0, the planner reads all of `binding` for this on a graph that it takes to be small.
 CREATE OR REPLACE VIEW deleted_asset AS

@@ -7,14 +7,14 @@
 ALTER TABLE edge ADD basis smallint, ADD untraced bytea NOT NULL DEFAULT '\x9390c3c0';
 
 CREATE OR REPLACE VIEW visible_edge AS
-SELECT e.target, e.pipeline, e.source, e.first_seen, coalesce(e.last_seen, u.last_seen) AS last_seen, e.superseded_at,
-    coalesce(e.variant, u.variant) AS variant, e.coverage, e.contested, e.waiting, e.suppressed, e.columns,
+SELECT e.target, e.pipeline, e.source, e.first_seen,
+    coalesce(e.last_seen, (SELECT last_seen FROM unit WHERE target = e.target AND pipeline = e.pipeline)) AS last_seen,
+    e.superseded_at,
+    coalesce(e.variant, (SELECT variant FROM unit WHERE target = e.target AND pipeline = e.pipeline)) AS variant,
+    e.coverage, e.contested, e.waiting, e.suppressed, e.columns,
     (e.superseded_at IS NULL OR e.superseded_at > supersede_horizon()) AS current,
     coalesce(e.basis, CASE WHEN e.coverage > 0 THEN 2 ELSE 0 END) AS basis, e.untraced
-FROM edge e LEFT JOIN LATERAL (
-    SELECT last_seen, variant FROM unit WHERE target = e.target AND pipeline = e.pipeline OFFSET 0
-) u ON true
-WHERE NOT e.waiting AND NOT e.suppressed;
+FROM edge e WHERE NOT e.waiting AND NOT e.suppressed;
 
 -- These are all the columns that the variant uses of an asset that it reads. Null means that they are not known.
 ALTER TABLE asset_use ADD columns_read text[];
