@@ -3,19 +3,23 @@
 Airflow 3 runs with its OpenLineage provider and Airflow 2 without.
 """
 
+import asyncio
 import json
 import re
 import shutil
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import pytest
 
+from lineway.store.database import WORKER_APPLICATION, connect
 from tests.airflow.cluster import Scheduler, answers, standalone_cluster
 from tests.airflow.iomete_stand_in import DOMAIN, IometeStandIn
 from tests.support import spark as real_spark
 from tests.support.airflow import EXAMPLES, install
+from tests.support.receiver import Receiver
 from tests.support.running import running
 from tests.support.up import wait_for
 
@@ -24,6 +28,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500)]
 # For what only the Spark side decides. The first value is the fixture's own first, so it is not set up again.
 newest_airflow_only = pytest.mark.parametrize("major", [3], indirect=True)
 CANCELLED = ("ABORTING", "ABORTED")
+CUT_OFF = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1
+"""
+ENDED_RUNS = "SELECT 1 FROM dag_run WHERE state IN ('success', 'failed')"
 JOBS = Path(__file__).with_name("jobs")
 
 
@@ -65,7 +73,8 @@ def iomete(lineway):
 def airflow(major, cluster, lineway, iomete, tmp_path_factory):
     installation = install(major, tmp_path_factory.mktemp("airflow"))
     shutil.copy(EXAMPLES / "dags" / "lineage.py", installation.dags)
-    shutil.copy(Path(__file__).with_name("dags") / "mishaps.py", installation.dags)
+    for name in ("mishaps.py", "watched.py"):
+        shutil.copy(Path(__file__).with_name("dags") / name, installation.dags)
     variables = {
         "spark_master_url": cluster.rest_url,
         "spark_master_ui_url": cluster.ui_url,
@@ -211,3 +220,49 @@ def test_a_jar_runs_deferred(airflow, cluster):
     airflow.unpause("jar")
     assert airflow.ending("jar") == "success", airflow.log("jar")
     assert any("doubled 42" in path.read_text() for path in cluster.folder.glob("work/*/stdout"))
+
+
+@newest_airflow_only
+def test_a_failure_three_steps_up_gives_one_message_and_its_recovery_another(airflow, cluster, lineway, capsys):
+    async def cut_off_workers():
+        async with connect(lineway.config.dsn) as connection:
+            return await connection.fetch(CUT_OFF, WORKER_APPLICATION)
+
+    def run_dag(number):
+        """Every worker loses its session in each state that the DAG's first task passes through."""
+        airflow.trigger("watched")
+        states = set()
+
+        def ended():
+            now = {state for (state,) in airflow.sql("SELECT state FROM task_instance WHERE task_id = 'land'")}
+            if now != states and number > 1:
+                asyncio.run(cut_off_workers())
+            states.clear()
+            states.update(now)
+            return len(airflow.sql(f"{ENDED_RUNS} AND dag_id = 'watched'")) == number
+
+        wait_for(ended, 600)
+        lineway.settle()
+
+    delivery = cluster.folder / "bikes" / "delivery.csv"
+    delivery.parent.mkdir(exist_ok=True)
+    delivery.write_text("1\n")
+    run_dag(1)
+    (report,) = (each["fqn"] for each in lineway.export("asset") if each["fqn"].endswith("/report"))
+    with Receiver() as receiver:
+        lineway.call("POST", "/channels", {"name": "ops", "url": receiver.url})
+        lineway.call("POST", "/watches", {"asset": report, "channel": "ops"})
+        delivery.unlink()
+        run_dag(2)
+        (opened,) = wait_for(receiver.messages)
+        cause = opened["data"]["cause"]
+        assert (cause["job"], Path(cause["asset"]).name) == ("watched.land", "landed")
+        (diagnosed,) = lineway.get("/diagnosis", asset=report)["causes"]
+        assert [Path(each).name for each in diagnosed["path"]] == ["landed", "cleaned", "joined", "report"]
+        delivery.write_text("1\n")
+        run_dag(3)
+        wait_for(lambda: len(receiver.messages()) > 1)
+        assert [each["type"] for each in receiver.messages()] == ["problem.opened", "problem.cleared"]
+    delay = receiver.received[0].time - datetime.fromisoformat(cause["since"]).timestamp()
+    with capsys.disabled():
+        print(f"\nThe message came {delay:.1f} s after the failure.")

@@ -1,4 +1,8 @@
-from lineway.query.diagnosis import left_stale, upstream_runs
+from datetime import UTC, datetime
+
+from lineway.local.demo import STALE_EXAMPLE, demo_events
+from lineway.query.diagnosis import diagnose, left_stale, upstream_runs
+from lineway.query.lookup import find_asset
 from lineway.query.runs import find_run
 from tests.support.events import BEGINNING, SPARK_ACTION, SPARK_APPLICATION, event, fqn, lifecycle, schema, table, under
 
@@ -150,3 +154,21 @@ async def test_a_retired_job_is_not_expected_again(watched):
     assert (await watched.diagnose("a", 9)).state == "late"
     await watched.graph.correct(kind="retire-job", namespace="jobs", job="load")
     assert (await watched.diagnose("a", 9)).state == "ok"
+
+
+async def test_odd_names_and_times_do_not_stop_the_watcher(watched):
+    ancient = [event([], ["old"], hour=n) | {"eventTime": f"1000-01-02T0{n}:00:00Z"} for n in range(6)]
+    check = {"assertions": [{"assertion": "a\0b\\u0000", "success": False}]}
+    await watched.send(*ancient, *chain(0))
+    await watched.watch("d")
+    await watched.send(event([table("a") | {"inputFacets": {"dataQualityAssertions": check}}], hour=1, job="test"))
+    assert await watched.told_at(1) == [f"opened {fqn('a')}: assertion failed"]
+    assert watched.messages[0]["data"]["cause"]["reason"].endswith("b\\u0000")
+
+
+async def test_the_demo_has_a_cause_two_steps_up(watched):
+    await watched.send(*demo_events())
+    await watched.graph.drain()
+    (name,) = (each for each in await watched.graph.names() if each.endswith(STALE_EXAMPLE))
+    found = await diagnose(watched.connection, await find_asset(watched.connection, name), datetime.now(UTC))
+    assert (found.causes[0].state, len(found.causes[0].path)) == ("failed", 3)

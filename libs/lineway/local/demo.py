@@ -15,6 +15,7 @@ DAYS = 5
 FIRST_DAYS = 3
 FAILURE_DAY = 3
 EXAMPLE_TABLE = "analytics.marts.daily_revenue"
+STALE_EXAMPLE = "features/demand"
 PRODUCER = "urn:lineway:demo"
 SCHEMA_URL = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
 SUBTYPES = {"copy": "IDENTITY", "compute": "TRANSFORMATION", "mask": "TRANSFORMATION", "aggregate": "AGGREGATION"}
@@ -107,7 +108,8 @@ class Day:
         return table | table.get("first_days", {}) if self.number < FIRST_DAYS else table
 
     def error(self, key: str) -> str | None:
-        return self.table(key).get("fails_with") if self.number == FAILURE_DAY else None
+        table = self.table(key)
+        return table.get("fails_with") if self.number == table.get("fails_on_day", FAILURE_DAY) else None
 
     def address(self, key: str) -> Json:
         """Spark names a Hive table by its files, and gives the table's name in a symlink."""

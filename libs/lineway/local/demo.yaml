@@ -110,6 +110,8 @@ spark:
     at: s3 raw/dock_signals
     owner: team:hardware
     rows: 1900000
+    fails_on_day: 4
+    fails_with: "org.apache.kafka.common.errors.TimeoutException: Timeout expired while fetching topic metadata"
     sql: SELECT station_id, free_docks, sent_at FROM signals
     columns:
       station_id: int = copy dock_signals.station_id

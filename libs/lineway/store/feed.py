@@ -1,5 +1,6 @@
 """Writes and reads the change feed. Triggers note the changes of edges and the failures of runs."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
@@ -12,12 +13,18 @@ from lineway.store.database import Connection, load_queries
 
 Change = dict[str, Any]
 _SQL = load_queries(__file__)
+_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
+
+
+def storable_json(value: object) -> str:
+    """Postgres cannot store a NUL, which a producer may have put in a name or an error."""
+    return _NUL.sub(r"\1\\ufffd", msgspec.json.encode(value).decode())
 
 
 async def note_changes(connection: Connection, kind: str, changes: Sequence[tuple[int, Mapping[str, object]]]) -> None:
     """Each change is an asset with some further fields. Call this in the transaction that makes the changes."""
     if changes:
-        details = [msgspec.json.encode(detail).decode() for _, detail in changes]
+        details = [storable_json(detail) for _, detail in changes]
         await connection.execute(_SQL["note"], kind, [asset for asset, _ in changes], details)
 
 

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import uuid4
 
-import msgspec
-
 from lineway.rules.health.causes import first_causes
 from lineway.rules.health.problems import Assessment, Problem
 from lineway.rules.lineage.evidence import decode
 from lineway.store import asset_states
 from lineway.store.database import Connection, load_queries
+from lineway.store.feed import storable_json
 from lineway.watch.delivery import queue_message
 from lineway.watch.states import SETTLING
 
@@ -77,6 +76,6 @@ async def _tell(connection: Connection, describe: Describe, asset: int, problem:
         described = await describe(Finding(asset, problem, listed, channel["groups"]))
         data = {"incident": uuid4(), **described, "affectedCount": len(affected)}
         message = {"type": "problem.opened", "timestamp": now, "data": data}
-        stored = msgspec.json.encode(message).decode().replace("\\u0000", "\\ufffd")  # Postgres cannot store a NUL.
+        stored = storable_json(message)
         await connection.execute(_SQL["open"], problem.cause, channel["name"], asset, problem.since, stored)
         await queue_message(connection, channel["name"], stored)

@@ -1,5 +1,6 @@
 -- name: untold
-SELECT asset FROM asset_state WHERE tell_at <= $1 ORDER BY tell_at LIMIT $2
+-- The newest come first, so that a new failure does not wait behind many old problems.
+SELECT asset FROM asset_state WHERE tell_at <= $1 ORDER BY tell_at DESC, asset LIMIT $2
 
 -- name: troubled
 SELECT asset, body FROM asset_state WHERE asset = ANY ($1) AND causes <> '{}'

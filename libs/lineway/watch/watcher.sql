@@ -20,7 +20,7 @@ SELECT position, run FROM (
 -- name: urgent
 SELECT ARRAY(
     (SELECT asset FROM asset_state WHERE valid_until <= $1 ORDER BY valid_until LIMIT $2)
-    UNION (SELECT asset FROM asset_state WHERE tell_at <= $1 ORDER BY tell_at LIMIT $2)
+    UNION (SELECT asset FROM asset_state WHERE tell_at <= $1 ORDER BY tell_at DESC, asset LIMIT $2)
     UNION SELECT asset FROM asset_state WHERE causes <> '{}' AND causes && ARRAY(SELECT DISTINCT cause FROM incident)
 )
 

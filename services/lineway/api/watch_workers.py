@@ -36,7 +36,8 @@ def watch_workers(config: Config, state: State) -> list[Worker]:
 
     watching = partial(watch_forever, config.dsn, describe, measure_lag, timedelta(days=config.retain_feed_days))
     workers = [
-        Worker("watcher", watching, (LinewayError, *DATABASE_ERRORS), patience=None),
+        # The watcher reads what any producer sent, so a fault in it must not take the API down.
+        Worker("watcher", watching, (Exception,), patience=None),
         Worker("delivery", partial(deliver_forever, config.dsn), DATABASE_ERRORS, patience=None),
     ]
     if config.kafka.bootstrap_servers and config.kafka.publish_changes:

@@ -28,7 +28,7 @@ from lineway.base.logs import configure_logging
 from lineway.cli.migrate import prepare
 from lineway.gateway.service import gateway_service
 from lineway.integrations.openmetadata.publisher import Options
-from lineway.local.demo import EXAMPLE_TABLE, demo_events
+from lineway.local.demo import EXAMPLE_TABLE, STALE_EXAMPLE, demo_events
 from lineway.local.files import lock, write_private
 from lineway.local.kafka import USER, LocalKafka
 from lineway.local.ports import LOOPBACK, is_free
@@ -232,6 +232,7 @@ def welcome(config: Config, url: str, data_dir: Path, token: str | None, demo: b
     command = "lineway" if shutil.which("lineway") else shlex.quote(str(Path(sys.executable).with_name("lineway")))
     if demo:
         lines.append(f"  {command} lineage {EXAMPLE_TABLE}")
+        lines.append(f"  {command} diagnose {STALE_EXAMPLE}")
     lines += [f"  {command} spark-config", f"  {command} send EVENTS.jsonl"]
     if not demo:
         lines += ["", "For an example graph, start again with --demo."]
