@@ -17,6 +17,7 @@ INGEST = re.compile(r"/api/v1(/openlineage)?/lineage(/batch)?")
 READABLE = re.compile(
     r"status(/wait)?|export|corrections|explain|unresolved|system/settings/openLineageSettings|catalog/services|spark-config"
     r"|search|names|asset(/schemas|/runs)?|pipelines|pipeline(/runs)?|run(/children)?|graph|impact|path|edge|why"
+    r"|tags|tagged|asset/tags|unused(/columns)?"
     r"|changes(/schemas|/stopped)?|publishing|losses|lineage/\{entity_type\}/.*"
     r"|diagnosis|run/stale|run/upstream|feed|channels|watches"
 )
@@ -37,7 +38,7 @@ def audience(method, path):
         return "public"
     if path.startswith(("/api/v1/session", "/api/v1/personal-tokens")):
         return "read"
-    if method != "get" and path.startswith(("/api/v1/watches", "/api/v1/deadlines")):
+    if method != "get" and path.startswith(("/api/v1/watches", "/api/v1/deadlines", "/api/v1/tags")):
         return "edit"
     if method != "get":
         return "edit" if path.startswith("/api/v1/corrections") else "admin"

@@ -1,7 +1,8 @@
 """A large graph for the read benchmark, copied straight into Lineway's tables because events would take far longer.
 
 Domains of 21 layers of 44 tables: each table reads one to seven of the layer before. The first layers of the first
-domains also read one hub. It holds what reads use, and not the reports that would let it be derived again.
+domains also read one hub. In every 25th domain, one column of the first layer has the tag `pii`.
+It holds what reads use, and not the reports that would let it be derived again.
 """
 
 import random
@@ -10,14 +11,16 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from lineway.rules.lineage.columns import ColumnEdge
-from lineway.rules.lineage.evidence import Column, Profile, encode, stamp
+from lineway.rules.lineage.evidence import Column, Label, Profile, encode, stamp
 from lineway.rules.lineage.facts import EVIDENCE_VERSION, Role
 from lineway.rules.lineage.flows import Flow
+from lineway.rules.lineage.profile_terms import searchable_words, tag_lines
 from lineway.rules.lineage.tracing import Basis, Coverage
 from lineway.rules.naming.addresses import leaf_of
 from lineway.rules.naming.ids import fqn_key, job_id, namespace_id, run_key
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank
-from lineway.store.database import connect
+from lineway.store import profile_index
+from lineway.store.database import connect, load_queries
 
 LAYERS, WIDTH, HUB_CONSUMERS, MICRO_BATCHES = 21, 44, 10_000, 100_000
 NAMESPACE, SERVICE, JOBS = "postgres://warehouse:5432", "warehouse", "batch"
@@ -63,15 +66,17 @@ class _Rows(defaultdict):
         super().__init__(list)
         self.last = datetime.now(UTC) - timedelta(hours=1)
         self.first = self.last - timedelta(days=30)
+        self.terms = []
         self.query = stamp(self.last, 1)
 
-    def add_table(self, number, name):
+    def add_table(self, number, name, tags=None):
         names = [*COLUMNS, f"metric_{number}"]
-        profile = Profile([Column(each, "text") for each in names], owners=[f"team-{number % 40}"])
+        profile = Profile([Column(each, "text") for each in names], owners=[f"team-{number % 40}"], tags=tags)
         self["address"].append((number, "table", NAMESPACE, name, "", False, leaf_of(name.rpartition(".")[2])))
         self["binding"].append((number, number, number, False))
         self["asset"].append((number, fqn_key(fqn(name)), "table", SERVICE, fqn(name), True, None, False, None))
         self["content"].append((number, encode(profile), names))
+        self.terms.append((number, tag_lines(profile), searchable_words(profile)))
         observer = (namespace_id(JOBS), -number, 0, Role.WRITER, EVIDENCE_VERSION)
         self["observation"].append((number, 0, number, self.first, self.last, *observer))
         self["column_name"].append((names[-1],))
@@ -99,7 +104,7 @@ class _Rows(defaultdict):
 
 def _generate(edges):
     rng, rows = random.Random(1), _Rows()
-    rows.add_table(HUB, HUB_NAME)
+    rows.add_table(HUB, HUB_NAME, [Label("everywhere", column="region")])
     rows["column_name"] += [(name,) for name in COLUMNS]
     rows["query"].append((1, "INSERT INTO target SELECT * FROM source"))
     number, domain, consumers = HUB, 0, 0
@@ -108,7 +113,8 @@ def _generate(edges):
         for layer in range(LAYERS):
             for position in range(WIDTH):
                 number += 1
-                rows.add_table(number, table_name(domain, layer, position))
+                tags = [Label("pii", column="customer_id")] if layer == 0 and domain % 25 == 0 else None
+                rows.add_table(number, table_name(domain, layer, position), tags)
                 sources = rng.sample(before, rng.randint(1, 7)) if before else []
                 if not before and consumers < HUB_CONSUMERS:
                     sources, consumers = [HUB], consumers + 1
@@ -136,6 +142,7 @@ async def build(url, edges):
             await connection.copy_records_to_table(
                 table, records=records, columns=_RUN.split() if table == "run" else names
             )
+        await connection.execute(load_queries(profile_index.__file__)["index"], [], *zip(*rows.terms, strict=True))
         await connection.execute(_MICRO_BATCHES, run_key(*STREAM.values()), JOBS, min(MICRO_BATCHES, edges))
         for _, definition in indexes:
             await connection.execute(definition)

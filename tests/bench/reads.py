@@ -23,7 +23,7 @@ from tests.bench.large_graph import HUB_NAME, JOBS, STREAM, build, fqn, table_na
 from tests.support.up import Up
 
 _SECONDS_A_CASE, _MOST_REQUESTS, _LEAST_REQUESTS = 2, 200, 5
-_COUNTED = ("nodes", "edges", "hits", "assets", "jobs", "runs", "tree", "pipelines", "changes")
+_COUNTED = ("nodes", "edges", "hits", "assets", "jobs", "runs", "tree", "pipelines", "changes", "columns", "tags")
 
 
 def cases(domain):
@@ -41,6 +41,7 @@ def cases(domain):
         "Search, a column of every table": ("/search", {"q": "customer_id"}),
         "Search, `table.column`": ("/search", {"q": f"{name}.amount"}),
         "Search, a service": ("/search", {"q": "warehouse"}),
+        "Search, an owner": ("/search", {"q": "team-17"}),
         "Search, no match": ("/search", {"q": "zebra"}),
         "Complete a name": ("/names", {"ending": name}),
         "Graph, depth 1": graph(1),
@@ -55,6 +56,11 @@ def cases(domain):
         "Impact of a table": ("/impact", {"asset": middle}),
         "Impact of a column": ("/impact", {"asset": middle, "column": "amount"}),
         "Impact of the hub, first page": ("/impact", {"asset": hub}),
+        "Tag, whole reach": ("/tagged", {"tag": "pii", "limit": 50_000}),
+        "Tag of the hub, first page": ("/tagged", {"tag": "everywhere"}),
+        "Tags of a table": ("/asset/tags", {"fqn": middle}),
+        "Unused assets, first page": ("/unused", {"days": 14}),
+        "Unused columns of a table": ("/unused/columns", {"asset": middle}),
         "Path from the hub": ("/path", {"source": hub, "target": last}),
         "Changes since yesterday": ("/changes", yesterday),
         "Changed schemas since yesterday": ("/changes/schemas", yesterday),

@@ -33,6 +33,8 @@ WHOLE_SCANS = {
     ("pipelines.list", "pipeline"),
     ("schemas.described_anew", "catalog_history"),
     ("schemas.described_anew", "observation"),
+    ("tag_origins.names", "content_tags"),
+    ("tag_origins.names", "person_tag"),
     ("search.assets_by_home", "asset_home"),  # keyed, by an expression that plans spell out
 }
 LEADING_COLUMNS = """

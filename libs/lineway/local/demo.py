@@ -122,7 +122,9 @@ class Day:
         table = self.table(key)
         store, name = table["at"].split()
         symlink = {"namespace": self.platform["stores"][store], "name": name, "type": "TABLE"}
+        tags = [{"key": tag, "value": "true", "field": column} for column, tag in table.get("tags", {}).items()]
         described = facets(
+            tags={"tags": tags} if tags else None,
             schema={"fields": [{"name": name, "type": text.split()[0]} for name, text in table["columns"].items()]},
             symlinks={"identifiers": [symlink]} if store == "hive" else None,
             ownership={"owners": [{"name": table["owner"], "type": "MAINTAINER"}]} if "owner" in table else None,

@@ -16,6 +16,7 @@ sources:
     at: mysql hire.riders
     owner: team:membership
     about: One row for each person with an account.
+    tags: {email: pii, full_name: pii}
     columns: {id: bigint, full_name: string, email: string, birth_date: date, plan: string, closed_at: timestamp}
   trips:
     at: mysql hire.trips
@@ -184,6 +185,14 @@ spark:
       rider_id: bigint = copy clean_riders.rider_id
       email_hash: string = copy clean_riders.email_hash
       plan: string = copy clean_riders.plan
+  mailing_list:
+    at: warehouse analytics.landing.mailing_list
+    owner: team:marketing
+    about: Made for a newsletter. It holds the addresses unmasked, and nothing reads it.
+    rows: 48000
+    sql: SELECT id AS rider_id, lower(email) AS address FROM hire.riders WHERE closed_at IS NULL
+    columns: {rider_id: bigint = copy riders.id, address: string = compute riders.email}
+    shaped_by: {FILTER: riders.closed_at}
   loaded_fleet:
     at: warehouse analytics.landing.fleet
     owner: team:data-platform
@@ -268,7 +277,7 @@ pipelines:
   - {namespace: airflow, name: dock_telemetry, hour: 1, jobs: [signal_archive, station_hours]}
   - {namespace: airflow, name: nightly_lake, hour: 2, jobs: [clean_riders, clean_trips, weather, fleet, clean_payments]}
   - {namespace: airflow, name: demand_forecast, hour: 3, jobs: [demand_features]}
-  - {namespace: airflow, name: load_warehouse, hour: 4, jobs: [loaded_trips, loaded_riders, loaded_fleet]}
+  - {namespace: airflow, name: load_warehouse, hour: 4, jobs: [loaded_trips, loaded_riders, loaded_fleet, mailing_list]}
   - namespace: dbt
     name: dbt-run-analytics
     hour: 5

@@ -53,6 +53,9 @@ NOT EXISTS ({open_binding} = t.id OFFSET 0)
 -- name: of_address
 NOT EXISTS ({open_binding} = t.subject OFFSET 0)
 
+-- name: tagged_address
+NOT EXISTS ({open_binding} = t.address OFFSET 0)
+
 -- name: location
 NOT EXISTS ({open_binding} = t.location OFFSET 0)
 

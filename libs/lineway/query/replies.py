@@ -212,6 +212,7 @@ class Hit(Reply):
     column: str | None
     namespace: Annotated[str | None, note("Only a pipeline has one.")]
     name: Annotated[str | None, note("A pipeline's name within its namespace.")]
+    matched: Annotated[str | None, note("The tag, owner or description that matched, if its name did not.")] = None
 
 
 class Hits(Reply):

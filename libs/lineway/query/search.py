@@ -14,6 +14,7 @@ from lineway.base.errors import LinewayError, NotFoundError
 from lineway.query.column_names import find_column
 from lineway.query.lookup import Asset, label_key
 from lineway.query.paging import Page
+from lineway.query.profile_search import profile_hits
 from lineway.query.profiles import asset_profiles
 from lineway.query.replies import Hit, Hits
 from lineway.query.sql_parts import load_composed
@@ -50,6 +51,10 @@ async def search_names(connection: Connection, text: str, only: str | None, page
         blocks = [sorted(each[start : start + _BLOCK], key=lambda hit: _rank(hit, text)) for each in found]
         in_turn = [hit for row in zip_longest(*blocks) for hit in row if hit]
         hits += sorted(in_turn, key=lambda hit: _rank(hit, text)[0])
+    if len(hits) < page.needed and not any(hit.fqn == text for hit in hits):
+        named = {(hit.fqn, hit.column) for hit in hits}
+        described = await profile_hits(connection, text, only, page.needed)
+        hits += [hit for hit in described if (hit.fqn, hit.column) not in named]
     shown, cursor = page.cut(hits)
     return Hits(list(shown), cursor)
 

@@ -6,14 +6,14 @@ from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
 
 from lineway.base.models import Model, Text
-from lineway.rules.lineage.evidence import Column, Profile
+from lineway.rules.lineage.evidence import Column, Label, Profile
 from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import Address, catalog_address, location_of
 from lineway.rules.naming.namespaces import parse_namespace, uri
 from lineway.rules.naming.settings import ServiceName
 
 MAX_ENTRIES = 5000
-Part = Literal["columns", "description", "owners", "location"]
+Part = Literal["columns", "description", "owners", "tags", "location"]
 
 
 def _fqn_of(*patterns: str) -> AfterValidator:
@@ -34,6 +34,11 @@ def _location(text: str) -> str:
     return uri(address.namespace, address.name or ("" if "://" in address.namespace else "/"))
 
 
+def _label(tag: str, column: str | None) -> Label:
+    key, _, value = tag.partition(":")
+    return Label(key, value or None, column)
+
+
 TableName = Annotated[Text, _fqn_of("service.database.schema.table")]
 DatabaseOrSchema = Annotated[Text, _fqn_of("service.database", "service.database.schema")]
 Location = Annotated[Text, AfterValidator(_location)]
@@ -44,12 +49,14 @@ class CatalogColumn(TypedDict):
     name: Annotated[Text, Field(min_length=1)]
     type: NotRequired[str | None]
     description: NotRequired[str | None]
+    tags: NotRequired[list[Text] | None]
 
 
 class CatalogEntry(Model):
     columns: list[CatalogColumn] | None = None
     description: str | None = None
     owners: list[str] | None = None
+    tags: list[Text] | None = Field(None, description="Each is `name` or `name:value`. A column may have its own.")
 
     @property
     def address(self) -> Address:
@@ -60,7 +67,10 @@ class CatalogEntry(Model):
 
     def profile(self) -> Profile:
         columns = [Column(each["name"], each.get("type"), each.get("description")) for each in self.columns or ()]
-        return Profile(columns or None, self.description, self.owners)
+        tagged = [(None, self.tags), *((each["name"], each["tags"]) for each in self.columns or () if "tags" in each)]
+        labels = [_label(tag, column) for column, tags in tagged for tag in tags or ()]
+        said = any(tags is not None for _, tags in tagged)
+        return Profile(columns or None, self.description, self.owners, labels if said else None)
 
 
 class ViewDefinition(Model):

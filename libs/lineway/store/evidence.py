@@ -76,4 +76,6 @@ async def write_facts(connection: Connection, facts: Facts, work: Work) -> None:
         sorted(facts.chunks),
         work.accepted_at,
         *work.ids,
+        [content.tags for content in contents],
+        [content.words for content in contents],
     )

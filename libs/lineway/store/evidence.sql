@@ -7,8 +7,9 @@ WITH needed_again AS (
     INSERT INTO address SELECT * FROM unnest($1::address[]) WHERE (SELECT count(*) FROM needed_again) >= 0
     ON CONFLICT DO NOTHING RETURNING id
 ), contents AS (
-    INSERT INTO content
-    SELECT id, body, string_to_array(names, E'\n') FROM unnest($2::bigint[], $3::bytea[], $4::text[]) new (id, body, names)
+    INSERT INTO content (id, body, column_names, tags, words)
+    SELECT id, body, string_to_array(names, E'\n'), string_to_array(tags, E'\n'), array_to_tsvector(string_to_array(words, ' '))
+    FROM unnest($2::bigint[], $3::bytea[], $4::text[], $15::text[], $16::text[]) new (id, body, names, tags, words)
     WHERE (SELECT count(*) FROM needed_again) >= 0
     ON CONFLICT DO NOTHING RETURNING column_names
 ), column_names AS (

@@ -8,6 +8,7 @@ from pogo_core.migration import Migration, topological_sort
 
 from lineway.base.errors import LinewayError
 from lineway.store.database import Connection, connect, load_queries
+from lineway.store.profile_index import index_old_profiles
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 OLDEST_POSTGRES = 15
@@ -18,19 +19,23 @@ async def migrate_database(dsn: str) -> None:
     """Apply the missing migrations. Of two calls at once, the second waits and then finds nothing to do."""
     async with connect(dsn) as connection:
         await connection.execute("SELECT pg_advisory_lock(hashtext('lineway.migrate'))")
-        if not (missing := await _missing_migrations(connection)):
-            return
-        history = await _prepare_schema(connection)
-        migrations = [Migration(path.stem, path, None) for path in sorted(MIGRATIONS.glob("*.sql"))]
-        for migration in topological_sort([each.load() for each in migrations]):
-            if migration.id in missing:
-                async with connection.transaction() if migration.use_transaction else nullcontext():
-                    await migration.apply(connection)  # type: ignore[arg-type]
-                    await connection.execute(
-                        f"INSERT INTO {history} (migration_hash, migration_id, applied, schema_name) "
-                        "VALUES ($1, $2, now(), current_schema())",
-                        *(migration.hash, migration.id),
-                    )
+        if missing := await _missing_migrations(connection):
+            await _apply(connection, missing)
+        await index_old_profiles(connection)
+
+
+async def _apply(connection: Connection, missing: set[str]) -> None:
+    history = await _prepare_schema(connection)
+    migrations = [Migration(path.stem, path, None) for path in sorted(MIGRATIONS.glob("*.sql"))]
+    for migration in topological_sort([each.load() for each in migrations]):
+        if migration.id in missing:
+            async with connection.transaction() if migration.use_transaction else nullcontext():
+                await migration.apply(connection)  # type: ignore[arg-type]
+                await connection.execute(
+                    f"INSERT INTO {history} (migration_hash, migration_id, applied, schema_name) "
+                    "VALUES ($1, $2, now(), current_schema())",
+                    *(migration.hash, migration.id),
+                )
 
 
 async def require_current_tables(connection: Connection) -> None:

@@ -10,7 +10,7 @@ from lineway.admin.chunk_merging import merge_chunks_forever
 from lineway.admin.retention import retain_forever
 from lineway.admin.retraction.steps import retract_forever
 from lineway.admin.upgrade.steps import upgrade_in_background
-from lineway.api import catching_up, export, feed, losses, openmetadata, status, watches
+from lineway.api import catching_up, export, feed, losses, openmetadata, status, tags, watches
 from lineway.api.admin import (
     audit,
     catalog,
@@ -25,7 +25,7 @@ from lineway.api.admin import (
 )
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
-from lineway.api.reads import assets, changes, diagnosis, graph, runs, spark
+from lineway.api.reads import assets, changes, diagnosis, graph, runs, spark, unused
 from lineway.api.sign_in import setup as sign_in
 from lineway.api.watch_workers import watch_workers
 from lineway.api.web import add_web_ui
@@ -41,7 +41,7 @@ from lineway.stream.kafka import KAFKA_ERRORS
 
 PREFIX = "/api/v1"
 # FastAPI tries routes in this order, so the most frequent reads come first.
-_READS = [graph, changes, assets, runs, diagnosis, feed, spark, status, catching_up, losses, export]
+_READS = [graph, changes, assets, runs, diagnosis, feed, spark, status, catching_up, losses, export, tags, unused]
 _ADMINISTRATION = [
     settings,
     catalog,

@@ -52,7 +52,7 @@ def impact(
     if reply["truncated"]:
         tell("The list was cut, so more is affected than this shows: raise --limit, which counts up to 50,000 edges.")
     if form in ("csv", "mermaid") and not reply["complete"]:
-        tell("\n".join(_blind_spot_lines(reply)).strip())
+        tell("\n".join(blind_spot_lines(reply)).strip())
     if fail_if_any and (reply["assets"] or reply["jobs"] or reply["truncated"]):
         raise SystemExit(AFFECTED_STATUS)
     if fail_if_any and not reply["complete"]:
@@ -80,7 +80,7 @@ def _summary(reply: Json) -> str:
     return " ".join(sentences)
 
 
-def _blind_spot_lines(reply: Json) -> Iterator[str]:
+def blind_spot_lines(reply: Json) -> Iterator[str]:
     """Blind spots that differ only in what they point to share their words."""
     alike = defaultdict(list)
     for spot in reply["blindSpots"]:
@@ -135,7 +135,7 @@ def _tree(reply: Json) -> Iterator[str]:
     if reply["masking"]:
         yield from ("", "Masking")
     yield from (printable(f"  {source} → {target}  [{pipeline}]") for source, target, pipeline in _masking(reply))
-    yield from _blind_spot_lines(reply)
+    yield from blind_spot_lines(reply)
     yield from ("", _summary(reply))
 
 

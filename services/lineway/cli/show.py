@@ -27,13 +27,15 @@ from lineway.cli.wording import (
 @click.option("--limit", default=50, type=click.IntRange(1, 1000))
 @AS_JSON
 def search(words: tuple[str, ...], only: str | None, limit: int, as_json: bool) -> None:
-    """Find the assets, columns and pipelines whose names hold all WORDS."""
+    """Find the assets, columns and pipelines whose names, tags, owners or descriptions hold all WORDS."""
     reply = Client().get("/api/v1/search", q=" ".join(words), limit=limit, type=only)
     if as_json:
         print_json(reply)
     elif reply["hits"]:
-        rows = ([hit["kind"] if hit["type"] == "asset" else hit["type"], title(hit)] for hit in reply["hits"])
-        print_table(["Kind", "Name"], rows)
+        hits = reply["hits"]
+        rows = [[hit["kind"] if hit["type"] == "asset" else hit["type"], title(hit), hit["matched"]] for hit in hits]
+        width = 3 if any(hit["matched"] for hit in hits) else 2
+        print_table(["Kind", "Name", "Matched"][:width], (row[:width] for row in rows))
     else:
         click.echo("Nothing has that name.")
     if reply["next"]:

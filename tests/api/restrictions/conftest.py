@@ -18,6 +18,8 @@ def admin(new_database):
         lineway.register({"fqn": "zebrapeople.zebradb.default.zebra_listed"})
         manual = {"kind": "add-edge", "source": SALARIES, "target": fqn("cities"), "reason": "Zebra"}
         lineway.call("POST", "/corrections", manual | {"columns": [{"source": "zebra_pay", "target": "size"}]})
+        for name, tag in ((SALARIES, "zebra"), (SALARIES, "pay"), (fqn("orders"), "pay"), (fqn("cities"), "pay")):
+            lineway.call("PUT", "/tags", {"asset": name, "tag": tag})
         lineway.settle()
         lineway.call("POST", "/channels", {"name": "ops", "url": f"{receiver.url}/zebra"})
         for asset in (SALARIES, fqn("cities")):

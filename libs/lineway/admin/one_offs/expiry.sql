@@ -33,7 +33,8 @@ DELETE FROM unused_evidence m WHERE id = ANY (ARRAY(
 RETURNING id,
     EXISTS (SELECT FROM binding b JOIN asset_use u ON u.asset = b.asset WHERE b.address = m.address)
     OR EXISTS (SELECT FROM variant WHERE job = m.job AND m.id = ANY (reports))
-    OR EXISTS (SELECT FROM correction WHERE subject = m.address OR source = m.address) AS needed
+    OR EXISTS (SELECT FROM correction WHERE subject = m.address OR source = m.address)
+    OR EXISTS (SELECT FROM person_tag WHERE address = m.address) AS needed
 
 -- name: delete
 -- Returns the assets that have lost an address.

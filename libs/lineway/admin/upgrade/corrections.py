@@ -31,6 +31,7 @@ async def follow_renames(connection: Connection) -> None:
     renames = {row["old"]: row for row in await connection.fetch(_SQL["renames"], named, EVIDENCE_VERSION)}
     for correction in corrections:
         await _follow(connection, correction, manual.get(correction["subject"]), renames)
+    await connection.execute(_SQL["copy_tags"])
 
 
 async def _follow(connection: Connection, old: Record, manual: Report | None, renames: Mapping[int, Record]) -> None:

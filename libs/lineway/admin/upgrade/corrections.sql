@@ -32,3 +32,9 @@ SELECT kind, $2, $3, $4, made_at, made_by, description, reason FROM correction W
 -- name: drop_manual_edge
 DELETE FROM run WHERE variant = $1 AND run_id IS NULL AND NOT EXISTS (SELECT FROM correction WHERE subject = $1)
 RETURNING variant
+
+-- name: copy_tags
+-- People's tags and stops are copied to each new spelling of their address. The old one may still be in use.
+INSERT INTO person_tag (address, column_name, tag, stop, reason, made_by, made_at)
+SELECT r.new, column_name, tag, stop, reason, made_by, made_at FROM person_tag t JOIN renamed_address r ON r.old = t.address
+EXCEPT SELECT address, column_name, tag, stop, reason, made_by, made_at FROM person_tag

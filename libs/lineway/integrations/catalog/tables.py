@@ -7,7 +7,7 @@ from msgspec import Struct, json
 SYSTEM_SCHEMAS = frozenset({"information_schema", "pg_catalog", "pg_toast", "performance_schema", "mysql", "sys"})
 # An FQN holds this in place of a database or schema that the platform does not have.
 DEFAULT_PART = "default"
-ENTRY_PARTS = ("columns", "description", "owners", "location")
+ENTRY_PARTS = ("columns", "description", "owners", "tags", "location")
 
 
 class Column(Struct, omit_defaults=True, gc=False):

@@ -35,12 +35,17 @@ class Reference(Payload):
     fully_qualified_name: str | None = None
 
 
+class TagLabel(Payload, rename={"tag_fqn": "tagFQN"}):
+    tag_fqn: str
+
+
 class Field(Payload):
     name: str
     fully_qualified_name: str | None = None
     data_type: str | None = None
     data_type_display: str | None = None
     description: str | None = None
+    tags: list[TagLabel] | None = None
     children: "list[Field] | None" = None
 
 
@@ -60,6 +65,7 @@ class Entity(Payload):
     fully_qualified_name: str
     description: str | None = None
     owners: list[Reference] | None = None
+    tags: list[TagLabel] | None = None
     columns: list[Field] | None = None
     message_schema: _MessageSchema | None = None
     data_model: _DataModel | None = None

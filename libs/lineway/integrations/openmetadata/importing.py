@@ -8,7 +8,7 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from lineway.integrations.openmetadata.client import OpenMetadata, OutageRetrier, RefusedError
-from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Entity
+from lineway.integrations.openmetadata.entities import ENTITY_TYPES, Entity, Field, TagLabel
 from lineway.integrations.openmetadata.services import SERVICE_ROUTES, Service, namespaces_of
 from lineway.integrations.openmetadata.settings import SETTINGS_ROUTE, SettingsDocument, merge_settings
 from lineway.rules.catalog_entries import CatalogColumn, CatalogEntry, CatalogPath, CatalogTable, CatalogTopic
@@ -92,7 +92,7 @@ class CatalogImport:
     async def _register(self, kind: str) -> int:
         name, route, fields = ENTITY_TYPES[kind]
         read = registered = 0
-        async for page in self.source.pages(route, Entity, self.retrier, fields=f"{fields},owners"):
+        async for page in self.source.pages(route, Entity, self.retrier, fields=f"{fields},owners,tags"):
             if entries := self._entries(kind, page.data):
                 await self.lineway("PUT", f"/catalog/{kind}s", {f"{kind}s": entries})
             read, registered = read + len(page.data), registered + len(entries)
@@ -112,10 +112,8 @@ class CatalogImport:
 
 def _entry(kind: str, entity: Entity) -> CatalogEntry | None:
     shared: dict[str, Any] = {
-        "columns": [
-            CatalogColumn(name=name, type=field.data_type_display or field.data_type, description=field.description)
-            for name, _, field in entity.flat_columns()
-        ],
+        "columns": [_column(name, field) for name, _, field in entity.flat_columns()],
+        "tags": _tags(entity.tags),
         "description": entity.description,
         "owners": [owner.name for owner in entity.owners or () if owner.name] or None,
     }
@@ -127,3 +125,13 @@ def _entry(kind: str, entity: Entity) -> CatalogEntry | None:
     # For some platforms this field holds a stage or a database link.
     location = entity.location_path if entity.location_path and location_of(entity.location_path) else None
     return CatalogTable(fqn=entity.fully_qualified_name, location=location, **shared)
+
+
+def _column(name: str, field: Field) -> CatalogColumn:
+    data_type = field.data_type_display or field.data_type
+    return CatalogColumn(name=name, type=data_type, description=field.description, tags=_tags(field.tags))
+
+
+def _tags(labels: list[TagLabel] | None) -> list[str] | None:
+    """OpenMetadata's `PII.Sensitive` becomes `PII:Sensitive`, so that the name `pii` finds it."""
+    return [label.tag_fqn.replace(".", ":", 1) for label in labels or ()] or None

@@ -49,7 +49,10 @@ class Mentions:
     @property
     def size(self) -> int:
         """Estimates the bytes of memory that this takes, with the object that holds it."""
-        contents = sum(200 + len(content.body) + len(content.column_names or "") for content in self.contents)
+        contents = sum(
+            200 + len(content.body) + len(content.column_names or "") + len(content.words or "")
+            for content in self.contents
+        )
         return 900 + contents + sum(150 + len(address.name) for address in self.addresses.values())
 
     def address(self, named: shapes.Named | None, table: bool = False) -> Address | None:

@@ -45,6 +45,8 @@ class Content(NamedTuple):
     id: int
     body: bytes
     column_names: str | None = None  # A profile lists its column names here, one on each line, for search.
+    tags: str | None = None  # See `profile_terms` for these two.
+    words: str | None = None
 
 
 class Query(NamedTuple):

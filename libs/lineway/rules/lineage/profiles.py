@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lineway.rules.lineage.evidence import Assertion, Column, Label, Measure, Profile, encode
 from lineway.rules.lineage.facts import Content
+from lineway.rules.lineage.profile_terms import searchable_words, tag_lines
 from lineway.rules.naming.ids import content_id, storable
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.facets import Facets, read
@@ -65,7 +66,9 @@ def profile_content(profile: Profile) -> Content | None:
     body = encode(profile)
     names = [column.name for column in profile.columns or ()] + (profile.mapped_columns or [])
     lines = "\n".join([name[:_INDEXED_NAME_LENGTH] for name in names])
-    return Content(content_id(body), body, storable(lines.lower()) or None)
+    return Content(
+        content_id(body), body, storable(lines.lower()) or None, tag_lines(profile), searchable_words(profile)
+    )
 
 
 def read_assertions(facets: Facets) -> list[Assertion]:

@@ -13,7 +13,11 @@ EventType = Literal["START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER"]
 ServiceName = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=256)]
 PipelinePattern = Annotated[Text, StringConstraints(min_length=1, max_length=1024)]
 SCOPE_MARK = "#"
-MAX_RULES = 10_000
+MAX_RULES, MAX_TAG_RULES = 10_000, 1000
+ColumnPattern = Annotated[Text, StringConstraints(min_length=1, max_length=150)]
+TagList = Annotated[
+    str, StringConstraints(pattern=r"^\s*[^\s\x00,:][^\x00]*$", max_length=1000)
+]  # Commas separate them.
 
 
 def mapping_key(key: str) -> str:
@@ -48,11 +52,14 @@ class LineageSettings(Model):
         max_length=MAX_RULES,
         description="From a pattern with `*` for a pipeline's name, optionally with `#` and a namespace, to a name.",
     )
+    tag_rules: dict[ColumnPattern, TagList] = Field(
+        {}, max_length=MAX_TAG_RULES, description="From a column's name, in which `*` is any text, to its tags."
+    )
     ownership_update_mode: Literal["replace", "append"] = Field(
         "replace", description="Accepted so that OpenMetadata's settings load. The newest owners always replace."
     )
 
-    @field_validator("namespace_to_service_mapping", "table_aliases", "pipeline_rules", mode="before")
+    @field_validator("namespace_to_service_mapping", "table_aliases", "pipeline_rules", "tag_rules", mode="before")
     @classmethod
     def _null_is_no_entries(cls, value: object) -> object:
         return {} if value is None else value

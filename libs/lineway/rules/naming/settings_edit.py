@@ -9,7 +9,9 @@ from lineway.base.models import Model, Text
 from lineway.rules.naming.settings import LineageSettings, checked_settings, mapping_key
 
 MAPPING = "namespaceToServiceMapping"
-Collection = Literal["namespaceToServiceMapping", "eventTypeFilter", "pathRules", "tableAliases", "pipelineRules"]
+Collection = Literal[
+    "namespaceToServiceMapping", "eventTypeFilter", "pathRules", "tableAliases", "pipelineRules", "tagRules"
+]
 
 
 class SettingsEdit(Model):

@@ -23,7 +23,7 @@ async def search(
     limit: Limit = 20,
     cursor: Cursor = None,
 ) -> Response:
-    """Assets, columns and pipelines by name, whole names first."""
+    """Assets, columns and pipelines by name, whole names first; then by their tags, owners and descriptions."""
     return answer(await search_names(db, q, only, Page.of(cursor, limit)))
 
 
