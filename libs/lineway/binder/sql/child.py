@@ -1,5 +1,6 @@
 """The analyser's process. It answers one question after another, and ends when its parent closes the connection."""
 
+import gc
 import os
 import resource
 import signal
@@ -40,6 +41,8 @@ def _serve(connection: Connection, cpu_seconds: float) -> None:
     with suppress(ValueError, OSError):  # macOS refuses this limit, and a lower one may be in force already.
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
     Script("INSERT INTO a SELECT b FROM c", "postgres").analyse(lambda _: None)  # This loads what is loaded lazily.
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 50)  # Otherwise a quarter of the time goes on looking over trees.
     connection.send_bytes(b"")
     while True:
         question, texts = decode(connection.recv_bytes(), tuple[Question, tuple[str, ...]])

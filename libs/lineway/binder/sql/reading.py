@@ -71,7 +71,7 @@ async def read_variants(piece: Piece, ids: Collection[int]) -> None:
             first[variant.row["id"]].key,
             plan,
             len(body),
-            locations_of(variant.script, variant.located, analysis.temporary, not analysis.problems, addresses),
+            locations_of(variant.script, variant.named, variant.located, analysis, addresses),
             plan.results(analysis),
             variant.leaves,
             set(variant.located.tables.values()).difference(addresses.values()),

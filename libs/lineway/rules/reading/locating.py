@@ -13,7 +13,7 @@ from lineway.rules.producers.internals import is_internal, is_temporary
 from lineway.rules.producers.recognition import ENGINES, Producer
 from lineway.rules.reading.scripts import RunScript
 from lineway.rules.sql.dialects import SPARK, dialect_of
-from lineway.rules.sql.results import Name, TablesNamed
+from lineway.rules.sql.results import Analysis, Name, TablesNamed
 
 MAX_NEW_TABLES = 2000
 _METASTORE_DIALECTS = SPARK | {"hive", "generic"}
@@ -76,19 +76,21 @@ def locate(
 
 
 def locations_of(
-    script: RunScript, located: Located, temporary: Iterable[Name], whole: bool, addresses: Mapping[int, Address]
+    script: RunScript, named: TablesNamed, located: Located, analysis: Analysis, addresses: Mapping[int, Address]
 ) -> Locations:
-    """`temporary` is from the analysis, and `whole` says that it read every statement."""
+    """A table that only the analysis has come upon, as it may in a statement that it cannot finish, is unknown."""
+    met = {name for each in analysis.writes if each.mode != "drop" for name in (each.table, *each.sources)}
+    unforeseen = met.difference(_lasting(named), located.tables)
     listed = _Tables(_spellings(script.inputs | script.outputs, addresses))
     lasting = set(located.tables.values())
-    absent = {found for name in temporary if (found := listed.find(name))}
-    if whole and script.producer == Producer.DBT:
+    absent = {found for name in analysis.temporary if (found := listed.find(name))}
+    if not analysis.problems and script.producer == Producer.DBT:
         absent |= _misnamed_sources({addresses[each] for each in script.inputs.values()}, lasting, listed.all)
     if script.confined:
         absent = {each for each in absent if each.id in script.outputs.values()}
     return Locations(
         tuple(sorted((name, address.id) for name, address in located.tables.items())),
-        tuple(located.unknown),
+        tuple(sorted({*located.unknown, *unforeseen})),
         tuple(sorted(each.id for each in absent - lasting)),
     )
 

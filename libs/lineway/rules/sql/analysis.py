@@ -25,7 +25,7 @@ class Script:
 
     def tables_named(self) -> TablesNamed:
         """The tables that the script reads, writes, renames or drops. A bare SELECT writes none."""
-        run = run_script(self._parsed, self.dialect, lambda _: Schema((), complete=False))
+        run = run_script(self._parsed, self.dialect, lambda _: Schema((), complete=False), tables_only=True)
         tables, names = run.tables, run.tables.names
         held = [
             (names[key], content, findings.mode_of(key, content)) for key, content in findings.lasting(tables).items()

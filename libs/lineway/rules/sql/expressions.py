@@ -41,6 +41,8 @@ def trace(node: exp.Expr, scope: Scope) -> Value:
 
 def gather(root: exp.Expr, scope: Scope, into: Value, role: int) -> None:
     """Adds the sources of an expression to `into`. It does not recurse, since a chain of operators can be long."""
+    if _is_passed_over(root, scope):
+        return
     stack, steps = [(root, role, False)], 0
     while stack:
         node, role, masked = stack.pop()
@@ -73,9 +75,13 @@ def gather(root: exp.Expr, scope: Scope, into: Value, role: int) -> None:
     scope.statement.work.spend(steps)
 
 
+def _is_passed_over(node: exp.Expr, scope: Scope) -> bool:
+    return scope.statement.work.tables_only and node.find(exp.Query, exp.Table) is None
+
+
 def gather_condition(condition: exp.Expr | None, scope: Scope, into: Value, role: int) -> None:
     """Takes each term of a conjunction apart, so that an edge shows only the term that names its column."""
-    terms = [condition] if condition else []
+    terms = [condition] if condition and not _is_passed_over(condition, scope) else []
     while terms:
         term = terms.pop()
         if isinstance(term, exp.And):

@@ -21,10 +21,11 @@ class UnreadableError(Exception):
 class Work:
     """Counts the steps of tracing one script."""
 
-    __slots__ = ("_floor", "left")
+    __slots__ = ("_floor", "left", "tables_only")
 
-    def __init__(self) -> None:
-        self.left, self._floor = MAX_SCRIPT_WORK, 0
+    def __init__(self, tables_only: bool = False) -> None:
+        """With `tables_only`, an expression that holds no query is not traced."""
+        self.left, self._floor, self.tables_only = MAX_SCRIPT_WORK, 0, tables_only
 
     def start_statement(self) -> None:
         """One statement cannot use up the steps of all that follow it."""

@@ -43,8 +43,8 @@ _APPLY: dict[type, Callable[[exp.Expr, Scope, Tables], object]] = {
 class Run:
     """One pass over a script."""
 
-    def __init__(self, dialect: Dialect, schemas: Schemas, passing: frozenset[Stay]) -> None:
-        self.work = Work()
+    def __init__(self, dialect: Dialect, schemas: Schemas, passing: frozenset[Stay], tables_only: bool) -> None:
+        self.work = Work(tables_only)
         self.tables = Tables(dialect, schemas, self.work, passing)
         self.problems: list[Problem] = []
         self.queries: list[tuple[Relation, Statement]] = []  # those whose rows go to no table
@@ -150,11 +150,11 @@ class Run:
                 tables.create(key, opaque(Value(self.work, [doubt])), statement).temporary = True
 
 
-def run_script(script: list[Parsed], dialect: Dialect, schemas: Schemas) -> Run:
+def run_script(script: list[Parsed], dialect: Dialect, schemas: Schemas, tables_only: bool = False) -> Run:
     """Follows the script, and does so again if a table that was read turned out not to last."""
     passing: frozenset[Stay] = frozenset()
     for _ in range(2):
-        run = Run(dialect, schemas, passing)
+        run = Run(dialect, schemas, passing, tables_only)
         for parsed in script:
             run.follow(parsed)
         if run.tables.found_passing <= passing:
