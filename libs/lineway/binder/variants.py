@@ -96,6 +96,7 @@ async def refresh_variants(piece: Piece, changes: Changes, applied: AppliedRules
 
 
 def _candidate(row: Record, since: Mapping[int, datetime], stale: Mapping[int, object]) -> Candidate:
+    findings = row["findings_bytes"] or 0
     return Candidate(
         row["id"],
         row["job"],
@@ -105,7 +106,7 @@ def _candidate(row: Record, since: Mapping[int, datetime], stale: Mapping[int, o
         row["id"] in stale,
         row["set_aside"],
         row["reports"],
-        _VARIANT_WEIGHT + _WEIGHT_OF_A_REPORTS_BYTE * row["bytes"] if row["reports"] else 0,
+        _VARIANT_WEIGHT + _WEIGHT_OF_A_REPORTS_BYTE * row["bytes"] + findings // 2 if row["reports"] else 0,
         row["placement"],
         row["moving"],
     )

@@ -1,7 +1,10 @@
 -- name: find
 -- This gives the reports, and their size, of each variant that is new, stale ($2) or set aside.
 SELECT found.*, (SELECT settings_version FROM binder_state),
-    (SELECT sum(octet_length(body)) FROM content WHERE id = ANY (reports) AND reports IS NOT NULL) AS bytes
+    (SELECT sum(octet_length(body)) FROM content WHERE id = ANY (reports) AND reports IS NOT NULL) AS bytes,
+    CASE WHEN reports IS NOT NULL THEN (
+        SELECT octet_length(body) FROM sql_analysis WHERE id = (SELECT findings FROM sql_reading WHERE variant = found.id)
+    ) END AS findings_bytes
 FROM (
     SELECT wanted.id, coalesce(v.job, r.job) AS job, v.pipeline, v.id IS NOT NULL AS stored, v.set_aside IS TRUE AS set_aside,
         v.moving IS TRUE AS moving, r.placement,

@@ -65,12 +65,11 @@ async def read_variants(piece: Piece, ids: Collection[int]) -> None:
     findings = await answers.to({plan.question for plan in plans.values()})
 
     def reading(variant: _Variant, plan: Plan) -> NewReading:
-        analysis = decode(body := findings[plan.question], Findings).analysis
+        analysis = decode(findings[plan.question], Findings).analysis
         return NewReading(
             variant.row,
             first[variant.row["id"]].key,
             plan,
-            len(body),
             locations_of(variant.script, variant.named, variant.located, analysis, addresses),
             plan.results(analysis),
             variant.leaves,

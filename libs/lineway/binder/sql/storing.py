@@ -20,14 +20,12 @@ from lineway.store.rows import arrays, insert
 from lineway.store.work import Kind, Work
 
 _SQL = load_queries(__file__)
-_HEAVY_FINDINGS_BYTES = 300_000
 
 
 class NewReading(NamedTuple):
     stored: Record  # This is the variant, with the reading that it has had so far.
     tables_named: int
     plan: Plan
-    findings_bytes: int
     locations: Locations
     results: dict[int, Profile]
     leaves: set[int]
@@ -101,15 +99,13 @@ def _queue_flows(piece: Piece, readings: list[NewReading]) -> None:
 
     Deriving checks the times. Where that does not follow, or tables were sought, the variant is read once more.
     """
-    light, again = [], []
+    stale, again = [], []
     for each in readings:
         stored = each.stored
         same = (stored["findings"], stored["locations"]) == (each.plan.question.key, encode(each.locations))
-        if (is_unchanged := same and stored["version"] == READER_VERSION) or each.leaves:
+        if not (is_unchanged := same and stored["version"] == READER_VERSION):
+            stale.append(stored["id"])
+        if is_unchanged or each.leaves:
             again.append(stored["id"])
-        if not is_unchanged and each.findings_bytes > _HEAVY_FINDINGS_BYTES:
-            piece.later(Kind.FLOW, [stored["id"]], bulk=True)
-        elif not is_unchanged:
-            light.append(stored["id"])
-    piece.later(Kind.FLOW, light)
+    piece.later(Kind.FLOW, stale)
     queue_sql(piece, again)

@@ -13,7 +13,7 @@ Mode = Literal["replace", "append", "update", "rename", "drop"]
 Kind = Literal["table", "view", "materialized view"]
 
 
-class Name(Struct, frozen=True, order=True, cache_hash=True, omit_defaults=True):
+class Name(Struct, frozen=True, order=True, cache_hash=True, array_like=True, gc=False):
     """A table by the parts of its name, or else files by their location (a path, a URL or a Snowflake `@stage/path`).
 
     Parts are as written, without quotes, and after what `USE` put before them. They are in lower case where the engine
@@ -37,7 +37,7 @@ class Schema(Struct, frozen=True):
 Schemas = Callable[[Name], Schema | None]
 
 
-class ColumnEdge(Struct, frozen=True, array_like=True):
+class ColumnEdge(Struct, frozen=True, array_like=True, gc=False):
     """One way in which a source column affects a written table."""
 
     source: Name
@@ -49,7 +49,7 @@ class ColumnEdge(Struct, frozen=True, array_like=True):
     expression: str  # The last step that is more than a copy, with `?` for literals. A plain copy has none.
 
 
-class Candidate(Struct, frozen=True, array_like=True):
+class Candidate(Struct, frozen=True, array_like=True, gc=False):
     """A source column that may affect an output. With no `column`, any column of the table may."""
 
     source: Name
