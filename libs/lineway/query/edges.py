@@ -117,6 +117,7 @@ class View:
                 column.masking,
                 current and (column.superseded_at is None or column.superseded_at > horizon),
                 gone is not None and gone_at(gone, column.source) is not None,
+                column.expression,
             )
             for column in columns
         ]

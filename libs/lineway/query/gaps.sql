@@ -99,3 +99,10 @@ WHERE {stands} ORDER BY v.job_name COLLATE "C", v.id LIMIT $1
 
 -- name: assets_of
 SELECT (SELECT asset FROM binding WHERE address = given.id) FROM unnest($1::bigint[]) given (id)
+
+-- name: unread_sql
+SELECT (SELECT fqn FROM named_pipeline WHERE id = g.pipeline) AS pipeline, v.job_name AS job,
+    max(v.last_seen) AS last_seen, g.detail AS reason
+FROM gap g, LATERAL (SELECT * FROM visible_variant WHERE id = g.variant OFFSET 0) v
+WHERE g.kind = 'unread sql' AND {stands}
+GROUP BY g.pipeline, v.job_name, g.detail ORDER BY 3 DESC, g.pipeline, v.job_name COLLATE "C", g.detail LIMIT $1

@@ -27,7 +27,9 @@ def _model(reply: type[Reply]) -> type:
     fields: dict[str, Any] = {}
     for field in msgspec.structs.fields(reply):
         notes = (each.description for each in get_args(field.type) if isinstance(each, Meta))
-        fields[field.encode_name] = (field.type, Field(description=next(notes, None)))
+        omitted = reply.__struct_config__.omit_defaults and not field.required
+        optional: dict[str, Any] = {"default_factory": type(field.default)} if omitted else {}
+        fields[field.encode_name] = (field.type, Field(description=next(notes, None), **optional))
     return create_model(reply.__name__, __doc__=reply.__doc__, **fields)
 
 
@@ -42,7 +44,7 @@ Certainty = Literal["affected", "may be affected"]
 Next = Annotated[str | None, note("Null unless the reply was cut at its limit. Pass it as `cursor` for the rest.")]
 
 
-class ColumnLineage(Reply):
+class ColumnLineage(Reply, omit_defaults=True):
     source: str
     target: Annotated[str | None, note("Null if it bears on the whole table, as a join or filter does.")]
     type: Literal["DIRECT", "INDIRECT"]
@@ -50,6 +52,7 @@ class ColumnLineage(Reply):
     masking: bool
     current: bool
     broken: Annotated[bool, note("The source no longer has this column.")]
+    expression: Annotated[str, note("The SQL that uses the source. Left out for a plain copy, or if not known.")] = ""
 
 
 class GraphEdge(Reply):

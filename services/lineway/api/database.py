@@ -103,10 +103,11 @@ class Access(NeedsToken):
     by_index: bool
     to_write: Scope = "admin"
     checks_names: bool = False
+    only_reads: bool = False  # The route is a POST only because its question is long, and counts as a GET.
 
     async def __call__(self, request: Request) -> AsyncIterator[Connection]:
         state = request.app.state
-        if request.method not in ("GET", "HEAD"):
+        if request.method not in ("GET", "HEAD") and not self.only_reads:
             caller = await caller_of(request, self.to_write)
             if self.to_write == "edit" and not self.checks_names and await state.clearance.denied(caller):
                 raise ForbiddenError(_ONLY_UNRESTRICTED)
@@ -166,3 +167,4 @@ CheckedEditorDb = Annotated[
 ]
 # The SQL of `lineway.query` needs this one. It is given back after the reply, so the caller does not wait for that.
 QueryDb = Annotated[Connection, Depends(Access(by_index=True))]
+PostedQueryDb = Annotated[Connection, Depends(Access(by_index=True, only_reads=True))]

@@ -26,13 +26,14 @@ _MEDIA_TYPE = "application/x-ndjson"
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
-class _Column(msgspec.Struct, gc=False):
+class _Column(msgspec.Struct, omit_defaults=True, gc=False):
     source: str
     target: str | None
     type: str
     subtypes: tuple[str, ...]
     masking: bool
     broken: bool
+    expression: str = ""
 
 
 class _Edge(msgspec.Struct, tag_field="record", tag="edge", rename="camel", gc=False):
@@ -101,6 +102,7 @@ def _edge(row: Record, horizon: datetime, gone: Mapping[int, GoneColumns]) -> _E
             each.subtypes,
             each.masking,
             bool(from_source and gone_at(from_source, each.source)),
+            each.expression,
         )
         for each in (column_decoder()(row["columns"]) if row["current"] else ())
         if each.superseded_at is None or each.superseded_at > horizon

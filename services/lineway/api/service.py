@@ -25,7 +25,7 @@ from lineway.api.admin import (
 )
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
-from lineway.api.reads import assets, changes, diagnosis, graph, runs, spark, unused
+from lineway.api.reads import assets, changes, diagnosis, graph, runs, spark, sql, unused
 from lineway.api.sign_in import setup as sign_in
 from lineway.api.watch_workers import watch_workers
 from lineway.api.web import add_web_ui
@@ -41,7 +41,7 @@ from lineway.stream.kafka import KAFKA_ERRORS
 
 PREFIX = "/api/v1"
 # FastAPI tries routes in this order, so the most frequent reads come first.
-_READS = [graph, changes, assets, runs, diagnosis, feed, spark, status, catching_up, losses, export, tags, unused]
+_READS = [graph, changes, assets, runs, diagnosis, feed, spark, status, catching_up, losses, export, tags, unused, sql]
 _ADMINISTRATION = [
     settings,
     catalog,
@@ -87,8 +87,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     for name, session in (("merging", merge_chunks_forever), ("upgrade", upgrade_in_background)):
         process.workers.append(Worker(name, partial(session, config.dsn), DATABASE_ERRORS, patience=None))
     process.workers.append(Worker("retraction", partial(retract_forever, config.dsn), DATABASE_ERRORS, patience=None))
-    if config.retain_events_days or config.retain_runs_days:
-        process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
+    process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
     if config.kafka.bootstrap_servers:
         trimming = partial(trim_forever, config)
         process.workers.append(Worker("trimming", trimming, DATABASE_ERRORS + KAFKA_ERRORS, patience=None))

@@ -25,6 +25,7 @@ COMMANDS = {
     "watch": ("watch", "Have a channel told when something goes wrong."),
     "deadline": ("watch", "Declare when an asset must be written."),
     "channel": ("watch", "Add, list, test and remove the places that messages go to."),
+    "sql": ("sql", "Show a script's column lineage, or list SQL that was not read."),
     "pipelines": ("runs", "List pipelines, or those that failed or went silent."),
     "run": ("runs", "Show a run's steps, and why it failed."),
     "export": ("export", "Write out the graph."),

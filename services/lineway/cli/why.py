@@ -69,4 +69,6 @@ def _edge(edge: Json) -> Iterator[str]:
             "Not traced": ", ".join(edge["untracedColumns"] or ()),
         }
     )
+    computed = ((each["target"] or "*", each.get("expression")) for each in edge["columns"])
+    yield from section("Expressions", (f"{target}: {text}" for target, text in dict.fromkeys(computed) if text))
     yield from section("SQL", (edge["sql"] or "").strip().expandtabs().splitlines())

@@ -76,6 +76,22 @@ async def test_what_is_left_does_not_grow_with_the_number_of_runs(graph, job):
     assert {f"source.id>{last}.id", f"{last}.id>target.id"} <= set(await graph.columns())
 
 
+async def test_sql_that_names_a_one_off_table_does_not_keep_it(graph):
+    def with_their_sql(numbers):
+        for number in numbers:
+            stage, publish = script(number)
+            query = f"INSERT INTO scratch.{stage['outputs'][0]['name']} SELECT 1"
+            stage["job"]["facets"] = stage["job"]["facets"] | {"sql": {"query": query}}
+            yield from (stage, publish)
+
+    await graph.send(*with_their_sql(range(4)))
+    await retain(graph)
+    after_four = await sizes(graph)
+    await graph.send(*with_their_sql(range(4, 8)))
+    await retain(graph)
+    assert await sizes(graph) == after_four
+
+
 async def test_the_first_and_the_last_stay_as_if_no_other_had_run(graph):
     await graph.send(*scripts([0, 8]))
     await retain(graph)

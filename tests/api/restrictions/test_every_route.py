@@ -78,6 +78,8 @@ REQUESTS = {
     "GET /watches": [{}],
     "DELETE /watches/{watch_id}": each("watch_id", [1, 2]),
     "PUT /deadlines": each("json", each("asset", ASSETS, by=None)),
+    "GET /sql/unread": [{}],
+    "POST /sql/lineage": each("json", each("sql", [f"SELECT * FROM {name}" for name in ("zebra_salaries", "totals")])),
     "GET /export": [{}],
     "GET /explain": [{"namespace": namespace, "name": name} for namespace, name in DATASETS],
     "GET /unresolved": [{}],

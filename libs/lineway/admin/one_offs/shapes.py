@@ -13,7 +13,7 @@ from asyncpg import Record
 from msgspec.structs import replace
 
 from lineway.admin.one_offs.groups import RANDOM_ID, Group, Name
-from lineway.rules.lineage.evidence import ColumnLink, Input, Report, encode
+from lineway.rules.lineage.evidence import ColumnLink, Input, JobSql, Report, encode
 from lineway.rules.lineage.flows import addresses_of, column_maps_of
 from lineway.rules.naming.ids import job_id, name_id
 from lineway.store.contents import load_contents
@@ -49,8 +49,9 @@ async def shape_groups(connection: Connection, groups: Sequence[Group]) -> list[
     maps = await load_contents(connection, column_maps_of(reports.values()), list[ColumnLink])
     cited = {*addresses_of(reports.values()), *(link.source for links in maps.values() for link in links)}
     addresses = {row["id"]: row for row in await connection.fetch(_SQL["addresses"], cited, RANDOM_ID)}
+    texts = await load_contents(connection, {each.sql.text for each in reports.values() if each.sql}, str)
     return [
-        _Shaper(group, [variants[id] for id in group.variants], reports, maps, addresses).shaped()
+        _Shaper(group, [variants[id] for id in group.variants], reports, maps, addresses, texts).shaped()
         for group in groups
         if group.variants <= variants.keys()
     ]
@@ -63,6 +64,7 @@ class _Shaper:
     reports: Mapping[int, Report]
     maps: Mapping[int, list[ColumnLink]]
     addresses: Mapping[int, Record]  # These are the addresses that have a random id.
+    texts: Mapping[int, str]
 
     def __post_init__(self) -> None:
         self._used = {asset for variant in self.variants for asset in variant["assets"]}
@@ -112,7 +114,18 @@ class _Shaper:
             for each in report.declarations
         ]
         read = tuple(sorted((shape(table), columns) for table, columns in report.columns_read))
-        return name_id(replace(report, inputs=inputs, outputs=outputs, declarations=declarations, columns_read=read))
+        report = replace(report, inputs=inputs, outputs=outputs, declarations=declarations, columns_read=read)
+        return name_id(replace(report, sql=self._sql(stored)))
+
+    def _sql(self, report: Report) -> JobSql | None:
+        if (sql := report.sql) is None:
+            return None
+        text = self.texts.get(sql.text, "")
+        own = (each for each in addresses_of([report]) if self._is_one_off(each))
+        if one_off := next((each for each in own if self.addresses[each]["name"].rpartition(".")[2] in text), None):
+            self._evidence.add(OwnEvidence(sql.text, address=one_off))
+        schemas = tuple(sorted((self._address(table), profile) for table, profile in sql.schemas))
+        return sql._replace(text=name_id(_RANDOM_ID.sub("*", text)), schemas=schemas)
 
     def _column_map(self, id: int | None) -> int | None:
         if id is None:

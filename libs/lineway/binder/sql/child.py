@@ -6,7 +6,6 @@ import resource
 import signal
 import sys
 from contextlib import suppress
-from functools import lru_cache
 from multiprocessing.connection import Connection
 
 from lineway.rules.lineage.evidence import decode, encode
@@ -16,9 +15,10 @@ from lineway.rules.reading.questions import Question
 from lineway.rules.sql.analysis import Script
 from lineway.rules.sql.dialects import Dialect
 
-_MEMORY_BYTES = 1 << 30
-_SMALL_SCRIPT = 10_000  # A tree takes some 200 bytes for each character, so only small ones are kept in numbers.
-_small_script, _large_script = lru_cache(maxsize=160)(Script), lru_cache(maxsize=2)(Script)
+_MEMORY_BYTES = 640 << 20
+_KEPT_CHARACTERS = 500_000  # A tree takes some hundred bytes for each character of its text.
+_scripts: dict[tuple[tuple[str, ...], Dialect], Script] = {}
+_kept = 0
 
 
 def answer(question: Question, texts: tuple[str, ...]) -> bytes:
@@ -31,7 +31,16 @@ def answer(question: Question, texts: tuple[str, ...]) -> bytes:
 
 def _parsed(texts: tuple[str, ...], dialect: Dialect) -> Script:
     """A script's second question follows soon after its first, so it is parsed once for both."""
-    return (_small_script if sum(map(len, texts)) < _SMALL_SCRIPT else _large_script)(texts, dialect)
+    global _kept
+    if (texts, dialect) not in _scripts:
+        size = 100 + sum(map(len, texts))
+        if _kept + size > _KEPT_CHARACTERS:
+            _scripts.clear()
+            _kept = 0
+            gc.collect()  # A tree refers to itself.
+        _scripts[texts, dialect] = Script(texts, dialect)
+        _kept += size
+    return _scripts[texts, dialect]
 
 
 def _serve(connection: Connection, cpu_seconds: float) -> None:

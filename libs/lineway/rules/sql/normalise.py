@@ -14,6 +14,9 @@ def _words(text: str) -> frozenset[str]:
 
 _BEFORE_NAMES = _words("FROM JOIN TO INTO AS TABLE LOCATION DIRECTORY INPATH INFILE OUTFILE -> ->> #> #>>")
 _CALLS_WITH_NAMES = _words("IDENTIFIER TABLE COLUMNS UNLOAD READ_PARQUET READ_CSV READ_CSV_AUTO READ_JSON READ_FILES")
+# These run the SQL in a string. It is not followed, but impact looks in it for the names of tables.
+_BEFORE_CODE = _words("DO PLPGSQL EXEC EXECUTE IMMEDIATE SP_EXECUTESQL")
+_CALLS_WITH_CODE = _words("EXEC EXECUTE OPENQUERY DBLINK DBLINK_EXEC EXTERNAL_QUERY")
 _OPTION_LISTS = _words("OPTIONS WITH FILES")
 _LOCATION_OPTIONS = _words("PATH URI URIS LOCATION EXTERNAL_LOCATION 'PATH' \"PATH\"")
 _TIME_UNITS = _words("'YEAR' 'QUARTER' 'MONTH' 'WEEK' 'DAY' 'HOUR' 'MINUTE' 'SECOND' 'EPOCH'")
@@ -139,6 +142,8 @@ def _is_name(
     """Whether a string may name a table, a location, a column or a field, or is needed to parse what holds it."""
     last = before[1]
     if bracket.verbatim or upper in _TIME_UNITS or upper.startswith(("'$.", "'$[", "'$'")):
+        return True
+    if last in _BEFORE_CODE or bracket.opener in _CALLS_WITH_CODE:
         return True
     if last in _BEFORE_NAMES:
         return before not in (("DISTINCT", "FROM"), ("SIMILAR", "TO"))

@@ -89,6 +89,7 @@ function Evidence({ edge }: { edge: Edge }) {
                 <code>{link.source}</code> → {link.target === null ? "every row" : <code>{link.target}</code>}
               </span>
               <How link={link} />
+              {link.expression && <code className="expression muted">{link.expression}</code>}
             </li>
           ))}
         </ul>
