@@ -67,7 +67,9 @@ async def test_a_run_keeps_its_reading_while_its_next_event_waits(graph):
 
 async def test_a_statement_is_read_once_whatever_its_literals_and_job(graph, asked):
     for hour in range(3):
-        await graph.send(model("b", f"select v from dw.public.a where day = '{hour}' -- run {hour}", ["a"], hour=hour))
+        await graph.send(
+            model("b", f"select v from dw.public.a where day = 'd{hour}' -- do call r{hour}", ["a"], hour=hour)
+        )
         await graph.drain()
         graph.forget()
     assert await graph.connection.fetchval("SELECT count(*) FROM variant") == 1

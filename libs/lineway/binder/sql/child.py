@@ -16,31 +16,39 @@ from lineway.rules.sql.analysis import Script
 from lineway.rules.sql.dialects import Dialect
 
 _MEMORY_BYTES = 640 << 20
-_KEPT_CHARACTERS = 500_000  # A tree takes some hundred bytes for each character of its text.
-_scripts: dict[tuple[tuple[str, ...], Dialect], Script] = {}
-_kept = 0
+_KEPT_CHARACTERS = 500_000  # A tree takes about 150 bytes for each character of its text.
 
 
-def answer(question: Question, texts: tuple[str, ...]) -> bytes:
-    script = _parsed(texts, question.dialect)
+class _Scripts:
+    """A script's second question follows soon after its first, so the latest are kept, and parsed once for both."""
+
+    def __init__(self) -> None:
+        self._parsed: dict[tuple[tuple[str, ...], Dialect], Script] = {}
+        self._kept = self._let_go = 0
+
+    def get(self, texts: tuple[str, ...], dialect: Dialect) -> Script:
+        if (texts, dialect) not in self._parsed:
+            self._kept += _size(texts)
+            while self._parsed and self._kept > _KEPT_CHARACTERS:
+                del self._parsed[oldest := next(iter(self._parsed))]
+                self._kept, self._let_go = self._kept - _size(oldest[0]), self._let_go + _size(oldest[0])
+            if self._let_go > _KEPT_CHARACTERS:
+                self._let_go = 0
+                gc.collect()  # A tree refers to itself, so only this frees an old one.
+            self._parsed[texts, dialect] = Script(texts, dialect)
+        return self._parsed[texts, dialect]
+
+
+def _size(texts: tuple[str, ...]) -> int:
+    return 100 + sum(map(len, texts))
+
+
+def _answer(question: Question, texts: tuple[str, ...], scripts: _Scripts) -> bytes:
+    script = scripts.get(texts, question.dialect)
     if question.schemas is None:
         return encode(script.tables_named())
     analysis = script.analyse(dict(question.schemas).get, question.target)
     return encode(Findings(analysis, tuple(names_in("\n".join(texts))) if analysis.problems else ()))
-
-
-def _parsed(texts: tuple[str, ...], dialect: Dialect) -> Script:
-    """A script's second question follows soon after its first, so it is parsed once for both."""
-    global _kept
-    if (texts, dialect) not in _scripts:
-        size = 100 + sum(map(len, texts))
-        if _kept + size > _KEPT_CHARACTERS:
-            _scripts.clear()
-            _kept = 0
-            gc.collect()  # A tree refers to itself.
-        _scripts[texts, dialect] = Script(texts, dialect)
-        _kept += size
-    return _scripts[texts, dialect]
 
 
 def _serve(connection: Connection, cpu_seconds: float) -> None:
@@ -53,10 +61,11 @@ def _serve(connection: Connection, cpu_seconds: float) -> None:
     gc.freeze()
     gc.set_threshold(100_000, 20, 50)  # Otherwise a quarter of the time goes on looking over trees.
     connection.send_bytes(b"")
+    scripts = _Scripts()
     while True:
         question, texts = decode(connection.recv_bytes(), tuple[Question, tuple[str, ...]])
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # Nothing handles the signal, so it ends the process.
-        connection.send_bytes(answer(question, texts))
+        connection.send_bytes(_answer(question, texts, scripts))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from lineway.rules.producers.recognition import Producer
 
 # Each edge into a table lists its untraced columns. Beyond this many, it says only that some are.
 MAX_UNTRACED_COLUMNS = 200
-_DYNAMIC = re.compile(r"\b(?:do|call|exec|execute)\b")
+_DYNAMIC = re.compile(r"\b(?:call|exec|execute)\b")
 
 
 def untraced_columns(
@@ -66,11 +66,11 @@ def extraction_error(run_facets: Facets) -> tuple[str, ...] | None:
     return tuple(names_in("\n".join(error.task for error in facet.errors or () if error and error.task)))
 
 
-def names_in_dynamic_sql(sql: str) -> tuple[str, ...]:
-    """A block, a procedure call and EXECUTE may name tables inside a literal."""
-    text = sql.lower()
-    may_be_dynamic = "do" in text or "call" in text or "exec" in text  # This is far quicker than the pattern.
-    return tuple(names_in(text)) if may_be_dynamic and _DYNAMIC.search(text) else ()
+def names_in_dynamic_sql(sql: str, normalised: str) -> tuple[str, ...]:
+    """A procedure's arguments may name tables. Any other literal or comment must not make a new variant."""
+    text = normalised.lower()
+    may_be_dynamic = "call" in text or "exec" in text  # This is far quicker than the pattern.
+    return tuple(names_in(sql)) if may_be_dynamic and _DYNAMIC.search(text) else ()
 
 
 def unnamed_sources(inputs: Iterable[Dataset | None]) -> tuple[str, ...]:

@@ -101,7 +101,7 @@ class Report(Value, frozen=True):
     # This is set if the producer failed to extract some lineage. It lists the names in the job's statements.
     extraction_error: tuple[str, ...] | None = None
     sql: JobSql | None = None
-    # Stored SQL has no literals. If this SQL may run one, or hand it to a procedure, these are the names in its text.
+    # Stored SQL has no literals. If this SQL may hand one to a procedure, these are the names in its text.
     dynamic_names: tuple[str, ...] = ()
 
 
