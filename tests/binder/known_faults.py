@@ -24,7 +24,7 @@ def wrong_at(tick, events, corrections, now):
 def wrong_fields(events, corrections, now, in_the_past):
     """Gives the fields of edges that may be wrong."""
     fields = set()
-    # A past read may give today's values: a>x@0 in the clear and a masked append a>x@5 show as masked at tick 2.
+    # A past read of an edge that has never changed says when it was last seen until today.
     if in_the_past:
         fields |= {"lastSeen", "masking", "basis"}
     # A job that copies in the clear stops counting as soon as a run dated over a day ahead would supersede it.

@@ -55,6 +55,9 @@ def test_the_upgrade_survives_a_kill_and_equals_a_fresh_ingest(
 
     with Installation(LINEWAY, tmp_path, database_url, kafka_config) as new:
         new.run("migrate")
+        new.start("binder")
+        eventually(lambda: not fetch(database_url, "SELECT FROM work"))
+        new.stop("binder")
         new.start("api")  # With no binder, the upgrade waits after its first step.
         admin = new.client("api", token)
         percent = eventually(lambda: admin.get("/status")["upgrade"]["percent"])

@@ -105,6 +105,8 @@ def test_todays_code_finds_all_that_the_release_left(released_command, postgres,
         old.send(token, *late_events)
         expected = answers(old.client("api", token))
     assert (fqn("ledger"), fqn("yearly")) in {(edge["source"], edge["target"]) for edge in expected["edge"]}
+    # The release took Airflow's column lineage to cover every join and filter. The upgrade takes that back.
+    assert [edge.pop("coverage") for edge in expected["/edge"]["edges"]] == ["full"]
 
     with Installation(LINEWAY, tmp_path, database_url, kafka_config) as new:
         new.run("migrate")
@@ -113,6 +115,7 @@ def test_todays_code_finds_all_that_the_release_left(released_command, postgres,
         assert_same(answers(admin), expected)
         eventually(lambda: admin.get("/status")["upgrade"] is None)
         assert_same(answers(admin), expected)
+        assert admin.get("/edge", source=fqn("people"), target=fqn("contacts"))["edges"][0]["coverage"] == "values"
         check_tokens(new, tokens)
         check_dead_letters(admin)
         check_undoing_corrections(admin)
