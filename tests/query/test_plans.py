@@ -28,6 +28,7 @@ WHOLE_SCANS = {
     ("blind_spots.refused_symlinks", "refused_symlink"),
     ("gaps.gaps", "gap_unnamed_source"),
     ("gaps.set_aside", "variant_set_aside"),
+    ("gaps.unread_sql", "gap_unread_sql"),
     ("changes.candidates", "variant"),
     ("changes.candidates", "edge_changed"),
     ("pipelines.list", "pipeline"),
