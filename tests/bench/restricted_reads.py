@@ -2,10 +2,10 @@
 
 python -m tests.bench.restricted_reads [--data-dir DIR] [--edges N] [--only TEXT]
 
-One table in eleven is hidden, all over the graph. The two callers take turns, so both meet the same load.
+One table in eleven is hidden, all over the graph. The two callers take turns, and the cheapest turn of each counts,
+because the server's background work can only add to one.
 """
 
-import statistics
 import time
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from tests.bench.large_graph import SERVICE
 from tests.bench.reads import Server, cases, large_graph_up
 
 _HIDDEN = f"{SERVICE}.dw.*.invoices_*"
-_SECONDS_A_CASE, _LEAST_ROUNDS, _SECONDS_A_TURN = 2, 3, 0.2
+_SECONDS_A_CASE, _LEAST_ROUNDS, _SECONDS_A_TURN = 2, 5, 0.1
 
 
 def cpu_nanoseconds(server):
@@ -37,7 +37,7 @@ def compare(servers, case, domains):
             for request in requests:
                 server.open(*request).read()
             spent.append((cpu_nanoseconds(server) - before) / 1e6 / count)
-    admin, restricted = map(statistics.median, costs)
+    admin, restricted = map(min, costs)
     return f"| {case} | {admin:,.1f} | {restricted:,.1f} | {restricted / admin:.2f} |"
 
 
