@@ -99,6 +99,9 @@ def test_lineway_works_in_the_schema_that_the_role_may_use(server, statements, q
         (table,) = lineway.get("/search", q=EXAMPLE_TABLE, type="asset")["hits"]
         assert lineway.get("/graph", asset=table["fqn"], columns=True)["edges"]
         assert lineway.get("/status")["deadLetters"] == 0
+        lineway.call("PUT", "/restrictions", {"restrictions": [{"assets": table["fqn"], "groups": []}]})
+        lineway.http.headers["Authorization"] = f"Bearer {lineway.new_token('read')}"
+        assert table not in lineway.get("/search", q=EXAMPLE_TABLE)["hits"]
 
 
 @pytest.mark.parametrize(

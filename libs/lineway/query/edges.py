@@ -27,7 +27,10 @@ from lineway.store.rows import arrays
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
 _SQL = load_composed(__file__)
 # A read that wants no column lineage does not touch it, which spares a restricted caller the cost of its mask.
-_SQL_WITHOUT_COLUMNS = {name: text.replace(_SQL["column_fields"], _SQL["no_columns"]) for name, text in _SQL.items()}
+_SQL_WITHOUT_COLUMNS = {
+    name: text.replace(_SQL["column_fields"], _SQL["no_columns"]).replace("found.*", _SQL["found_without_columns"])
+    for name, text in _SQL.items()
+}
 # A read that loads more than either of these is a large one, and waits for its turn.
 SMALL_READ_EDGES, SMALL_READ_COLUMN_BYTES = 5000, 1 << 20
 _BATCH_EDGES, _BATCH_COLUMN_BYTES = 1000, 256 << 10

@@ -1,4 +1,4 @@
--- The first four are parts, which the others name in braces.
+-- The first five are parts, which the others name in braces.
 
 -- name: shown
 -- `last_seen` may cost a lookup, which the test of `first_seen` nearly always spares.
@@ -11,6 +11,11 @@ octet_length(e.columns) AS column_bytes, e.untraced, e.variant
 
 -- name: no_columns
 NULL::bytea AS columns, $4::bigint AS column_bytes, ''::bytea AS untraced, 0 AS variant
+
+-- name: found_without_columns
+-- This takes the place of `found.*`, because Postgres works out every column of a union, even one that nothing reads.
+found.target, found.pipeline, found.source, found.first_seen, found.last_seen, found.superseded_at, found.variant,
+found.coverage, found.basis, found.contested
 
 -- name: fields
 e.target, e.pipeline AS pipeline_id, e.source, e.first_seen, e.last_seen, e.superseded_at, e.coverage,
