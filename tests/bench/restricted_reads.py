@@ -21,7 +21,7 @@ _SECONDS_A_CASE, _LEAST_ROUNDS, _SECONDS_A_TURN = 2, 5, 0.1
 def cpu_nanoseconds(server):
     """Linux's scheduler counts finely enough for a read of a millisecond, which `cpu_times` does not."""
     tasks = (task for each in server.processes() for task in Path(f"/proc/{each.pid}/task").glob("*/schedstat"))
-    return sum(int(task.read_text().split()[0]) for task in tasks)
+    return {task: int(task.read_text().split()[0]) for task in tasks}
 
 
 def compare(servers, case, domains):
@@ -36,7 +36,7 @@ def compare(servers, case, domains):
             before = cpu_nanoseconds(server)
             for request in requests:
                 server.open(*request).read()
-            spent.append((cpu_nanoseconds(server) - before) / 1e6 / count)
+            spent.append(sum(now - before.get(task, 0) for task, now in cpu_nanoseconds(server).items()) / 1e6 / count)
     admin, restricted = map(min, costs)
     return f"| {case} | {admin:,.1f} | {restricted:,.1f} | {restricted / admin:.2f} |"
 
