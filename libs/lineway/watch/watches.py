@@ -10,12 +10,13 @@ from lineway.base.errors import NotFoundError
 from lineway.base.models import Model, Text
 from lineway.rules.health.deadlines import Deadline
 from lineway.rules.lineage.evidence import encode
+from lineway.rules.tag_names import TagName
 from lineway.store import audit
 from lineway.store.database import Connection, load_queries
 from lineway.watch.channels import ChannelName, find_channel
 
 _SQL = load_queries(__file__)
-_KINDS = ("asset", "pipeline", "owner")
+_KINDS = ("asset", "pipeline", "owner", "tag")
 
 
 class WatchRequest(Model):
@@ -27,6 +28,7 @@ class WatchRequest(Model):
     pipeline: Text | None = None
     namespace: Text | None = Field(None, description="Needed only where two pipelines have one FQN.")
     owner: Text | None = Field(None, max_length=500)
+    tag: TagName | None = Field(None, description="Tells when the tag reaches somewhere new, and of nothing else.")
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:

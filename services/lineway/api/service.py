@@ -27,6 +27,7 @@ from lineway.api.body_guard import BodyGuard
 from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
 from lineway.api.reads import assets, changes, diagnosis, graph, runs, spark, sql, unused
 from lineway.api.sign_in import setup as sign_in
+from lineway.api.tag_workers import tag_workers
 from lineway.api.watch_workers import watch_workers
 from lineway.api.web import add_web_ui
 from lineway.auth.clearance import Clearance
@@ -91,7 +92,7 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     if config.kafka.bootstrap_servers:
         trimming = partial(trim_forever, config)
         process.workers.append(Worker("trimming", trimming, DATABASE_ERRORS + KAFKA_ERRORS, patience=None))
-    process.workers += watch_workers(config, app.state)
+    process.workers += watch_workers(config, app.state) + tag_workers(read_pool)
     add_api_routes(app)
     add_web_ui(app)
     try:

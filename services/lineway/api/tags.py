@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from lineway.admin.tags import people
-from lineway.admin.tags.people import ColumnName, GivenTag, TagName, TagRequest
+from lineway.admin.tags.people import ColumnName, GivenTag, TagRequest
 from lineway.api.database import CheckedEditorDb, QueryDb, snapshot
 from lineway.api.reads.common import Cursor, answer
 from lineway.auth.callers import Caller
@@ -15,6 +15,7 @@ from lineway.query.column_names import find_column
 from lineway.query.lookup import Asset, find_asset
 from lineway.query.paging import MAX_EDGES, Page
 from lineway.query.tag_origins import tag_names
+from lineway.rules.tag_names import TagName
 from lineway.serving.guard import Editor, Reader
 from lineway.store.database import Connection
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 
+from lineway.admin.tags.tracking import begin_tracking
 from lineway.api.database import CheckedEditorDb, Db, snapshot
 from lineway.auth.callers import Caller
 from lineway.query.lookup import find_asset, find_pipeline
@@ -57,7 +58,10 @@ async def add_watch(editor: Editor, db: CheckedEditorDb, http: Request, request:
             subject = (await find_asset(visible, request.asset)).id
         elif request.pipeline:
             subject = await find_pipeline(visible, request.pipeline, request.namespace)
-    return await watches.add_watch(db, request, subject, editor.name)
+    added = await watches.add_watch(db, request, subject, editor.name)
+    if request.tag:
+        await begin_tracking(db, request.tag)
+    return added
 
 
 @router.delete("/watches/{watch_id}")

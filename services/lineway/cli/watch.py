@@ -64,11 +64,12 @@ def watch() -> None:
 @watch.command("add")
 @click.argument("name")
 @click.option("--channel", "channel_name", required=True, help="The channel to tell.")
-@click.option("--owner", is_flag=True, help="NAME is an owner, and not an asset or pipeline.")
-def add_watch(name: str, channel_name: str, owner: bool) -> None:
+@click.option("--owner", "kind", flag_value="owner", help="NAME is an owner, and not an asset or pipeline.")
+@click.option("--tag", "kind", flag_value="tag", help="NAME is a tag: tell when it reaches somewhere new.")
+def add_watch(name: str, channel_name: str, kind: str | None) -> None:
     """Watch an asset, a pipeline's outputs or an owner's assets, and all that is upstream."""
     client = Client()
-    named = {"owner": name} if owner else complete_name(client, name)
+    named = {kind: name} if kind else complete_name(client, name)
     if "column" in named:
         raise LinewayError(f"{name!r} is a column; watch its table")
     added = client.call("POST", "/api/v1/watches", json={"channel": channel_name, **named})

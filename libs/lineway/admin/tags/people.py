@@ -3,25 +3,19 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
 from lineway.base.errors import NotFoundError
 from lineway.base.models import Model, Text
 from lineway.query.lookup import Asset
-from lineway.rules.lineage.tags import MAX_TAG_LENGTH, tag_name
+from lineway.rules.tag_names import TagName
 from lineway.store import audit
 from lineway.store.database import Connection, load_queries
+from lineway.store.feed import note_changes
 
 _SQL = load_queries(__file__)
 
 
-def _named(text: str) -> str:
-    if not (tag := tag_name(text)) or tag.startswith(":"):
-        raise ValueError("a tag is a name, such as `pii`, or a name and a value, such as `pii:email`")
-    return tag
-
-
-TagName = Annotated[Text, StringConstraints(max_length=MAX_TAG_LENGTH), AfterValidator(_named)]
 ColumnName = Annotated[Text, StringConstraints(min_length=1)]
 
 
@@ -42,13 +36,18 @@ async def put_tag(connection: Connection, asset: Asset, request: TagRequest, act
     """Replaces whatever a person said before of this tag on this column."""
     column, tag = request.column, request.tag
     async with connection.transaction():
-        await _take_back(connection, asset, column, tag)
+        before = await _take_back(connection, asset, column, tag)
         row = await connection.fetchrow(_SQL["add"], asset.id, column, tag, request.stop, request.reason, actor)
         if row is None:
             raise NotFoundError(f"{asset.fqn!r} has just been merged into another asset; try again")
         action = "tag.stop" if request.stop else "tag.add"
         await audit.record(connection, actor, action, asset=asset.fqn, column=column, tag=tag, reason=request.reason)
-    return GivenTag(asset=asset.fqn, **row)
+        given = GivenTag(asset=asset.fqn, **row)
+        if not before or before.stop != given.stop:
+            if before:
+                await _note(connection, asset, before, removed=True)
+            await _note(connection, asset, given, removed=False)
+    return given
 
 
 async def remove_tag(connection: Connection, asset: Asset, column: str | None, tag: str, actor: str) -> GivenTag:
@@ -59,7 +58,13 @@ async def remove_tag(connection: Connection, asset: Asset, column: str | None, t
                 f"No person has given or stopped {tag!r} there. To override another source, stop the tag."
             )
         await audit.record(connection, actor, "tag.remove", asset=asset.fqn, column=column, tag=tag, stop=removed.stop)
+        await _note(connection, asset, removed, removed=True)
     return removed
+
+
+async def _note(connection: Connection, asset: Asset, said: GivenTag, removed: bool) -> None:
+    kind = f"{'tag-stop' if said.stop else 'tag'}.{'removed' if removed else 'added'}"
+    await note_changes(connection, kind, [(asset.id, {"tag": said.tag, "column": said.column, "source": "person"})])
 
 
 async def _take_back(connection: Connection, asset: Asset, column: str | None, tag: str) -> GivenTag | None:
