@@ -14,7 +14,11 @@ from tests.support.running import eventually, running
 from tests.support.servers import fetch
 
 STUCK = "/api/v1/pipelines"  # It reads the table `run`, which these tests lock.
-BLOCKED = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+# Background workers may wait for the lock too, so only the sessions of the API's pools count.
+BLOCKED = """
+    SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND wait_event_type = 'Lock' AND application_name = 'lineway api'
+"""
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 import pytest
 
+from lineway.local.demo import demo_events
 from tests.cli.commands import run
 from tests.support.events import column, dataset, event, fqn, lifecycle, mapped, schema, table
 from tests.support.reading import short
@@ -204,3 +205,15 @@ def test_the_commands(api):
     assert "m" in run(api, "tags").split()
     run(api, "tag", "m0.email", "m", "--remove")
     assert "No person has" in run(api, "tag", "m0.email", "m", "--remove", status=1)
+
+
+@pytest.mark.slow
+def test_the_demo_has_an_unmasked_address_in_a_table_that_nothing_reads(lineway):
+    lineway.send(*demo_events())
+    reply = lineway.get("/tagged", tag="pii")
+    inherited = [(each["asset"].rpartition(".")[2], each["column"]) for each in reply["columns"] if each["inherited"]]
+    assert inherited == [("mailing_list", "address")]
+    assert [each["column"] for each in reply["masked"]] == ["email_hash"]
+    shown = run(lineway, "unused", "--days", 3)
+    assert "landing.mailing_list  last written" in shown
+    assert "Columns that nothing uses" in shown
