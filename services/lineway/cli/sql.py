@@ -66,7 +66,8 @@ def _lineage(reply: Json) -> Iterator[str]:
     yield from section("Tables", map(_table, reply["tables"]))
     for write in reply["writes"]:
         heading = f"{write['table']} ({write['mode']})" if write["table"] else "Result"
-        lines = [*map(_edge, write["edges"]), *map(_untraced, write["untraced"])]
+        edges = sorted(write["edges"], key=lambda edge: edge["target"] is None)
+        lines = [*map(_edge, edges), *map(_untraced, write["untraced"])]
         yield from section(heading, lines or ["takes no column from any table"])
     reads = (
         f"{each['table']}: {', '.join(each['columns'] + ['*'] * (not each['complete']))}" for each in reply["reads"]
