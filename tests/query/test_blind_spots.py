@@ -177,6 +177,39 @@ async def test_sql_that_cannot_be_read_may_name_the_table_in_a_literal(graph, sq
     assert await answer(graph, "b", None) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("namespace", "name", "sql", "matters"),
+    [
+        (WAREHOUSE, "crm.public.x", "call load(a)", True),
+        ("postgres://replica", "dw.other.x", "call load(a)", True),
+        ("postgres://crm", "crm.public.x", "call load(public.a)", True),
+        ("postgres://crm", "crm.public.x", "call load(a)", False),
+    ],
+)
+async def test_a_bare_name_is_no_table_of_another_service_and_database(graph, namespace, name, sql, matters):
+    await graph.send(WHOLE, event([dataset(namespace, name)], job="other", job_facets=by("AIRFLOW", sql)))
+    assert await answer(graph) == ([], ["unread sql"] * matters)
+
+
+async def test_a_query_for_another_server_may_read_what_it_names(graph):
+    sql = "insert into z select * from dblink('dw', 'select spare from a') as t (v text)"
+    output = dataset("postgres://crm", "crm.public.z")
+    await graph.send(WHOLE, event([], [output], job="other", job_facets=by("AIRFLOW", sql)))
+    assert await answer(graph) == ([], ["remote sql"])
+    assert await answer(graph, "b", None) == ([], [])
+
+
+async def test_a_wildcard_table_may_read_each_table_that_it_covers(graph):
+    names = {"p.ga.events_20260101": ["wildcard"], "p.ga.users": [], "p.test.events_20260101": []}
+    reading = by("DBT", "select id from `p.ga.events_*`")
+    await graph.send(
+        event([], [dataset("bigquery", name) for name in names], job="load"),
+        event([], [dataset("bigquery", "p.mart.visits")], job="visits", job_facets=reading),
+    )
+    for name, kinds in names.items():
+        assert [spot["kind"] for spot in (await graph.impact(f"bigquery.{name}", None))["blindSpots"]] == kinds
+
+
 async def test_retiring_a_job_closes_its_gaps(graph):
     await graph.send(WHOLE, event(job="old", run_facets=ERROR, job_facets=by("AIRFLOW", "call load(a)")))
     await graph.correct(kind="retire-job", namespace="jobs", job="old")

@@ -1,18 +1,18 @@
 """Finds the jobs that bear on an impact, and whose lineage Lineway has only in part."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 
 from asyncpg import Record
 
 from lineway.query.edges import View
-from lineway.query.lookup import Asset
+from lineway.query.lookup import Asset, load_assets
 from lineway.query.replies import BlindSpot
 from lineway.query.sql_parts import load_composed
 from lineway.rules.lineage.evidence import Report
 from lineway.rules.lineage.flows import addresses_of
 from lineway.rules.lineage.gaps import GapKind
-from lineway.rules.lineage.names_in_text import ANY_NAME, agree, last_word, name_of
+from lineway.rules.lineage.names_in_text import ANY_NAME, agree, database_of, fits, last_word, name_of
 from lineway.rules.naming.compiled import compiled
 from lineway.store.contents import load_contents
 from lineway.store.database import Connection
@@ -36,6 +36,14 @@ _WORDING = {
         "Change the statement, or declare the job's lineage. A later run whose SQL can be read closes this, and so "
         "does retiring the job.",
     ),
+    GapKind.WILDCARD: (
+        "This job reads a wildcard table whose pattern covers these assets, and that gives them no edge.",
+        "Ask about the wildcard table too, or retire the job if it no longer runs.",
+    ),
+    GapKind.REMOTE_SQL: (
+        "This job has another server run a query that names these assets. Such a query is not followed.",
+        "Have the job read a foreign or external table instead, or retire it if it no longer runs.",
+    ),
     GapKind.UNNAMED_SOURCE: (
         "This job reads something in the same service without naming it, as Flink does for a topic pattern.",
         "Have the job name what it reads, or retire it if it no longer runs.",
@@ -55,20 +63,40 @@ class Reached:
     def among(self, ids: Iterable[int]) -> list[str]:
         return sorted({self.assets[each].fqn for each in ids if each in self.assets})
 
-    def named_by(self, names: Iterable[str]) -> list[int]:
+    def named_by(self, names: Iterable[str], beside: Sequence[Asset] = ()) -> list[int]:
+        """`beside` are tables that the same job reads. They show where a name of one part is looked up."""
         alike = ((name, asset) for name in names for asset in self.by_word.get(name.rpartition(".")[2], ()))
-        return [asset.id for name, asset in alike if agree(name, name_of(asset.fqn))]
+        return [
+            asset.id
+            for name, asset in alike
+            if agree(name, name_of(asset.fqn)) and ("." in name or not _is_elsewhere(asset, beside))
+        ]
+
+
+def _is_elsewhere(asset: Asset, tables: Sequence[Asset]) -> bool:
+    """Another service may be another name for the same server, so the database must differ too."""
+    database = database_of(asset.fqn) if asset.kind == "table" else None
+    return bool(database and tables) and all(
+        each.service != asset.service and database_of(each.fqn) and database not in name_of(each.fqn).split(".")
+        for each in tables
+    )
 
 
 async def gaps(connection: Connection, view: View, reached: Reached) -> AsyncIterator[BlindSpot]:
-    rows = await connection.fetch(SQL["gaps"], reached.assets.keys(), view.bounds[1], reached.by_word.keys())
+    rows = await connection.fetch(SQL["gaps"], reached.assets.keys(), view.bounds[1], [ANY_NAME, *reached.by_word])
     rules = await load_rules(connection) if any(row["kind"] == GapKind.UNNAMED_SOURCE for row in rows) else None
+    read = await load_assets(connection, {each for row in rows for each in row["reads"]}) if rows else {}
     for row in rows:
         if rules and row["kind"] == GapKind.UNNAMED_SOURCE:
             service = compiled(rules).services.of(row["detail"], row["namespace"]).name
             assets = reached.among(asset.id for asset in reached.assets.values() if asset.service == service)
+        elif row["kind"] == GapKind.WILDCARD:
+            assets = reached.among(asset.id for asset in reached.assets.values() if fits(row["detail"], asset.fqn))
+        elif row["kind"] == GapKind.REMOTE_SQL:
+            assets = reached.among(set(reached.named_by(row["names"])).difference(row["reads"]))
         else:
-            assets = reached.among([*row["reads"], *reached.named_by(row["names"])])
+            tables = [read[each] for each in row["reads"] if each in read and read[each].kind == "table"]
+            assets = reached.among([*row["reads"], *reached.named_by(row["names"], tables)])
         if assets:
             text, fix = _WORDING[row["kind"]]
             yield BlindSpot(

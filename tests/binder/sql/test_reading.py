@@ -159,3 +159,11 @@ async def test_an_ephemeral_model_is_no_asset(graph):
     await graph.send(model("top", query, [ephemeral]))
     assert await graph.columns() == ["base.id>top.id"]
     assert len(await graph.names()) == 2
+
+
+async def test_a_name_that_a_table_has_only_before_it_is_dropped_is_no_asset(graph):
+    query = "create table new as select v from a;"
+    query += "alter table b rename to old; alter table new rename to b; drop table old"
+    await graph.send(task(query, ["a"], ["new", "b", "old"]))
+    assert await graph.edges() == ["a>b"]
+    assert await graph.names() == [fqn("a"), fqn("b")]

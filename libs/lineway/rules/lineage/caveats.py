@@ -17,6 +17,7 @@ from lineway.rules.producers.recognition import Producer
 # Each edge into a table lists its untraced columns. Beyond this many, it says only that some are.
 MAX_UNTRACED_COLUMNS = 200
 _DYNAMIC = re.compile(r"\b(?:call|exec|execute)\b")
+_REMOTE_CALLS = frozenset(("dblink", "openquery", "openrowset", "external_query"))
 
 
 def untraced_columns(
@@ -67,10 +68,15 @@ def extraction_error(run_facets: Facets) -> tuple[str, ...] | None:
 
 
 def names_in_dynamic_sql(sql: str, normalised: str) -> tuple[str, ...]:
-    """A procedure's arguments may name tables. Any other literal or comment must not make a new variant."""
+    """The arguments of a procedure or a remote call may name tables. Other literals must not make a new variant."""
     text = normalised.lower()
     may_be_dynamic = "call" in text or "exec" in text  # This is far quicker than the pattern.
-    return tuple(names_in(sql)) if may_be_dynamic and _DYNAMIC.search(text) else ()
+    is_dynamic = may_be_dynamic and _DYNAMIC.search(text)
+    return tuple(names_in(sql)) if is_dynamic or any(call in text for call in _REMOTE_CALLS) else ()
+
+
+def queries_another_server(names: Iterable[str]) -> bool:
+    return any(name.rpartition(".")[2] in _REMOTE_CALLS for name in names)
 
 
 def unnamed_sources(inputs: Iterable[Dataset | None]) -> tuple[str, ...]:

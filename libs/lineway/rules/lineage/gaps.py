@@ -10,6 +10,8 @@ class GapKind(StrEnum):
     NO_SOURCE = "no source"  # The run wrote `asset` from nothing that it named.
     EXTRACTION_ERROR = "extraction error"  # Its producer failed to extract some of its lineage.
     UNNAMED_SOURCE = "unnamed source"  # It read something in the namespace `detail`.
+    WILDCARD = "wildcard"  # Its SQL reads every table whose name fits the pattern `detail`.
+    REMOTE_SQL = "remote sql"  # Its SQL has another server run a query, which may read any of `names`.
     WAITING_SQL = "waiting sql"  # Its SQL has not been read yet.
     UNREAD_SQL = "unread sql"  # Some of its SQL could not be followed, for the reason in `detail`.
 

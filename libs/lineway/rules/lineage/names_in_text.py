@@ -55,5 +55,17 @@ def agree(one: str, other: str) -> bool:
     return all(ours == theirs or "default" in (ours, theirs) for ours, theirs in parts)
 
 
+def fits(pattern: str, fqn: str) -> bool:
+    """Tells whether BigQuery's wildcard table, such as `ga.events_*`, covers the asset."""
+    *place, prefix = pattern.lower().removesuffix("*").split(".")
+    *rest, leaf = fqn.lower().replace('"', "").split(".")
+    return leaf.startswith(prefix) and not leaf.endswith("*") and rest[len(rest) - len(place) :] == place
+
+
+def database_of(fqn: str) -> str | None:
+    """Gives the outermost part of a table's name that is known. On a platform with no databases, that is its schema."""
+    return next((part for part in name_of(fqn).split(".")[:-1] if part != "default"), None)
+
+
 def _parts(name: str) -> list[str]:
     return [word[:_MAX_WORD_LENGTH] for word in _WORD.findall(name)[-_PARTS:]]

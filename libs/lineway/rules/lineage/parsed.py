@@ -9,10 +9,11 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from lineway.rules.lineage.accounts import Account, Source, Target
+from lineway.rules.lineage.caveats import queries_another_server
 from lineway.rules.lineage.citations import Bound
 from lineway.rules.lineage.evidence import Report
 from lineway.rules.lineage.gaps import Gap, GapKind
-from lineway.rules.lineage.names_in_text import names_in
+from lineway.rules.lineage.names_in_text import ANY_NAME, names_in
 from lineway.rules.lineage.parsed_targets import ParsedWrite, fill_in, parsed_write
 from lineway.rules.lineage.readings import Reading, RunSql
 from lineway.rules.lineage.tracing import Basis
@@ -79,6 +80,7 @@ class _Amendment:
             self._note_read(read.table, [*read.columns, *read.possible, *([] if whole else [None])])
         self._keep_lone_pair(*listed)
         self._add_gaps()
+        self._add_unlisted_sources()
         unparsed = any(not each.closed for each in account.targets.values())
         for asset, columns in self._columns_read.items() if not (analysis.problems or unparsed) else ():
             if None not in columns:
@@ -160,6 +162,15 @@ class _Amendment:
             account.gaps.append(Gap(GapKind.UNREAD_SQL, None, storable(reason), tuple(names_in(" ".join(unknown)))))
         elif not problems and self._analysis.writes and self._producer in PARSING:
             account.gaps = [gap for gap in account.gaps if gap.kind != GapKind.EXTRACTION_ERROR]
+
+    def _add_unlisted_sources(self) -> None:
+        """Notes the tables that the SQL reads without an edge to show it."""
+        gaps = self._account.gaps
+        if queries_another_server(self._dynamic_names):
+            gaps.append(Gap(GapKind.REMOTE_SQL, names=tuple(sorted(self._dynamic_names))))
+        for name in sorted({*self._ends, *self._unknown}):
+            if name.parts and name.parts[-1].endswith("*"):
+                gaps.append(Gap(GapKind.WILDCARD, detail=storable(str(name)), names=(ANY_NAME,)))
 
 
 def _moves_nothing(write: Write) -> bool:

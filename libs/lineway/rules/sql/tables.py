@@ -46,7 +46,7 @@ class Tables:
         self.contents: dict[Name, Content] = {}
         self.dropped: dict[Name, Kind] = {}
         self.ended: list[Content] = []
-        self.left: set[Name] = set()  # the names that tables had when the script made them, and have no more
+        self.left: set[Name] = set()  # the names that the script gave to tables, and that they have no more
         # Content that was read and then left its name. That is known too late, so a second run is told of it.
         self.passing, self.found_passing = passing, set[Stay]()
         self.asked: dict[Name, Schema | None] = {}
@@ -179,6 +179,8 @@ class Tables:
         gone = content.earlier if content else key
         if content and not content.temporary and content.declared is None and content.earlier is None:
             gone = key  # It was emptied, not made.
+        if gone not in (None, key):
+            self.left.add(key)  # The table had this name only on its way out.
         if gone and gone not in self.contents:
             self.dropped[gone] = kind
 
