@@ -148,7 +148,7 @@ def replaces_column(run, target, column):
     """A write leaves alone the edges of a column that it does not trace, unless its schema lacks the column."""
     traced = {key[1] for source in sources(run, target) for key in column_edges(run, source, target)}
     left_open = untraced(run, target) if traced else None
-    return column in traced or (column is not None and left_open is not None and column not in left_open)
+    return column in traced or (left_open is not None and column not in left_open)
 
 
 def basis(run, source, target):

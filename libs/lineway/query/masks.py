@@ -101,9 +101,10 @@ MASKS: dict[str, Without | Blanked] = {
     "run": _RUN,
     "visible_run": _RUN,
     "query": Without(_names("t.text")),
-    # Impact matches `names`, `words` and the namespace of an unnamed source, and shows none of them.
+    # Impact matches `names`, `words`, a wildcard and the namespace of an unnamed source, and shows none of them.
     "gap": Blanked(
-        f"t.kind <> 'unnamed source' AND ({_SQL['of_variant']} OR {_names('t.detail || t.names::text')})",
+        f"t.kind NOT IN ('unnamed source', 'wildcard')"
+        f" AND ({_SQL['of_variant']} OR {_names('t.detail || t.names::text')})",
         kept=("kind", "names", "words"),
         instead={"detail": _TEXT},
     ),

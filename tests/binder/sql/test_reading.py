@@ -167,3 +167,26 @@ async def test_a_name_that_a_table_has_only_before_it_is_dropped_is_no_asset(gra
     await graph.send(task(query, ["a"], ["new", "b", "old"]))
     assert await graph.edges() == ["a>b"]
     assert await graph.names() == [fqn("a"), fqn("b")]
+
+
+@pytest.mark.parametrize("other", ["drop table if exists old", "alter table old add column z int"])
+async def test_an_output_that_is_only_dropped_or_altered_has_no_source(graph, other):
+    query = f"{other}; insert into b (v) select v from a; alter table b add column w int"
+    await graph.send(task(query, ["a"], ["b", "old"]))
+    assert await graph.edges() == ["a>b"]
+    assert await gaps(graph) == []
+
+
+async def test_a_cte_that_airflow_lists_is_no_asset_unless_it_is_a_table_too(graph):
+    query = "insert into b (v) with a as (select v from public.a), c as (select v from a) select v from c"
+    await graph.send(task(query, ["a", "c"], ["b"]))
+    assert await graph.edges() == ["a>b"]
+    assert await graph.names() == [fqn("a"), fqn("b")]
+
+
+async def test_a_filter_ends_when_the_query_no_longer_has_it(graph):
+    source = typed("a", "v", "active")
+    await graph.send(model("b", "select v from public.a where active", [source]))
+    assert await graph.columns() == ["a.active~b.*", "a.v>b.v"]
+    await graph.send(model("b", "select v from public.a", [source], hour=1))
+    assert await graph.columns() == ["a.v>b.v"]

@@ -64,6 +64,7 @@ class _Amendment:
         self._dynamic_names = {name for report in reports for name in report.dynamic_names}
         self._ends = {name: bound[address] for name, address in reading.locations.tables}
         self._assets = {name: end.asset for name, end in self._ends.items()}
+        self._unfed = {bound[address].asset for address in reading.locations.unfed}
         self._unknown = set(reading.locations.unknown)
         # The run lists these inputs and its SQL does not name them: they may be behind a view, say.
         self._unnamed = account.inputs.difference(self._assets.values())
@@ -72,6 +73,8 @@ class _Amendment:
     def apply(self) -> None:
         account, analysis = self._account, self._analysis
         listed = set(account.inputs), set(account.targets)
+        for asset in self._unfed & account.targets.keys() if not self._declared else ():
+            account.targets[asset] = Target(closed=True)
         for write in analysis.writes:
             self._add_write(write)
         for read in analysis.reads:

@@ -16,6 +16,7 @@ class Locations(Struct, frozen=True, omit_defaults=True):
     tables: tuple[tuple[Name, int], ...] = ()
     unknown: tuple[Name, ...] = ()  # These are tables, but nothing shows in which service or schema.
     absent: tuple[int, ...] = ()  # The run listed these addresses, and its SQL shows that they are no tables.
+    unfed: tuple[int, ...] = ()  # The run listed these outputs, and its SQL only drops or alters them.
 
 
 class Findings(Struct, frozen=True, omit_defaults=True):
@@ -29,7 +30,7 @@ class Reading(NamedTuple):
 
     def addresses(self) -> Iterator[int]:
         yield from (address for _, address in self.locations.tables)
-        yield from self.locations.absent
+        yield from (*self.locations.absent, *self.locations.unfed)
 
 
 class RunSql(NamedTuple):

@@ -53,19 +53,19 @@ class _Rewritten:
     """A write replaces the columns for which it names a source.
 
     If it gives all of the table's columns, it replaces every other column too, except those that it leaves untraced.
-    Such a column is now a constant, or is gone.
+    Such a column is now a constant, or is gone. The column None stands for the table's joins and filters.
     """
 
     def __init__(self, written: WrittenColumns) -> None:
         self._traced = {column.key[1] for columns in written.edges for column in decode_columns(columns)}
         untraced = list(map(decode_untraced, written.untraced))
         self._gives_all = bool(untraced) and not any(each.unknown_columns for each in untraced)
+        self._has_all_filters = written.has_all_filters
         self._untraced = {root_of(column) for each in untraced for column in each.columns}
 
     def includes(self, column: str | None) -> bool:
-        return column in self._traced or (
-            self._gives_all and column is not None and root_of(column) not in self._untraced
-        )
+        is_settled = self._has_all_filters if column is None else root_of(column) not in self._untraced
+        return column in self._traced or (self._gives_all and is_settled)
 
 
 class _Timeline:

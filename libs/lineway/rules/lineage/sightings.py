@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lineway.rules.lineage.flows import Flow, FlowInput
+from lineway.rules.lineage.tracing import Coverage
 
 
 class Write(NamedTuple):
@@ -33,6 +34,7 @@ class Span(NamedTuple):
 class WrittenColumns(NamedTuple):
     edges: frozenset[bytes]  # Each item is the encoded column edges of one input.
     untraced: frozenset[bytes]  # Each item is the encoded `Untraced` of one input that has column lineage.
+    has_all_filters: bool  # A join or filter that is not among the edges is known not to be there.
 
 
 class ReplacingWrite(NamedTuple):
@@ -84,7 +86,9 @@ class Sightings:
         if write.flow.replaces:
             own = [each for each in write.flow.inputs if each.coverage and each in write.inputs]
             columns = WrittenColumns(
-                frozenset([each.columns for each in own]), frozenset([each.untraced for each in own])
+                frozenset([each.columns for each in own]),
+                frozenset([each.untraced for each in own]),
+                all(each.coverage == Coverage.FULL for each in own),
             )
             job.replacing.append(
                 ReplacingWrite(write.variant, write.last_seen, self._distinct_columns.setdefault(columns, columns))

@@ -10,7 +10,7 @@ from lineway.rules.naming.addresses import Address, address_of, catalog_address,
 from lineway.rules.naming.namespaces import parse_namespace
 from lineway.rules.naming.tables import final_name, is_discarded_build
 from lineway.rules.producers.internals import is_internal, is_temporary
-from lineway.rules.producers.recognition import ENGINES, Producer
+from lineway.rules.producers.recognition import ENGINES, PARSING, Producer
 from lineway.rules.reading.scripts import RunScript
 from lineway.rules.sql.dialects import SPARK, dialect_of
 from lineway.rules.sql.results import Analysis, Name, TablesNamed
@@ -86,12 +86,20 @@ def locations_of(
     absent = {found for name in analysis.temporary if (found := listed.find(name))}
     if not analysis.problems and script.producer == Producer.DBT:
         absent |= _misnamed_sources({addresses[each] for each in script.inputs.values()}, lasting, listed.all)
+    unfed = set[Address]()
+    if not analysis.problems and script.producer in PARSING:
+        outputs = _Tables(_spellings(script.outputs, addresses))
+        unfed = {found for name in (*named.drops, *named.alters) if (found := outputs.find(name))}
+        unfed.difference_update(located.tables.get(each.table) for each in analysis.writes if each.mode != "drop")
+        if script.producer == Producer.AIRFLOW:  # Its inputs are what a parser took for tables.
+            absent |= {found for name in named.ctes if (found := listed.find(name))} - outputs.all
     if script.confined:
         absent = {each for each in absent if each.id in script.outputs.values()}
     return Locations(
         tuple(sorted((name, address.id) for name, address in located.tables.items())),
         tuple(sorted({*located.unknown, *unforeseen})),
         tuple(sorted(each.id for each in absent - lasting)),
+        tuple(sorted(each.id for each in unfed)),
     )
 
 

@@ -43,6 +43,8 @@ class Script:
             problems=tuple(run.problems),
             schemas_wanted=tuple(sorted(tables.asked)),
             makes=tuple(sorted(name for name, each, mode in held if each.declared or mode == "rename")),
+            alters=tuple(sorted(names[key] for key in tables.redefined)),
+            ctes=tuple(Name((each,)) for each in sorted(run.ctes)),
         )
 
     def analyse(self, schemas: Schemas, target: Name | None = None) -> Analysis:

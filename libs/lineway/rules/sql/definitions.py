@@ -13,6 +13,7 @@ from lineway.rules.sql.scopes import Scope, Statement
 from lineway.rules.sql.tables import Tables, unlisted
 from lineway.rules.sql.values import Field, Relation, Value, opaque, side_by_side
 
+_DEFINITIONS = (exp.ColumnDef, exp.Schema, exp.AlterColumn, exp.RenameColumn, exp.AddConstraint, exp.Drop)
 _RENAMES_INTO_CURRENT_SCHEMA = {"mysql", "snowflake", "hive"}
 
 
@@ -127,6 +128,8 @@ def alter(node: exp.Expr, scope: Scope, tables: Tables) -> None:
             tables.create(key, trace_query(action, scope), scope.statement).kind = kind
         else:
             _alter_columns(key, action, scope, tables)
+            if isinstance(action, _DEFINITIONS):
+                tables.redefined.add(key)
 
 
 def _new_key(old: Name, table: exp.Expr, tables: Tables) -> Name:

@@ -66,6 +66,7 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
         if id(cte) in started:
             raise UnreadableError("A recursive CTE has no first part that ends the recursion.")
         started.add(id(cte))
+        scope.statement.ctes.add(cte.alias)
         relation = _cte(cte, scope, recursive)
         scope.ctes[cte.alias.lower()] = lambda: relation
         return relation

@@ -124,3 +124,5 @@ class TablesNamed(Struct, frozen=True, omit_defaults=True):
     problems: tuple[Problem, ...] = ()
     schemas_wanted: tuple[Name, ...] = ()  # The analysis asks for no other schema, save that of its target.
     makes: tuple[Name, ...] = ()  # The script gives these tables their columns, by creating or renaming them.
+    alters: tuple[Name, ...] = ()  # The script changes the columns or constraints of these tables.
+    ctes: tuple[Name, ...] = ()

@@ -42,6 +42,7 @@ class Statement:
     change: Callable[[exp.Expr, "Scope"], Relation]
     named: Value  # Every column that the statement names: dropping one breaks it, even if its value is not used.
     sources: dict[Name, None] = field(default_factory=dict)
+    ctes: set[str] = field(default_factory=set)
     implied: set[str | None] = field(default_factory=set)  # the names of result columns that the text does not give
 
     def unknown(self, reason: str) -> Value:

@@ -49,6 +49,7 @@ class Run:
         self.problems: list[Problem] = []
         self.queries: list[tuple[Relation, Statement]] = []  # those whose rows go to no table
         self.sources: dict[Name, None] = {}
+        self.ctes: set[str] = set()
         self._variables: dict[str, Value] = {}
 
     def follow(self, parsed: Parsed) -> None:
@@ -71,6 +72,7 @@ class Run:
             # sqlglot accepts much that is no SQL, and then its tree lacks parts that every real statement has.
             reason = "The statement is incomplete, or of a form that is not understood."
         self.sources |= statement.sources
+        self.ctes |= statement.ctes
         if reason:
             self.problems.append(Problem(parsed.number, reason, parsed.text[:_EXCERPT]))
             self._spoil(parsed, statement)

@@ -52,6 +52,7 @@ class Tables:
         self.asked: dict[Name, Schema | None] = {}
         self.unqualified: set[Name] = set()  # those that Spark SQL reads by a name of one part
         self.altered: dict[Name, list[str]] = {}
+        self.redefined: set[Name] = set()  # those that an ALTER changes without moving rows
         self._schemas = schemas
         self._stored: dict[Name, Relation] = {}
 
