@@ -17,7 +17,7 @@ INGEST = re.compile(r"/api/v1(/openlineage)?/lineage(/batch)?")
 READABLE = re.compile(
     r"status(/wait)?|export|corrections|explain|unresolved|system/settings/openLineageSettings|catalog/services|spark-config"
     r"|search|names|asset(/schemas|/runs)?|pipelines|pipeline(/runs)?|run(/children)?|graph|impact|path|edge|why"
-    r"|tags|tagged|asset/tags|unused(/columns)?"
+    r"|tags|tagged|asset/tags|unused(/columns)?|sql/unread"
     r"|changes(/schemas|/stopped)?|publishing|losses|lineage/\{entity_type\}/.*"
     r"|diagnosis|run/stale|run/upstream|feed|channels|watches"
 )
@@ -36,7 +36,7 @@ def audience(method, path):
         return "ingest"
     if SIGN_IN.fullmatch(path):
         return "public"
-    if path.startswith(("/api/v1/session", "/api/v1/personal-tokens")):
+    if path.startswith(("/api/v1/session", "/api/v1/personal-tokens", "/api/v1/sql/lineage")):
         return "read"
     if method != "get" and path.startswith(("/api/v1/watches", "/api/v1/deadlines", "/api/v1/tags")):
         return "edit"

@@ -24,9 +24,9 @@ def wrong_at(tick, events, corrections, now):
 def wrong_fields(events, corrections, now, in_the_past):
     """Gives the fields of edges that may be wrong."""
     fields = set()
-    # A past read of an edge that has never changed says when it was last seen until today.
+    # A past read of an edge that has never changed gives today's `lastSeen` and basis.
     if in_the_past:
-        fields |= {"lastSeen", "masking", "basis"}
+        fields |= {"lastSeen", "basis"}
     # A job that copies in the clear stops counting as soon as a run dated over a day ahead would supersede it.
     if any(event.tick > now + model.DAY for event in events) and len({event.job for event in events}) > 1:
         fields.add("masking")

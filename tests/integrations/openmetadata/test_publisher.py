@@ -31,7 +31,7 @@ def imported(beside, catalog):
 
 def test_pipelines_merge_into_one_record_and_only_changes_are_sent(imported, catalog, lineway):
     assert lineway.get("/publishing")["configured"] is False
-    sql = {"sql": {"query": "INSERT INTO b SELECT total FROM a"}}
+    sql = {"sql": {"query": "INSERT INTO b (total) SELECT total FROM a"}}
     lineway.send(copy("a", "b", "ID", job="first"), copy("a", "b", "total", job="v1.2", hour=1, job_facets=sql))
     plan = run(imported, "publish", "--dry-run")
     assert f"add    {name('a')} -> {name('b')} (jobs-v1.2, jobs-first; column pairs: 2)" in plan

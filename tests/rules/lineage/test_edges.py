@@ -99,9 +99,8 @@ async def test_a_filter_repeated_under_every_column_affects_the_whole_table(grap
     await graph.send(event("a", [mapped(X, columns, [column(A, "key")])]))
     assert await graph.columns() == ["a.day>x.day", "a.day~x.*", "a.flag~x.v", "a.key~x.*", "a.v>x.v"]
     (edge,) = await graph.export("edge")
-    assert {"source": "v", "target": "v", "type": "DIRECT", "subtypes": ["IDENTITY"], "masking": True} in edge[
-        "columns"
-    ]
+    masked = [(each["source"], each["target"], each["subtypes"]) for each in edge["columns"] if each["masking"]]
+    assert masked == [("v", "v", ["IDENTITY"])]
 
 
 async def test_a_column_is_masked_only_if_every_job_masks_it(graph):
