@@ -42,6 +42,14 @@ async def test_another_jobs_overwrite_ends_edges_into_the_column_and_breaks_thos
     assert datetime.fromisoformat(removed["removedAt"]) == datetime.fromisoformat(at(2))
 
 
+def test_the_graph_around_a_table_shows_ended_and_broken_column_edges(lineway):
+    overwrite = copy("b", "x", 2, "id", change="OVERWRITE", job="other")
+    lineway.send(copy("a", "x", 0, "id", "old"), copy("x", "y", 1, "old"), overwrite)
+    edges = lineway.get("/graph", asset=fqn("x"), columns=True)["edges"]
+    columns = sorted((edge["source"][-1], c["source"], c["broken"]) for edge in edges for c in edge["columns"])
+    assert columns == [("a", "id", False), ("b", "id", False), ("x", "old", True)]
+
+
 async def test_a_job_may_use_a_column_until_it_has_run_without_it(graph):
     await graph.send(copy("a", "x", 0, "id", "old"), copy("b", "x", 1, "id", change="OVERWRITE", job="other"))
     assert [job["certainty"] for job in (await graph.impact(fqn("a"), "old"))["jobs"]] == ["may be affected"]

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineway.base.times import EARLIEST, LATEST
-from lineway.query.gone_columns import load_gone_columns
+from lineway.query.gone_columns import IS_DESCRIBED_TWICE, load_gone_columns
 from lineway.query.masked_columns import column_decoder
 from lineway.query.replies import BASIS_NAMES, ColumnLineage, GraphEdge
 from lineway.query.sql_parts import load_composed
@@ -26,6 +26,9 @@ from lineway.store.rows import arrays
 
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
 _SQL = load_composed(__file__)
+_WITH_MORE_AND_SCHEMAS = _SQL["with_more"].replace(
+    "false AS described_twice", f"{IS_DESCRIBED_TWICE} AS described_twice"
+)
 # A read that wants no column lineage does not touch it, which spares a restricted caller the cost of its mask.
 _SQL_WITHOUT_COLUMNS = {
     name: text.replace(_SQL["column_fields"], _SQL["no_columns"]).replace("found.*", _SQL["found_without_columns"])
@@ -78,6 +81,8 @@ class View:
     loaded_column_bytes: int = 0
     # This has an entry for each end of the edges with column lineage that have been loaded.
     gone: dict[int, GoneColumns | None] = field(default_factory=dict)
+    # A read that only shows column lineage sets this, and `assets_with_more` then fills `gone` once, at the end.
+    finds_gone_last: bool = False
 
     def __post_init__(self) -> None:
         self.decode_columns = column_decoder()
@@ -212,7 +217,10 @@ async def assets_with_more(
     connection: Connection, view: View, ids: Sequence[int], edges_in: Sequence[int], edges_out: Sequence[int]
 ) -> list[Record]:
     """Gives each asset, and whether it has more edges in and out than these counts. A count of -1 answers no."""
-    return await connection.fetch(_SQL["with_more"], *view.bounds, ids, edges_in, edges_out)
+    statement = _WITH_MORE_AND_SCHEMAS if view.columns and view.finds_gone_last else _SQL["with_more"]
+    rows = await connection.fetch(statement, *view.bounds, ids, edges_in, edges_out)
+    view.gone |= await load_gone_columns(connection, [row["id"] for row in rows if row["described_twice"]], view.at)
+    return rows
 
 
 async def _load(
@@ -231,6 +239,7 @@ async def _load(
     view.loaded_edges += len(rows)
     if view.columns:
         view.loaded_column_bytes += sum(row["column_bytes"] for row in rows)
+    if view.columns and not view.finds_gone_last:
         ends = {row[end] for row in rows if row["column_bytes"] > 1 for end in ("source", "target")}
         unknown = [asset for asset in ends if asset not in view.gone]
         view.gone |= dict.fromkeys(unknown) | await load_gone_columns(connection, unknown, view.at)

@@ -84,6 +84,7 @@ SELECT e.* FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) wanted (target,
 -- name: with_more
 SELECT n.id, a.fqn, a.kind, a.service,
     n.edges_in >= 0 AND EXISTS (SELECT FROM visible_edge WHERE target = n.id AND {shown} OFFSET n.edges_in) AS more_upstream,
-    n.edges_out >= 0 AND EXISTS (SELECT FROM visible_edge WHERE source = n.id AND {shown} OFFSET n.edges_out) AS more_downstream
+    n.edges_out >= 0 AND EXISTS (SELECT FROM visible_edge WHERE source = n.id AND {shown} OFFSET n.edges_out) AS more_downstream,
+    false AS described_twice
 FROM unnest($4::bigint[], $5::integer[], $6::integer[]) n (id, edges_in, edges_out),
     LATERAL (SELECT fqn, kind, service FROM asset WHERE id = n.id OFFSET 0) a

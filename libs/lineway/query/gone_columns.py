@@ -3,11 +3,13 @@
 from collections.abc import Collection
 from datetime import datetime
 
+from lineway.query.sql_parts import load_composed
 from lineway.rules.lineage.gone_columns import GoneColumns, gone_columns
-from lineway.store.database import Connection, load_queries
+from lineway.store.database import Connection
 from lineway.store.descriptions import load_descriptions
 
-_SQL = load_queries(__file__)
+_SQL = load_composed(__file__)
+IS_DESCRIBED_TWICE = _SQL["is_described_twice"]
 _ASSETS_AT_ONCE = 500
 
 

@@ -17,7 +17,7 @@ _SQL = load_queries(__file__)
 
 
 async def asset_graph(connection: Connection, view: View, asset: Asset, depths: Mapping[int, int], page: Page) -> Graph:
-    starts = [Reach(asset.id, UP), Reach(asset.id, DOWN)]
+    starts, view.finds_gone_last = [Reach(asset.id, UP), Reach(asset.id, DOWN)], True
     walked = Walk(connection, view, page)
     await walked.go(starts, depths)
     return await _draw(walked, starts, _explored(starts, walked.steps, depths, walked.page))
@@ -96,6 +96,9 @@ async def _draw(
     on_path = _columns_on_path(starts, steps[: page.end]) if path else {}
     untraced = path.untraced if path else ()
     rows = await assets_with_more(walked.connection, view, ids, counts_in, counts_out)
+    for key in columns if view.finds_gone_last and view.gone else ():
+        if (edge := so_far[key]).source in view.gone or edge.target in view.gone:
+            columns[key] = view.show_columns(edge, view.columns_of(edge))
     names = {row["id"]: row["fqn"] for row in rows}
     nodes = []
     for row in rows:
