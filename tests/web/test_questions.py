@@ -121,7 +121,8 @@ def test_a_moved_database_is_noticed(lineway, page, visit, built_ui):
     lineway.send(event([], ["orders"], job="write"), event([moved], ["report"], job="read"))
     ends = {"source": named(lineway, "report").replace("report", "orders"), "target": named(lineway, "report")}
     visit(lineway, "/impact", asset=ends["source"])
-    page.get_by_role("link", name="map both to one service").click()
+    expect(page.get_by_role("main")).to_contain_text("lineway settings map postgres://new-home:5432 SERVICE")
+    visit(lineway, "/health")
     expect(section(page, "Namespaces without a service")).to_contain_text("Same tables as postgres://new-home:5432")
     visit(lineway, "/explain", **ends)
     expect(section(page, "Between two assets")).to_contain_text("lineway settings map postgres://new-home:5432 SERVICE")
