@@ -47,5 +47,5 @@ def test_an_installed_copy_runs(source, tmp_path, origin, options):
 
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": ""}}
     with Up(tmp_path / "data", "--demo", *options, command=[venv / "bin/lineway"], **outside) as up:
-        assert len(up.lineway.export("asset")) == 28
+        assert len(up.lineway.export("asset")) == 29
         assert "<script" in up.lineway.http.get("/").text
