@@ -10,9 +10,9 @@ from lineway.query.sql_replies import SqlEdge, SqlLineage, SqlProblem, SqlRead, 
 from lineway.query.sql_tables import find_tables, likely_dialect
 from lineway.rules.lineage.evidence import decode
 from lineway.rules.lineage.names_in_text import names_in
-from lineway.rules.lineage.readings import Findings
 from lineway.rules.lineage.schemas import schema_at
 from lineway.rules.reading.questions import Question
+from lineway.rules.reading.stored_findings import decode_findings
 from lineway.rules.sql.dialects import Dialect
 from lineway.rules.sql.results import Name, Schema, TablesNamed, Write
 from lineway.store.database import Connection
@@ -36,7 +36,7 @@ async def preview(connection: Connection, sql: str, dialect: Dialect | None, wit
     for name, asset in sorted(sole.items()):
         columns, complete = schema_at(described[asset])
         schemas[name] = Schema(tuple(column.name for column in columns), complete)
-    analysis = decode(await _ask(Question((0,), dialect, tuple(schemas.items()), _RESULT), sql), Findings).analysis
+    analysis = decode_findings(await _ask(Question((0,), dialect, tuple(schemas.items()), _RESULT), sql)).analysis
     return SqlLineage(
         dialect,
         [_table(name, assets.get(name, {}), schemas.get(name)) for name in sorted(names)],

@@ -36,14 +36,12 @@ class Analyser:
 
     def answer(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> dict[int, bytes]:
         """Returns answers by key. It starts on no question after `seconds`, except on the first."""
-        answers = {}
+        answers: list[bytes] = []
         with self._lock:
             deadline = time.monotonic() + seconds
-            for question in questions:
-                answers[question.key] = self._answer(question, [texts[each] for each in question.texts])
-                if time.monotonic() > deadline:
-                    break
-        return answers
+            while len(answers) < len(questions) and (not answers or time.monotonic() <= deadline):
+                answers += self._answer_some(questions[len(answers) :], texts, deadline)
+        return {question.key: answer for question, answer in zip(questions, answers, strict=False)}
 
     def stop(self) -> int | None:
         """Returns the exit code."""
@@ -53,18 +51,29 @@ class Analyser:
         process.kill()
         return process.wait()
 
-    def _answer(self, question: Question, texts: list[str]) -> bytes:
+    def _answer_some(self, questions: Sequence[Question], texts: Mapping[int, str], deadline: float) -> list[bytes]:
+        """Answers the first questions, and at least one. All are sent at once, so the process never waits for one."""
+        needed = {each: texts[each] for question in questions for each in question.texts}
+        answers: list[bytes] = []
         for _ in range(_TRIES):
             self._start()
-            if answer := self._exchange(encode((question, texts))):
-                _ANSWERS.labels("analysed" if question.schemas is not None else "parsed").inc()
-                return answer
-            _log.warning("the SQL analyser ended", exit_code=(code := self.stop()))
-            if too_slow := code == -signal.SIGPROF:
+            answer = self._exchange(encode((questions, needed, deadline - time.monotonic())))
+            while answer:
+                _ANSWERS.labels("analysed" if questions[len(answers)].schemas is not None else "parsed").inc()
+                answers.append(answer)
+                answer = self._exchange(None)
+            code = None
+            if answer is None:
+                _log.warning("the SQL analyser ended", exit_code=(code := self.stop()))
+            if (too_slow := code == -signal.SIGPROF) and len(answers) < len(questions):
                 break
+            if answers:
+                return answers
         _ANSWERS.labels("failed").inc()
         cause = f"takes over {self._cpu_seconds:g} s" if too_slow else "crashed the analyser or used up its memory"
-        return question.failed(f"Reading the script {cause}.", tuple(names_in("\n".join(texts))))
+        failed = questions[len(answers)]
+        names = names_in("\n".join(texts[each] for each in failed.texts))
+        return [*answers, failed.failed(f"Reading the script {cause}.", tuple(names))]
 
     def _exchange(self, request: bytes | None) -> bytes | None:
         """Returns None if the process has died or stays silent."""

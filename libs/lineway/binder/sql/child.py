@@ -1,10 +1,14 @@
-"""The analyser's process. It answers one question after another, and ends when its parent closes the connection."""
+"""The analyser's process. It answers lists of questions, and ends when its parent closes the connection.
+
+It sends each answer as soon as it has it, and an empty message whenever it is ready for a list.
+"""
 
 import gc
 import os
 import resource
 import signal
 import sys
+import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -12,6 +16,7 @@ from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.lineage.readings import Findings
 from lineway.rules.reading.questions import Question
+from lineway.rules.reading.stored_findings import encode_findings
 from lineway.rules.sql.analysis import Script
 from lineway.rules.sql.dialects import Dialect
 
@@ -48,7 +53,7 @@ def _answer(question: Question, texts: tuple[str, ...], scripts: _Scripts) -> by
     if question.schemas is None:
         return encode(script.tables_named())
     analysis = script.analyse(dict(question.schemas).get, question.target)
-    return encode(Findings(analysis, tuple(names_in("\n".join(texts))) if analysis.problems else ()))
+    return encode_findings(Findings(analysis, tuple(names_in("\n".join(texts))) if analysis.problems else ()))
 
 
 def _serve(connection: Connection, cpu_seconds: float) -> None:
@@ -63,9 +68,16 @@ def _serve(connection: Connection, cpu_seconds: float) -> None:
     connection.send_bytes(b"")
     scripts = _Scripts()
     while True:
-        question, texts = decode(connection.recv_bytes(), tuple[Question, tuple[str, ...]])
-        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # Nothing handles the signal, so it ends the process.
-        connection.send_bytes(_answer(question, texts, scripts))
+        questions, texts, seconds = decode(connection.recv_bytes(), tuple[list[Question], dict[int, str], float])
+        deadline = time.monotonic() + seconds
+        for question in questions:
+            signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # Nothing handles the signal, so it ends the process.
+            answer = _answer(question, tuple(texts[each] for each in question.texts), scripts)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            connection.send_bytes(answer)
+            if time.monotonic() > deadline:
+                break
+        connection.send_bytes(b"")
 
 
 if __name__ == "__main__":

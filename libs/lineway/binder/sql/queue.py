@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from lineway.binder.pieces import Piece
 from lineway.rules.lineage.evidence import Report, decode
-from lineway.rules.lineage.readings import Findings, Locations, Reading, RunSql, sql_of
+from lineway.rules.lineage.readings import Locations, Reading, RunSql, sql_of
 from lineway.rules.naming.ids import job_id, name_id
 from lineway.rules.reading.questions import READER_VERSION
+from lineway.rules.reading.stored_findings import decode_findings
 from lineway.store.database import Connection, load_queries
 from lineway.store.rows import arrays
 from lineway.store.work import Kind
@@ -43,7 +44,7 @@ class KnownSql:
             known = cls()
             for row in rows:
                 variant, body = row["variant"], row["body"]
-                reading = Reading(decode(body, Findings), decode(row["locations"], Locations)) if body else None
+                reading = Reading(decode_findings(body), decode(row["locations"], Locations)) if body else None
                 known.by_variant[variant] = RunSql(waiting := not (row["is_read"] and reading), reading)
                 if waiting:
                     known._waiting[variant] = (*scripts[variant], row["lender"])

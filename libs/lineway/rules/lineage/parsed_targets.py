@@ -10,7 +10,7 @@ from lineway.rules.lineage.accounts import Source, Target
 from lineway.rules.lineage.caveats import MAX_UNTRACED_COLUMNS
 from lineway.rules.lineage.columns import ColumnEdge
 from lineway.rules.lineage.tracing import Basis, Coverage
-from lineway.rules.sql.results import Name, Write
+from lineway.rules.sql.results import Name, Write, candidates_of
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ def parsed_write(write: Write, assets: Mapping[Name, int], unknown: Collection[N
         elif edge.source in unknown:
             open_columns.add(edge.target_column)
     candidates: dict[int, set[str | None]] = defaultdict(set)
-    for candidate in (candidate for each in write.untraced for candidate in each.candidates):
+    for candidate in candidates_of(write.untraced):
         if (asset := assets.get(candidate.source)) is not None:
             candidates[asset].add(candidate.column)
             edges.setdefault(asset, [])

@@ -5,6 +5,7 @@ from msgspec import Struct
 from lineway.rules.lineage.evidence import encode
 from lineway.rules.lineage.readings import Findings
 from lineway.rules.naming.ids import name_id
+from lineway.rules.reading.stored_findings import encode_findings
 from lineway.rules.sql.dialects import Dialect
 from lineway.rules.sql.results import ANALYSER_VERSION, Analysis, Name, Problem, Schema, TablesNamed
 
@@ -26,6 +27,6 @@ class Question(Struct, frozen=True, array_like=True):
     def failed(self, reason: str, names: tuple[str, ...]) -> bytes:
         """Gives the answer for a script that the analyser could not finish."""
         problems = (Problem(1, reason, ""),)
-        return encode(
-            TablesNamed(problems=problems) if self.schemas is None else Findings(Analysis(problems=problems), names)
-        )
+        if self.schemas is None:
+            return encode(TablesNamed(problems=problems))
+        return encode_findings(Findings(Analysis(problems=problems), names))

@@ -1,10 +1,13 @@
 """Turns what a script left in each table into results."""
 
 from collections.abc import Iterable
+from functools import cache
+
+from msgspec.structs import replace
 
 from lineway.rules.sql.limits import MAX_EDGES, TOO_DEEP, UnreadableError
 from lineway.rules.sql.printing import Printer
-from lineway.rules.sql.results import Candidate, ColumnEdge, Mode, Name, Read, Untraced, Write
+from lineway.rules.sql.results import Candidate, ColumnEdge, Mode, Name, Read, Untraced, Write, candidates_of
 from lineway.rules.sql.tables import Content, Tables
 from lineway.rules.sql.values import AGGREGATION, SUBTYPES, UNLISTED, Doubt, Value
 
@@ -67,9 +70,15 @@ def _write(key: Name, content: Content, tables: Tables, printer: Printer, room: 
     unused = {link[:2] for link in content.named.links} - used
     edges += [ColumnEdge(source, column, None, False, None, False, "") for source, column in sorted(unused)]
     rows.doubts |= content.named.doubts.difference(*(value.doubts for value in outputs.values()))
-    untraced = [each for name, value in outputs.items() for each in _untraced(name, value.doubts)]
+    explained = cache(_untraced)  # Columns whose positions are not known all have the same doubts.
+    untraced = [
+        replace(each, column=name)
+        for name, value in outputs.items()
+        if value.doubts
+        for each in explained(frozenset(value.doubts))
+    ]
     table, old = tables.names[key], _renamed_from(mode, content, tables)
-    sources = {edge.source for edge in edges} | {each.source for doubt in untraced for each in doubt.candidates}
+    sources = {edge.source for edge in edges} | {each.source for each in candidates_of(untraced)}
     named = tuple(each for each, _ in relation.fields)
     return Write(
         table,
@@ -106,7 +115,7 @@ def _edges(target: str | None, value: Value, printer: Printer) -> list[ColumnEdg
     return [edges[key] for key in sorted(edges)]
 
 
-def _untraced(column: str | None, doubts: set[Doubt]) -> list[Untraced]:
+def _untraced(doubts: frozenset[Doubt]) -> list[Untraced]:
     by_reason: dict[str, list[Doubt]] = {}
     for doubt in doubts:
         by_reason.setdefault(doubt.reason, []).append(doubt)
@@ -114,7 +123,7 @@ def _untraced(column: str | None, doubts: set[Doubt]) -> list[Untraced]:
     for reason, group in sorted(by_reason.items()):
         candidates = [Candidate(doubt.table, doubt.column) for doubt in group if doubt.table]
         candidates.sort(key=lambda each: (each.source, each.column or ""))
-        found.append(Untraced(column, reason, tuple(candidates), unbounded=len(candidates) < len(group)))
+        found.append(Untraced(None, reason, tuple(candidates), unbounded=len(candidates) < len(group)))
     return found
 
 

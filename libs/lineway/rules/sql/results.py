@@ -1,6 +1,6 @@
 """What the analysis of a script is given, and what it finds. All of it can be stored with msgspec."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Literal
 
@@ -63,6 +63,12 @@ class Untraced(Struct, frozen=True, omit_defaults=True):
     reason: str
     candidates: tuple[Candidate, ...] = ()
     unbounded: bool = False  # Data that the script does not name may affect it too.
+
+
+def candidates_of(untraced: Iterable[Untraced]) -> list[Candidate]:
+    """Lists the candidates of all these outputs. A tuple that several of them share is gone through once."""
+    distinct = {id(each.candidates): each.candidates for each in untraced}
+    return [candidate for candidates in distinct.values() for candidate in candidates]
 
 
 class Write(Struct, frozen=True, omit_defaults=True):
