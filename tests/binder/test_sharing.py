@@ -36,7 +36,7 @@ async def test_a_small_job_is_derived_while_a_wide_one_waits_in_the_bulk_lane(gr
 
 async def test_a_small_job_need_not_wait_for_the_many_names_that_came_in_its_batch(graph):
     files = [dataset("s3://lake", f"file{n}") for n in range(10_001)]
-    await graph.send(event(files, ["y"], job="files"), event(["a"], ["x"]))
+    await graph.send(event(files[::2], ["y"], job="files"), event(files[1::2], ["z"], job="more"), event(["a"], ["x"]))
     while await graph.binder.take_turn(bulk=False):
         pass
     assert await stored_edges(graph) == 1

@@ -28,12 +28,12 @@ def test_an_event_may_name_as_many_datasets_as_the_limit_and_repeat_them():
     "make",
     [
         lambda: event([linking("a", MAX_ADDRESSES)]),
-        lambda: event([linking("a", 10_000)], [linking("b", 10_000, first=10_000)]),
+        lambda: event([linking("a", 5000)], [linking("b", 5000, first=5000)]),
         lambda: event(
-            [linking("a", 19_000)], job_facets={"lineage": {"entries": [table("b") | {"inputs": naming(999, 19_000)}]}}
+            [linking("a", 9000)], job_facets={"lineage": {"entries": [table("b") | {"inputs": naming(999, 9000)}]}}
         ),
     ],
 )
 def test_an_event_that_names_more_is_refused(make):
-    with pytest.raises(TooManyAddressesError, match="over 20,000 distinct datasets"):
+    with pytest.raises(TooManyAddressesError, match="over 10,000 distinct datasets"):
         addresses_in(make())

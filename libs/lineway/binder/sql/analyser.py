@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import Pipe
 
 import structlog
@@ -102,5 +103,27 @@ class AnalyserUnavailableError(OSError):
     """No script is at fault, so the work waits."""
 
 
-analyser = Analyser()  # One serves the whole process.
+class AnalyserPair:
+    """Shares questions between two processes. A script always goes to the same one, which has kept its parsed tree."""
+
+    def __init__(self) -> None:
+        self._analysers = Analyser(), Analyser()
+
+    def start(self) -> None:
+        for each in self._analysers:
+            each.start()
+
+    def answer(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> dict[int, bytes]:
+        first, second = self._analysers
+        odd, even = ([each for each in questions if sum(each.texts) % 2 == parity] for parity in (1, 0))
+        with ThreadPoolExecutor(1) as thread:
+            others = thread.submit(second.answer, odd, texts, seconds)
+            return first.answer(even, texts, seconds) | others.result()
+
+    def stop(self) -> None:
+        for each in self._analysers:
+            each.stop()
+
+
+analyser = AnalyserPair()  # One serves the whole process.
 atexit.register(analyser.stop)

@@ -23,7 +23,7 @@ from lineway.rules.producers import dbt, great_expectations, spark, trino
 from lineway.rules.producers.internals import is_internal, is_temporary
 from lineway.rules.producers.recognition import Producer
 
-MAX_ADDRESSES = 20_000  # The binder names all the addresses of an event together, while other new names wait.
+MAX_ADDRESSES = 10_000  # So many take about a second to resolve and store, while the events behind them wait.
 ONLY_READ_FACET = "lineway_onlyRead"  # The gateway adds it to an input that the sender's token may not describe.
 _NAMING_FACETS = ("catalog", "dataSource")
 
