@@ -14,7 +14,7 @@ NULL::bytea AS columns, $4::bigint AS column_bytes, ''::bytea AS untraced, 0 AS 
 
 -- name: found_without_columns
 -- This takes the place of `found.*`, because Postgres works out every column of a union, even one that nothing reads.
-found.target, found.pipeline, found.source, found.first_seen, found.last_seen, found.superseded_at, found.variant,
+found.target, found.pipeline, found.source, found.first_seen, found.last_seen, found.superseded_at,
 found.coverage, found.basis, found.contested
 
 -- name: fields
