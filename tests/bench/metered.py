@@ -18,13 +18,13 @@ def _cpu_seconds(session_pid):
     return {"python": time.process_time(), "postgres": nanoseconds / 1e9}
 
 
-async def run_piece(binder, naming, bulk):
+async def run_piece(binder, naming, bulk, **options):
     """Whatever else the process does meanwhile counts as naming too, so the figure errs on the high side."""
     if not naming:
-        return await _run_piece(binder, naming, bulk)
+        return await _run_piece(binder, naming, bulk, **options)
     session_pid = binder._connection.get_server_pid()
     before = _cpu_seconds(session_pid)
-    if worked := await _run_piece(binder, naming, bulk):
+    if worked := await _run_piece(binder, naming, bulk, **options):
         for where, seconds in _cpu_seconds(session_pid).items():
             _NAMING.labels(where).inc(seconds - before[where])
     return worked
