@@ -1,14 +1,18 @@
 -- name: take_fresh
 -- Half of a piece is the oldest rows and half is the smallest, so that a lone event does not wait behind a backlog.
--- Naming is serial, so a binder leaves it alone while another holds a lease on some.
-WITH oldest AS (
+-- Naming is serial, so a binder leaves it alone while another holds a lease on some. So is following changes of schemas.
+WITH schemas AS (
+    SELECT $5 AND EXISTS (
+        SELECT FROM work WHERE NOT bulk AND NOT naming AND kind = 'schema' AND lease IS NOT NULL AND not_before > now()
+    ) AS taken
+), oldest AS (
     SELECT id, size, lease FROM work w
-    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now()
+    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now() AND NOT (kind = 'schema' AND (TABLE schemas))
         AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
     ORDER BY id LIMIT 200 FOR UPDATE SKIP LOCKED
 ), smallest AS (
     SELECT id, size, lease FROM work w
-    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now()
+    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now() AND NOT (kind = 'schema' AND (TABLE schemas))
         AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
     ORDER BY size, id LIMIT 50 FOR UPDATE SKIP LOCKED
 ), chosen AS (
