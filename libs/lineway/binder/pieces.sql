@@ -23,6 +23,14 @@ WITH schemas AS (
 UPDATE work SET lease = $2, not_before = now() + $3, tries = tries + (lease IS NULL)::int
 WHERE id = ANY (ARRAY(SELECT id FROM chosen))
     AND NOT ($1 AND EXISTS (SELECT FROM work WHERE NOT bulk AND naming AND lease IS NOT NULL AND not_before > now()))
+    -- Table edges come first. While those are behind, one binder reads SQL, whose schemas may yet arrive and change it.
+    AND NOT (
+        $5 AND EXISTS (SELECT FROM work WHERE NOT bulk AND sql AND lease IS NOT NULL AND not_before > now())
+        AND (
+            (SELECT sum(size) FROM oldest) < $4 * 2
+            OR EXISTS (SELECT FROM work WHERE NOT bulk AND kind IN ('address', 'variant') AND accepted_at < now() - $3::interval)
+        )
+    )
     AND (SELECT set_config('synchronous_commit', 'off', true)) IS NOT NULL
 RETURNING id, id IN (SELECT id FROM chosen WHERE lease IS NOT NULL) AS abandoned
 
