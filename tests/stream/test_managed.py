@@ -87,12 +87,12 @@ def test_work_goes_on_when_tokens_expire(managed, prefix, migrated_url, monkeypa
         assert eventually(lambda: lineway.http.get("/api/v1/status").json().get("lost") == 0)
 
 
-def test_a_wrong_client_secret_is_named_and_not_shown(managed, prefix, migrated_url, caplog):
+def test_a_wrong_client_secret_is_named_and_not_shown(managed, prefix, migrated_url):
     kafka = managed.by_oauth(prefix, sasl_password="not the secret")
-    with pytest.raises(LinewayError) as refusal:
+    with capture_logs() as logs, pytest.raises(LinewayError) as refusal:
         asyncio.run(prepare(Config(database_url=migrated_url, kafka=kafka)))
-    assert "TOKEN_URL gave no token: HTTP 401" in caplog.text
-    assert "not the secret" not in caplog.text + str(refusal.value)
+    assert "TOKEN_URL gave no token: HTTP 401" in str(logs)
+    assert "not the secret" not in f"{logs} {refusal.value}"
 
 
 def test_every_stage_logs_in_by_kerberos(managed, prefix, migrated_url):

@@ -9,11 +9,15 @@ from urllib.parse import quote_plus
 
 import httpx2
 import msgspec
+import structlog
 from aiokafka.abc import AbstractTokenProvider
 from aiokafka.errors import KafkaConnectionError
+from cachetools.func import ttl_cache
 
 from lineway.base.config import KafkaConfig
 from lineway.base.errors import LinewayError
+
+_log = structlog.get_logger()
 
 _TOKEN_SECONDS = 10
 _RENEW_AFTER = 0.5  # A token is used for this part of its life, so that none is nearly over at a login.
@@ -51,6 +55,17 @@ def _require(module: str, extra: str) -> None:
         raise LinewayError(f"This LINEWAY_KAFKA_SASL_MECHANISM needs Lineway installed with its `{extra}` extra")
 
 
+@ttl_cache(ttl=60)  # A client tries again ten times a second.
+def _log_once(cause: str) -> None:
+    _log.error(cause)
+
+
+def _no_token(cause: str) -> KafkaConnectionError:
+    """Logs the cause, which aiokafka replaces with "Unable to bootstrap". Clients wait this error out, as an outage."""
+    _log_once(cause)
+    return KafkaConnectionError(cause)
+
+
 class _TokenReply(msgspec.Struct):
     access_token: str
     expires_in: float = 120
@@ -70,7 +85,6 @@ class _OAuthTokens(AbstractTokenProvider):  # type: ignore[misc]
         return self._extensions
 
     async def token(self) -> str:
-        """Failures are raised as a connection error, which the clients wait out as they do a broker's outage."""
         if time.monotonic() >= self._renew_at:
             try:
                 reply = await self._request()
@@ -78,7 +92,7 @@ class _OAuthTokens(AbstractTokenProvider):  # type: ignore[misc]
                 cause = (
                     f"HTTP {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else repr(error)
                 )
-                raise KafkaConnectionError(f"LINEWAY_KAFKA_SASL_OAUTH_TOKEN_URL gave no token: {cause}") from None
+                raise _no_token(f"LINEWAY_KAFKA_SASL_OAUTH_TOKEN_URL gave no token: {cause}") from None
             self._token, self._renew_at = reply.access_token, time.monotonic() + reply.expires_in * _RENEW_AFTER
         return self._token
 
@@ -103,5 +117,5 @@ class _AwsTokens(AbstractTokenProvider):  # type: ignore[misc]
         try:
             token, _ = await asyncio.to_thread(generate_auth_token, self._region)
         except Exception as error:  # The library lets the errors of every credential source through.
-            raise KafkaConnectionError(f"No token for MSK could be signed: {error!r}") from None
+            raise _no_token(f"No token for MSK could be signed: {error!r}") from None
         return str(token)
