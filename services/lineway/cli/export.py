@@ -10,9 +10,9 @@ import msgspec
 
 from lineway.cli import documents
 from lineway.cli.client import Client
-from lineway.cli.lineage import edge_document
 from lineway.cli.names import complete_name
 from lineway.cli.wording import Json
+from lineway.rules.documents.edges import edge_document
 
 
 @click.command()

@@ -1,17 +1,18 @@
 """`lineway lineage`: shows where the data of a table, column or pipeline comes from and goes to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from lineway.cli import documents
 from lineway.cli.client import Client
-from lineway.cli.documents import Arrow, Branch, Row
+from lineway.cli.documents import Branch
 from lineway.cli.names import complete_name, title
 from lineway.cli.terminal import print_json, printable, tell
-from lineway.cli.wording import Json, column_edges
+from lineway.cli.wording import Json
+from lineway.rules.documents.edges import columns_label, edge_document
 
 FORMAT = click.option(
     "--format", "form", type=click.Choice(["tree", "json", "csv", "markdown", "mermaid"]), default="tree"
@@ -20,8 +21,6 @@ COLUMN = click.option("--column", help="A column of NAME; `table.column` does th
 LIMIT = click.option(
     "--limit", default=10_000, type=click.IntRange(1, 100_000), help="The most edges, and column edges, to give."
 )
-_EDGE_HEADINGS = ["Source", "Target", "Pipeline", "Current", "Last seen"]
-_COLUMN_HEADINGS = ["Source column", "Target column", "Type", "Subtypes", "Masking"]
 
 
 @click.command()
@@ -57,36 +56,6 @@ def lineage(name: str, column: str | None, form: str, **options: Any) -> None:
         tell(f"Cut at {len(graph['edges']):,} edges: raise --limit, or use `lineway export`.")
 
 
-def edge_document(form: str, starts: Iterable[str], edges: Iterable[Json], columns: bool) -> Iterator[str]:
-    """Yield the edges as lines of CSV, Markdown or Mermaid. `starts` are drawn even if they have no edge."""
-    if form == "mermaid":
-        arrows = (
-            Arrow(edge["source"], edge["target"], (columns and _columns(edge)) or edge["pipeline"], not edge["current"])
-            for edge in edges
-        )
-        return documents.as_mermaid(starts, arrows)
-    as_table = documents.as_csv if form == "csv" else documents.as_markdown
-    headings = _EDGE_HEADINGS + _COLUMN_HEADINGS * columns + ["Basis"] + ["Broken"] * columns
-    return as_table(headings, (row for edge in edges for row in _rows(edge, columns)))
-
-
-def _rows(edge: Json, columns: bool) -> list[Row]:
-    """Return one row for the edge or, with `columns`, one for each of its column edges."""
-    row = [edge[field] for field in ("source", "target", "pipeline", "current", "lastSeen")]
-    if not columns or not edge["columns"]:
-        return [row + [None] * len(_COLUMN_HEADINGS) * columns + [edge["basis"]] + [None] * columns]
-    return [
-        [*row[:3], each.get("current", row[3]), row[4]]
-        + [each[field] for field in ("source", "target", "type", "subtypes", "masking")]
-        + [edge["basis"], each["broken"]]
-        for each in edge["columns"]
-    ]
-
-
-def _columns(edge: Json) -> str:
-    return ", ".join(column_edges(edge["columns"] or (), mark_past=edge["current"]))
-
-
 def _trees(named: dict[str, str], graph: Json, options: Json) -> Iterator[str]:
     yield printable(title(named))
     nodes = {node["fqn"]: node for node in graph["nodes"]}
@@ -98,7 +67,7 @@ def _trees(named: dict[str, str], graph: Json, options: Json) -> Iterator[str]:
             remarks = [
                 f"[{edge['pipeline']}]",
                 "" if edge["basis"] == "reported" else f"({edge['basis']})",
-                _columns(edge),
+                columns_label(edge),
                 "" if edge["current"] else f"(superseded {edge['supersededAt']})",
                 "(column lineage is missing beyond here)" if nodes[edge[far]]["untraced"] else "",
                 "…" if "column" not in named and nodes[edge[far]][f"more{heading}"] else "",

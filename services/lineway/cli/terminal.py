@@ -7,12 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lineway.rules.documents.text import counted as counted
+from lineway.rules.documents.text import printable as printable
+
 notes = Console(stderr=True)
-
-
-def printable(value: object) -> str:
-    text = str(value)
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def tell(message: str) -> None:
@@ -26,10 +24,6 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

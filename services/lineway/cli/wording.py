@@ -1,19 +1,15 @@
 """Puts times, runs and column edges into words, for the commands that read the graph."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import click
 
-Json = dict[str, Any]
+from lineway.rules.documents.edges import column_edges as column_edges
+from lineway.rules.documents.text import Json as Json
+from lineway.rules.documents.text import format_time as format_time
+
 AS_JSON = click.option("--json", "as_json", is_flag=True, help="Print the server's reply.")
-
-
-def format_time(time: str) -> str:
-    """Shorten a time to a form that options such as --since accept."""
-    return f"{datetime.fromisoformat(time):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def outcome(run: Json) -> str:
@@ -35,16 +31,6 @@ def tag_list(tags: list[Json]) -> str:
 def labelled_lines(values: Mapping[str, object]) -> Iterator[str]:
     """Yield a line for each label, except those whose value is empty."""
     return (f"  {label + ':':<13}{value}" for label, value in values.items() if value)
-
-
-def column_edges(columns: Iterable[Json], mark_past: bool = False) -> list[str]:
-    def remarks(column: Json) -> str:
-        how = [each.lower() for each in column["subtypes"] if each != "IDENTITY"] + ["masked"] * column["masking"]
-        how += ["past"] * (mark_past and not column.get("current", True))
-        how += ["broken: the source column is gone"] * column["broken"]
-        return f" ({', '.join(how)})" if how else ""
-
-    return [f"{each['source']} → {each['target'] or '*'}{remarks(each)}" for each in columns]
 
 
 def schema_difference(change: Json) -> list[str]:
