@@ -15,6 +15,7 @@ BUILT = Path(__file__).with_name("ui")
 PAGES = [
     *"/ /lineage /impact /changes /pipelines /runs /health /explain /connect".split(),  # noqa: SIM905
     *"/tokens /people /restrictions /audit".split(),  # noqa: SIM905
+    *"/browse /diagnosis /tags /watches /unused /settings /corrections".split(),  # noqa: SIM905
 ]
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -2,6 +2,8 @@ import "@xyflow/react/dist/base.css";
 import "./styles/base.css";
 import "./styles/parts.css";
 import "./styles/controls.css";
+import "./styles/table.css";
+import "./styles/shell.css";
 import "./styles/pages.css";
 import "./styles/graph.css";
 import "./styles/panel.css";

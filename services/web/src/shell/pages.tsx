@@ -1,0 +1,47 @@
+// Every view has a line here. Its path is also listed in services/lineway/api/web.py and in the Helm chart's ingress.
+import type { ComponentType } from "react";
+import { Audit } from "../access/Audit";
+import { People } from "../access/People";
+import { Restrictions } from "../access/Restrictions";
+import { Tokens } from "../access/Tokens";
+import { Lineage } from "../graph/Lineage";
+import { Changes } from "../pages/Changes";
+import { Connect } from "../pages/Connect";
+import { Explain } from "../pages/Explain";
+import { Health } from "../pages/Health";
+import { Home } from "../pages/Home";
+import { Impact } from "../pages/Impact";
+import { Pipeline } from "../pages/Pipeline";
+import { Pipelines } from "../pages/Pipelines";
+import { Run } from "../pages/Run";
+import { useParams } from "./address";
+
+/** `menu` is the label of the menu's entry, which is marked while the view is open. Views may share an entry. */
+type Page = { path: string; view: ComponentType; menu?: string };
+
+export const PAGES: Page[] = [
+  { path: "/", view: Home },
+  { path: "/lineage", view: Lineage },
+  { path: "/impact", view: Impact },
+  { path: "/pipelines", view: PipelineOrAll, menu: "Pipelines" },
+  { path: "/runs", view: RunByAddress, menu: "Pipelines" },
+  { path: "/changes", view: Changes, menu: "Changes" },
+  { path: "/explain", view: Explain, menu: "Explain" },
+  { path: "/health", view: Health, menu: "Health" },
+  { path: "/connect", view: Connect, menu: "Connect" },
+  { path: "/tokens", view: Tokens, menu: "Access" },
+  { path: "/people", view: People, menu: "Access" },
+  { path: "/restrictions", view: Restrictions, menu: "Access" },
+  { path: "/audit", view: Audit, menu: "Access" },
+];
+
+function PipelineOrAll() {
+  const params = useParams();
+  const fqn = params.get("fqn");
+  return fqn ? <Pipeline key={fqn} fqn={fqn} namespace={params.get("namespace")} /> : <Pipelines />;
+}
+
+function RunByAddress() {
+  const params = useParams();
+  return <Run key={String(params)} namespace={params.get("namespace") ?? ""} runId={params.get("runId") ?? ""} />;
+}
