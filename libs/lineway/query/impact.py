@@ -12,6 +12,7 @@ from lineway.query.column_path import ColumnPath
 from lineway.query.edges import View
 from lineway.query.gaps import Reached
 from lineway.query.gone_columns import load_gone_columns
+from lineway.query.hidden import is_hidden
 from lineway.query.hidden_impact import with_hidden
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import undecided_namesakes
@@ -55,8 +56,9 @@ async def impact(
     assets = await load_assets(connection, {asset.id, *arrivals})
     names = {each.id: each.fqn for each in assets.values()}
     ids = list(dict.fromkeys(step.far for step in steps if column is not None or step.far != asset.id))
-    owners = await load_owners(connection, asset_profiles, ids)
-    affected = [_affected(assets[each], arrivals[each], names, effects[each], owners[each]) for each in ids]
+    shown = {each.id: each for each in assets.values() if not is_hidden(each.fqn)}
+    owners = await load_owners(connection, asset_profiles, [each for each in ids if each in shown])
+    affected = [_affected(assets[each], arrivals[each], names, effects[each], owners.get(each, [])) for each in ids]
     effects[asset.id][column] = Effect.DIRECT
     jobs = await affected_jobs(connection, view, steps, ids if page.start else [asset.id, *ids], effects, names)
     masking = {
@@ -66,7 +68,7 @@ async def impact(
         if each.masking
     }
 
-    namesakes = await undecided_namesakes(connection, assets.values())
+    namesakes = await undecided_namesakes(connection, shown.values())
     spots = [blind_spots.UNKNOWN_COLUMN] if found and not found.known else []
     if cursor:
         spots.append(blind_spots.CUT_BY_LIMIT)

@@ -40,7 +40,7 @@ class Blanked:
 
 def _names(value: str) -> str:
     """Gives the condition that a text or byte string holds the name of a hidden asset."""
-    return f"restrictions_named(words_of({value})) && {_SQL['denied']}"
+    return f"EXISTS (SELECT FROM (SELECT words_of({value}) OFFSET 0) {_SQL['naming_denied']})"
 
 
 def _unless(condition: str, column: str, stand_in: str = "NULL") -> str:

@@ -20,6 +20,10 @@ SELECT FROM @.restricted_asset WHERE restriction + 0 = ANY ({denied}) AND asset
 -- name: pipeline_mark
 SELECT FROM @.restricted_pipeline WHERE restriction + 0 = ANY ({denied}) AND pipeline
 
+-- name: naming_denied
+-- This follows a subquery that gives some words. It costs half as much for each row as a call of `restrictions_named`.
+given (words), restricted_names_in(words) WHERE restriction + 0 = ANY ({denied}) OFFSET 0
+
 -- name: open_binding
 SELECT FROM @.binding b WHERE NOT EXISTS ({asset_mark} = b.asset OFFSET 0) AND address
 
@@ -63,7 +67,7 @@ NOT EXISTS ({open_binding} = t.location OFFSET 0)
 -- Spark and dbt name a job after what it writes, in spellings of their own.
 EXISTS (
     SELECT FROM @.asset_use u WHERE variant = t.id AND flow IS NOT NULL AND EXISTS ({asset_mark} = u.asset OFFSET 0) OFFSET 0
-) OR restrictions_named(words_of(t.job_name)) && {denied}
+) OR EXISTS (SELECT FROM (SELECT words_of(t.job_name) OFFSET 0) {naming_denied})
 
 -- name: variant
 run_is_restricted(NULL, t.id, t.pipeline, {denied})

@@ -50,18 +50,29 @@ END
 $$;
 CREATE FUNCTION words_of(value text) RETURNS text LANGUAGE sql STABLE RETURN words_of(convert_to(lower(value), 'UTF8'));
 
--- This lists the restrictions that cover a name which the words hold.
-CREATE FUNCTION restrictions_named(words text) RETURNS integer[] LANGUAGE plpgsql STABLE STRICT AS $$
+-- This gives each word and each pair of neighbouring words, which are the endings that a name among them can have.
+CREATE FUNCTION endings_in(words text) RETURNS text[] LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
     endings text[] := string_to_array(words, ' ');
 BEGIN
     FOR place IN 2..cardinality(endings) LOOP
         endings := endings || (endings[place - 1] || ' ' || endings[place]);
     END LOOP;
-    RETURN ARRAY(
-        SELECT restriction FROM restricted_name
-        WHERE ending = ANY (endings COLLATE "C") AND strpos(' ' || words || ' ', ' ' || name || ' ' COLLATE "C") > 0
-    );
+    RETURN endings;
+END
+$$;
+
+-- Postgres merges this into the query that calls it.
+CREATE FUNCTION restricted_names_in(words text) RETURNS SETOF restricted_name LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM restricted_name
+    WHERE ending = ANY (endings_in(words) COLLATE "C") AND strpos(' ' || words || ' ', ' ' || name || ' ' COLLATE "C") > 0;
+END;
+
+-- This lists the restrictions that cover a name which the words hold.
+CREATE FUNCTION restrictions_named(words text) RETURNS integer[] LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN ARRAY(SELECT restriction FROM restricted_names_in(words));
 END
 $$;
 
