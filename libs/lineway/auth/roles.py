@@ -23,6 +23,20 @@ def role_of(config: OidcConfig, issuer: str, groups: Collection[str]) -> Role | 
     return next((role for role, names in named.items() if any(n == EVERYONE or n in groups for n in names)), None)
 
 
+def who_may(config: OidcConfig, caller: Caller, scope: Scope) -> str:
+    """Tell a caller who lacks the scope `edit` or `admin` who has it."""
+    role, groups = "admin", config.admin_groups
+    if scope == "edit":
+        role, groups = "editor", [*config.editor_groups, *groups]
+    by_token = f"a token with the scope `{scope}`, which an admin can make under Tokens"
+    if not groups:
+        return f"This needs {by_token}."
+    members = "everyone who signs in has" if EVERYONE in groups else f"members of {', '.join(sorted(set(groups)))} have"
+    if caller.token:
+        return f"This needs the role {role}, which {members}; or {by_token}. Your token lacks that scope."
+    return f"This needs the role {role}, which {members}. Ask one of them, or ask to join."
+
+
 def person_as_caller(
     config: OidcConfig, person: Record, within: Collection[Scope] = _UNLIMITED, token: int = 0
 ) -> Caller:

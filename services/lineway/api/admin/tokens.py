@@ -3,12 +3,13 @@
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from lineway.api.database import Db
 from lineway.auth import tokens
 from lineway.auth.callers import Scope
+from lineway.auth.roles import who_may
 from lineway.auth.tokens import IssuedToken, TokenInfo, TokenRequest
 from lineway.base.models import Model, Text
 from lineway.serving.guard import ADMIN, Admin, AnyCaller
@@ -24,10 +25,13 @@ class Rights(Model):
     groups: list[str]
     is_person: bool = Field(description="Whether the caller is a person, by a session or a personal token.")
     is_token: bool
+    who_may: dict[str, str] = Field(description="For `edit` and `admin`, if a reader lacks it: who has it, in words.")
 
 
 @router.get("/self")
-async def get_own_rights(caller: AnyCaller) -> Rights:
+async def get_own_rights(caller: AnyCaller, request: Request) -> Rights:
+    wanted: list[Scope] = ["edit", "admin"] if caller.may("read") else []
+    oidc = request.app.state.config.oidc
     namespaces = None if caller.namespaces is None else sorted(caller.namespaces)
     datasets = None if caller.datasets is None else caller.datasets.patterns
     scopes, groups = sorted(caller.scopes), sorted(caller.groups)
@@ -39,6 +43,7 @@ async def get_own_rights(caller: AnyCaller) -> Rights:
         groups=groups,
         is_person=caller.person is not None,
         is_token=bool(caller.token),
+        who_may={scope: who_may(oidc, caller, scope) for scope in wanted if not caller.may(scope)},
     )
 
 

@@ -4,6 +4,7 @@ import { hasStatus, read, useRead } from "../api/client";
 import { setProblem, useSession } from "../api/session";
 import { Home } from "../pages/Home";
 import { Loaded, Notice } from "../parts/basics";
+import { ChangeFrame } from "../parts/Change";
 import { lostEvents } from "../parts/Losses";
 import { PREFIX, usePage } from "./address";
 import { PAGES } from "./pages";
@@ -39,7 +40,9 @@ function Gate({ problem }: { problem?: string }) {
         </Notice>
       )}
       <LossBanner />
-      <Page />
+      <ChangeFrame>
+        <Page />
+      </ChangeFrame>
     </>
   );
 }
