@@ -1,7 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from lineway.cli.client import Client
+from lineway.client import Lineway
 from tests.cli.commands import run
 from tests.support.events import WAREHOUSE, dataset, event, fqn
 
@@ -78,7 +78,7 @@ def test_faults_are_named_and_change_nothing(lineway):
 
 def test_a_change_that_another_admin_makes_meanwhile_is_kept(lineway, monkeypatch):
     run(lineway, "settings", "map", "mysql://old", "old")
-    call, others = Client.call, []
+    call, others = Lineway.call, []
 
     def call_after_another_admin(client, *arguments, **options):
         others.append(f"kafka://other{len(others)}:9092")
@@ -86,7 +86,7 @@ def test_a_change_that_another_admin_makes_meanwhile_is_kept(lineway, monkeypatc
         return call(client, *arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Client, "call", call_after_another_admin)
+        patch.setattr(Lineway, "call", call_after_another_admin)
         run(lineway, "settings", "set", "defaultPipelineService", "jobs")
         run(lineway, "settings", "set", "namespaceToServiceMapping", "--add", "mysql://new=new")
         run(lineway, "settings", "unmap", "mysql://old")

@@ -62,6 +62,7 @@ def test_it_serves_the_demo_and_keeps_graph_and_token_through_a_kill(folder):
 
     assert sum(record["record"] == "asset" for record in graph) == 29
     [superseded] = [record for record in graph if record["record"] == "edge" and not record["current"]]
+    assert superseded["target"] == "lakehouse.default.lake.weather"
     assert superseded["source"] == "s3://bike-lake/vendors/airport_weather"
     assert {record["state"] for record in graph if record["record"] == "run"} == {"COMPLETE", "FAIL"}
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lineway.local.demo import demo_events
+from lineway.local.demo import demo_events, demo_mappings
 from tests.support.running import running
 
 PATIENCE = 120_000
@@ -57,5 +57,6 @@ def visit(page):
 def demo(built_ui, new_database):
     """Shared by a module's tests, so they leave its graph alone."""
     with new_database() as url, running(url) as server:
+        server.configure(namespaceToServiceMapping=demo_mappings())
         server.send(*demo_events())
         yield server

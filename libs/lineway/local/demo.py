@@ -23,10 +23,20 @@ SUBTYPES = {"copy": "IDENTITY", "compute": "TRANSFORMATION", "mask": "TRANSFORMA
 
 def demo_events() -> list[Json]:
     """Return the events of the five days before today. Two calls on one day give the same events."""
-    platform = yaml.safe_load(Path(__file__).with_name("demo.yaml").read_text(encoding="utf-8"))
+    platform = _platform()
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     days = [Day(platform, number, today - timedelta(days=DAYS - number)) for number in range(DAYS)]
     return [event for day in days for pipeline in platform["pipelines"] for event in day.pipeline_events(pipeline)]
+
+
+def demo_mappings() -> dict[str, str]:
+    """Return the service for each namespace of the demo's databases and broker."""
+    platform = _platform()
+    return {platform["stores"][store]: service for store, service in platform["services"].items()}
+
+
+def _platform() -> Json:
+    return dict(yaml.safe_load(Path(__file__).with_name("demo.yaml").read_text(encoding="utf-8")))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,9 @@ stores:
   hive: hive://metastore.example.com:9083
   warehouse: postgres://warehouse.example.com:5432
 
+# These are the names that an admin would give the stores, with `lineway settings map`. A bucket needs none.
+services: {mysql: hire_db, billing: billing_db, kafka: broker, hive: lakehouse, warehouse: warehouse}
+
 sources:
   riders:
     at: mysql hire.riders

@@ -4,9 +4,9 @@ import json
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.terminal import print_json, print_table
 from lineway.cli.wording import AS_JSON
+from lineway.client import Lineway
 
 
 @click.command()
@@ -16,7 +16,7 @@ from lineway.cli.wording import AS_JSON
 @AS_JSON
 def audit(as_json: bool, **filters: str | int | None) -> None:
     """List admin changes, newest first."""
-    entries = Client().get("/api/v1/audit", **filters)
+    entries = Lineway().get("/api/v1/audit", **filters)
     if as_json:
         return print_json(entries)
     rows = ((e["at"][:19], e["actor"], e["action"], json.dumps(e["detail"], ensure_ascii=False)) for e in entries)

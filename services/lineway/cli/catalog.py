@@ -11,11 +11,11 @@ import click
 from rich.text import Text
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
 from lineway.cli.progress import counting, wait_until_applied
 from lineway.cli.settings import fetch_settings
 from lineway.cli.terminal import counted, notes, print_table, printable, tell
 from lineway.cli.uploads import retrying_for
+from lineway.client import Lineway
 from lineway.integrations.catalog.cells import Defaults
 from lineway.integrations.catalog.importing import read_tables
 from lineway.integrations.catalog.tables import ENTRY_PARTS, PackedTables
@@ -72,7 +72,7 @@ def import_(
         tell(f"The same goes for {counted(len(look_alikes) - LISTED_LOOK_ALIKES, 'more pair')}")
     if dry_run:
         return _list(tables)
-    client = Client()
+    client = Lineway()
     if lacking_database:
         _check_database_is_optional(client, lacking_database)
     _register(client, tables)
@@ -92,7 +92,7 @@ def crawl(url: str, service: str | None, schemas: tuple[str, ...], others: tuple
     """
     from lineway.integrations.catalog.crawler import Database  # SQLAlchemy is slow to load.
 
-    database, client = Database(url, os.environ.get(PASSWORD_VARIABLE)), Client()
+    database, client = Database(url, os.environ.get(PASSWORD_VARIABLE)), Lineway()
     addresses = [database.namespace, *(parse_namespace(other).text for other in others)]
     service = _service_for(client, addresses, service)
     with notes.status("Connecting") as status:
@@ -118,7 +118,7 @@ def crawl(url: str, service: str | None, schemas: tuple[str, ...], others: tuple
 @kind_option
 def add(names: tuple[str, ...], kind: str) -> None:
     """Register tables or topics by their FQNs, or paths by their URIs. One that is there already stays as it is."""
-    client = Client()
+    client = Lineway()
     reply = client.call("PUT", f"{ROUTE}/{kind}s", params={"keep": ENTRY_PARTS}, json=_entries(names, kind))
     click.echo(f"Registered {counted(reply['count'], kind)}")
     wait_until_applied(client)
@@ -129,7 +129,7 @@ def add(names: tuple[str, ...], kind: str) -> None:
 @kind_option
 def remove(names: tuple[str, ...], kind: str) -> None:
     """Take entries out of the catalog. The lineage that events gave them stays."""
-    client, names = Client(), tuple(dict.fromkeys(names))
+    client, names = Lineway(), tuple(dict.fromkeys(names))
     removed = sum(
         client.call("POST", f"{ROUTE}/remove", json=_entries(names[start : start + BATCH_TABLES], kind))["count"]
         for start in range(0, len(names), BATCH_TABLES)
@@ -144,7 +144,7 @@ def remove(names: tuple[str, ...], kind: str) -> None:
 @click.option("--forget", metavar="SERVICE", help="Drop the addresses recorded for this service; its tables stay.")
 def services(forget: str | None) -> None:
     """List the addresses that crawls have recorded."""
-    client = Client()
+    client = Lineway()
     recorded = _recorded_services(client)
     if forget is None:
         print_table(["Service", "Address"], ((name, each) for name in recorded for each in recorded[name]))
@@ -156,7 +156,7 @@ def services(forget: str | None) -> None:
         raise LinewayError(f"No address is recorded for {forget!r}")
 
 
-def _check_database_is_optional(client: Client, services: set[str]) -> None:
+def _check_database_is_optional(client: Lineway, services: set[str]) -> None:
     """Refuse tables without a database on a platform whose events name one, since no event would match them."""
     recorded = [(address, name) for name, addresses in _recorded_services(client).items() for address in addresses]
     mapped = fetch_settings(client).namespace_to_service_mapping.items()
@@ -165,7 +165,7 @@ def _check_database_is_optional(client: Client, services: set[str]) -> None:
             raise LinewayError(f"The file gives no database, which tables of {address} have; name one with --database")
 
 
-def _service_for(client: Client, addresses: list[str], wanted: str | None) -> str:
+def _service_for(client: Lineway, addresses: list[str], wanted: str | None) -> str:
     """Choose the service for crawled tables. Events match them only in the service that their address leads to."""
     recorded = _recorded_services(client)
     crawled = {address: [name for name in recorded if address in recorded[name]] for address in addresses}
@@ -179,7 +179,7 @@ def _service_for(client: Client, addresses: list[str], wanted: str | None) -> st
     return wanted or addresses[0]
 
 
-def _recorded_services(client: Client) -> dict[str, list[str]]:
+def _recorded_services(client: Lineway) -> dict[str, list[str]]:
     return {each["name"]: each["namespaces"] for each in client.get(f"{ROUTE}/services")["services"]}
 
 
@@ -194,7 +194,7 @@ def _list(tables: PackedTables) -> None:
     click.echo(f"Dry run: {counted(len(tables), 'table')} would be registered")
 
 
-def _register(client: Client, tables: PackedTables, crawled: bool = False) -> str:
+def _register(client: Lineway, tables: PackedTables, crawled: bool = False) -> str:
     """Returns the server's time of the first batch."""
     retrying, done, began = retrying_for(RETRY_SECONDS), 0, ""
     params = {"keep": tables.absent_parts, "crawled": crawled}

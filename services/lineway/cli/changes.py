@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.names import complete_asset
 from lineway.cli.terminal import print_json, print_lines, tell
 from lineway.cli.wording import AS_JSON, Json, column_edges, format_time, outcome, run_command, schema_difference
+from lineway.client import Lineway
 
 _AGO = re.compile(r"(\d{1,5})([mhd])")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
@@ -33,7 +33,7 @@ def changes(name: str | None, since: str, until: str | None, as_json: bool, **op
     lineway changes --since 7d
     lineway changes marts.revenue --upstream 10 --downstream 0
     """
-    client = Client()
+    client = Lineway()
     asset = None if name is None else complete_asset(client, name)
     params = {"from": _time(since), "to": _time(until) if until else None, "asset": asset, **options}
     replies = {key: client.get(f"/api/v1{route}", **params) for key, route in _ROUTES.items()}

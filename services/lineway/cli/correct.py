@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.terminal import print_json, print_table, printable
 from lineway.cli.wording import AS_JSON
+from lineway.client import Lineway
 
 ROUTE = "/api/v1/corrections"
 _REASON = click.Option(["--reason"], default="", help="It is kept with the correction, and shown by `list`.")
@@ -29,7 +29,7 @@ def _add_command(kind: str, arguments: str, summary: str, *options: click.Option
     def record(**fields: Any) -> None:
         if "columns" in fields:
             fields["columns"] = [{"source": source, "target": target} for source, target in fields["columns"]]
-        made = Client().call("POST", ROUTE, json={"kind": kind} | fields)
+        made = Lineway().call("POST", ROUTE, json={"kind": kind} | fields)
         click.echo(printable(f"Recorded {kind} {made['description']}"))
         click.echo(f"To take it back: lineway correct undo {made['id']}")
 
@@ -49,7 +49,7 @@ _add_command("retract-token", "token", "Take back the events that the token with
 @AS_JSON
 def list_(as_json: bool) -> None:
     """List the corrections in force."""
-    corrections = Client().get(ROUTE)
+    corrections = Lineway().get(ROUTE)
     if as_json:
         print_json(corrections)
     elif corrections:
@@ -66,5 +66,5 @@ def list_(as_json: bool) -> None:
 @click.argument("correction_id", metavar="ID", type=click.IntRange(min=1))
 def undo(correction_id: int) -> None:
     """Take back a correction."""
-    undone = Client().call("DELETE", f"{ROUTE}/{correction_id}")
+    undone = Lineway().call("DELETE", f"{ROUTE}/{correction_id}")
     click.echo(printable(f"Undid {undone['kind']} {undone['description']}"))

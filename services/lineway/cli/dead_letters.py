@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.terminal import counted, print_json, print_table, printable, tell
 from lineway.cli.wording import AS_JSON
+from lineway.client import Lineway
 
 _ROUTE = "/api/v1/dead-letters"
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
@@ -27,7 +27,7 @@ def dead_letters() -> None:
 @AS_JSON
 def list_(limit: int, as_json: bool) -> None:
     """List dead letters, newest first."""
-    letters = list(islice(_letters(Client()), limit + 1))
+    letters = list(islice(_letters(Lineway()), limit + 1))
     if as_json:
         print_json(letters[:limit])
     elif letters:
@@ -43,7 +43,7 @@ def list_(limit: int, as_json: bool) -> None:
 @click.argument("id")
 def show(id: str) -> None:
     """Print the scrubbed event. The reason goes to standard error, so the event can be piped to `lineway send`."""
-    letter = Client().call("GET", _path(id))
+    letter = Lineway().call("GET", _path(id))
     tell(f"Failed in the {letter['stage']} at {letter['failedAt']} {letter['origin']}".strip())
     tell(letter["reason"])
     event = letter["event"]
@@ -55,7 +55,7 @@ def show(id: str) -> None:
 @_every
 def retry(ids: Sequence[str], every: bool) -> None:
     """Process events again. One that fails again stays, and the exit status is 1."""
-    client = Client()
+    client = Lineway()
     chosen, failed = _chosen(client, ids, every), 0
     for id in chosen:
         reply = client.call("POST", f"{_path(id)}/retry")
@@ -72,7 +72,7 @@ def retry(ids: Sequence[str], every: bool) -> None:
 @click.option("--yes", is_flag=True, help="With --all, do not ask.")
 def discard(ids: Sequence[str], every: bool, yes: bool) -> None:
     """Delete dead letters for good."""
-    client = Client()
+    client = Lineway()
     chosen = _chosen(client, ids, every)
     if every and chosen and not yes:
         click.confirm(f"Delete {counted(len(chosen), 'dead letter')} for good?", abort=True)
@@ -81,13 +81,13 @@ def discard(ids: Sequence[str], every: bool, yes: bool) -> None:
     click.echo(f"Discarded {counted(len(chosen), 'dead letter')}.")
 
 
-def _chosen(client: Client, ids: Sequence[str], every: bool) -> Sequence[str]:
+def _chosen(client: Lineway, ids: Sequence[str], every: bool) -> Sequence[str]:
     if every == bool(ids):
         raise click.UsageError("Give either ids or --all.")
     return ids or [letter["id"] for letter in _letters(client)]
 
 
-def _letters(client: Client) -> Iterator[dict[str, Any]]:
+def _letters(client: Lineway) -> Iterator[dict[str, Any]]:
     after = ""
     while after is not None:
         page = client.call("GET", _ROUTE, params={"limit": 1000, "after": after})

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.names import complete_asset
 from lineway.cli.terminal import print_json, print_lines
 from lineway.cli.wording import AS_JSON, Json, format_time, labelled_lines, run_command
+from lineway.client import Lineway
 
 
 @click.command()
@@ -26,7 +26,7 @@ def diagnose(name: str | None, run: tuple[str, str] | None, as_json: bool) -> No
     """
     if bool(name) == bool(run):
         raise click.UsageError("Give either NAME or --run.")
-    client = Client()
+    client = Lineway()
     if run:
         named = {"namespace": run[0], "runId": run[1]}
         reply = client.get("/api/v1/run/stale", **named) | client.get("/api/v1/run/upstream", **named)

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.terminal import print_json, print_lines, print_table
 from lineway.cli.wording import AS_JSON
+from lineway.client import Lineway
 from lineway.rules.openlineage.secret_text import scrub_text
 
 
@@ -25,11 +25,11 @@ def explain(
     For an edge that is missing, see `lineway why`.
     """
     if unresolved and namespace is None:
-        reply = Client().get("/api/v1/unresolved", limit=limit)
+        reply = Lineway().get("/api/v1/unresolved", limit=limit)
     elif not unresolved and namespace is not None and name is not None:
         # A pasted connection string must not reach an access log.
         namespace = scrub_text(namespace.encode(errors="replace")).decode(errors="replace")
-        reply = Client().get("/api/v1/explain", namespace=namespace, name=name, jobNamespace=job_namespace)
+        reply = Lineway().get("/api/v1/explain", namespace=namespace, name=name, jobNamespace=job_namespace)
     else:
         raise click.UsageError("Give either NAMESPACE and NAME, or --unresolved")
     show = _show_unresolved if unresolved else _show_steps

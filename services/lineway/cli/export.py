@@ -9,9 +9,9 @@ import click
 import msgspec
 
 from lineway.cli import documents
-from lineway.cli.client import Client
 from lineway.cli.names import complete_name
 from lineway.cli.wording import Json
+from lineway.client import Lineway
 from lineway.rules.documents.edges import edge_document
 
 
@@ -28,7 +28,7 @@ def export(name: str | None, form: str, columns: bool) -> None:
     lineway export > graph.jsonl
     lineway export sales.orders --format csv --columns > orders.csv
     """
-    client = Client()
+    client = Lineway()
     if name is not None:
         _write(_records_around(client, complete_name(client, name)), form, columns)
         return
@@ -51,7 +51,7 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
                 started.clear()
 
 
-def _records_around(client: Client, named: dict[str, str]) -> Iterator[Json]:
+def _records_around(client: Lineway, named: dict[str, str]) -> Iterator[Json]:
     params = named | {"upstream": 10_000, "downstream": 10_000, "past": True, "columns": True, "limit": 100_000}
     written: set[str] = set()
     while True:

@@ -7,12 +7,12 @@ import click
 
 from lineway.base.errors import LinewayError
 from lineway.cli import documents
-from lineway.cli.client import Client
 from lineway.cli.documents import Branch
 from lineway.cli.lineage import COLUMN, FORMAT, LIMIT
 from lineway.cli.names import complete_name
 from lineway.cli.terminal import printable, tell
 from lineway.cli.wording import Json
+from lineway.client import Lineway
 from lineway.rules.documents.impact import (
     affected_columns,
     commands_of,
@@ -51,7 +51,7 @@ def impact(
     lineway impact sales.orders
     lineway impact customers.email --fail-if-any --format markdown
     """
-    client = Client()
+    client = Lineway()
     named = complete_name(client, name, column)
     if "asset" not in named:
         raise LinewayError(f"{name!r} is a pipeline; give one of its tables, which `lineway lineage` lists")

@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from lineway.cli import documents
-from lineway.cli.client import Client
 from lineway.cli.documents import Branch
 from lineway.cli.names import complete_name, title
 from lineway.cli.terminal import print_json, printable, tell
 from lineway.cli.wording import Json
+from lineway.client import Lineway
 from lineway.rules.documents.edges import columns_label, edge_document
 
 FORMAT = click.option(
@@ -42,7 +42,7 @@ def lineage(name: str, column: str | None, form: str, **options: Any) -> None:
     lineway lineage sales.orders
     lineway lineage orders.total --downstream 0 --format mermaid
     """
-    client = Client()
+    client = Lineway()
     named = complete_name(client, name, column)
     graph = client.get("/api/v1/graph", **named, **options)
     if form == "json":

@@ -10,8 +10,9 @@ import jwt
 
 from lineway.base.errors import LinewayError, UnavailableError
 from lineway.base.logins import login_file, save_token, saved_token
-from lineway.cli.client import Client, server_url
 from lineway.cli.terminal import print_lines, tell
+from lineway.client import Lineway
+from lineway.client.discovery import server_url
 
 _SLOW_DOWN_SECONDS = 5  # RFC 8628 sets this.
 
@@ -21,7 +22,7 @@ _SLOW_DOWN_SECONDS = 5  # RFC 8628 sets this.
 @click.option("--days", type=click.FloatRange(0, 366, min_open=True), default=30, help="How long the token lasts.")
 def login(scope: str | None, days: float) -> None:
     """Sign in to the Lineway at LINEWAY_URL, with a browser on any machine."""
-    server = Client(token="")
+    server = Lineway(token="")
     codes = server.call("POST", "/api/v1/sign-in/device")
     tell(f"Open {codes['verificationUriComplete'] or codes['verificationUri']}")
     tell(f"The code is {codes['userCode']}. Waiting for you to sign in.")
@@ -39,7 +40,7 @@ def login(scope: str | None, days: float) -> None:
     print_lines([f"Signed in to {server.url} as {issued['person']}, until {issued['expiresAt'][:10]}."])
 
 
-def _wait_for_token(server: Client, codes: dict[str, Any], wanted: dict[str, Any]) -> Any:
+def _wait_for_token(server: Lineway, codes: dict[str, Any], wanted: dict[str, Any]) -> Any:
     interval, deadline = codes["interval"], time.monotonic() + codes["expiresIn"]
     while time.monotonic() < deadline:
         time.sleep(interval)
@@ -56,7 +57,8 @@ def _wait_for_token(server: Client, codes: dict[str, Any], wanted: dict[str, Any
 def _revoke_saved_token(url: str, by: str | None = None) -> None:
     if token := saved_token(url):
         with suppress(jwt.DecodeError):  # A damaged file holds nothing to revoke.
-            Client(by or token).call("DELETE", f"/api/v1/personal-tokens/{jwt.get_unverified_header(token).get('kid')}")
+            token_id = jwt.get_unverified_header(token).get("kid")
+            Lineway(token=by or token).call("DELETE", f"/api/v1/personal-tokens/{token_id}")
 
 
 @click.command()

@@ -2,9 +2,9 @@
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.terminal import counted, print_json, print_table
 from lineway.cli.wording import AS_JSON, Json
+from lineway.client import Lineway
 
 _ROUTE = "/api/v1/losses"
 
@@ -18,7 +18,7 @@ def losses() -> None:
 @AS_JSON
 def list_(as_json: bool) -> None:
     """List the latest losses, newest first."""
-    listed = Client().get(_ROUTE)["losses"]
+    listed = Lineway().get(_ROUTE)["losses"]
     if as_json:
         print_json(listed)
     elif listed:
@@ -31,7 +31,7 @@ def list_(as_json: bool) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def acknowledge(yes: bool) -> None:
     """Stop reporting the present losses. Their lineage stays missing until producers send the events again."""
-    client = Client()
+    client = Lineway()
     shown = [loss for loss in client.get(_ROUTE)["losses"] if not loss["acknowledgedAt"]]
     if not shown:
         click.echo("No loss waits to be acknowledged.")

@@ -1,12 +1,12 @@
 """Completes a name that a person typed to that of one asset, column or pipeline."""
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
 from lineway.cli.status import backlog_lines
 from lineway.cli.terminal import printable
+from lineway.client import Lineway
 
 
-def complete_name(client: Client, name: str, column: str | None = None) -> dict[str, str]:
+def complete_name(client: Lineway, name: str, column: str | None = None) -> dict[str, str]:
     """Return the request parameters for the one asset, column or pipeline whose name ends in `name`."""
     reply = client.get("/api/v1/names", ending=name)
     hits = reply["hits"]
@@ -30,7 +30,7 @@ def complete_name(client: Client, name: str, column: str | None = None) -> dict[
     return {"asset": hit["fqn"]} | ({} if column is None else {"column": column})
 
 
-def complete_asset(client: Client, name: str) -> str:
+def complete_asset(client: Lineway, name: str) -> str:
     """Return the FQN of the asset that `name` ends, or of the table if it names a column."""
     named = complete_name(client, name)
     if "asset" not in named:

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
 from lineway.cli.progress import counting
 from lineway.cli.terminal import counted, tell
 from lineway.cli.uploads import retrying_for
+from lineway.client import Lineway
 from lineway.integrations.openmetadata.client import TOKEN_VARIABLE, OpenMetadata, OutageRetrier
 from lineway.integrations.openmetadata.importing import CatalogImport
 
@@ -20,7 +20,7 @@ RETRY_SECONDS = 60
 
 async def import_openmetadata(url: str, every: float | None, with_settings: bool, dry_run: bool) -> None:
     """Import once, or `every` so many seconds. A scheduled import that fails is reported, and the next goes ahead."""
-    client = Client()
+    client = Lineway()
     async with aclosing(OpenMetadata(url, os.environ.get(TOKEN_VARIABLE, ""))) as source:
         while every:
             try:
@@ -31,7 +31,7 @@ async def import_openmetadata(url: str, every: float | None, with_settings: bool
         await _import(source, client, with_settings, dry_run)
 
 
-async def _import(source: OpenMetadata, client: Client, with_settings: bool, dry_run: bool) -> None:
+async def _import(source: OpenMetadata, client: Lineway, with_settings: bool, dry_run: bool) -> None:
     async def call(method: str, path: str, body: Any) -> Any:
         if dry_run and method != "GET":
             return None

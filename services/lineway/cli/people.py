@@ -2,9 +2,9 @@
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.terminal import print_json, print_lines, print_table
 from lineway.cli.wording import AS_JSON
+from lineway.client import Lineway
 
 
 @click.group()
@@ -16,7 +16,7 @@ def people() -> None:
 @AS_JSON
 def list_(as_json: bool) -> None:
     """List people, with the groups that the provider last gave."""
-    found = Client().get("/api/v1/people")
+    found = Lineway().get("/api/v1/people")
     if as_json:
         return print_json(found)
     rows = (
@@ -31,5 +31,5 @@ def list_(as_json: bool) -> None:
 @click.option("--revoke-tokens", is_flag=True, help="Also revoke their personal tokens.")
 def sign_out(person_id: int, revoke_tokens: bool) -> None:
     """End all of a person's sessions."""
-    person = Client().call("POST", f"/api/v1/people/{person_id}/sign-out", params={"revokeTokens": revoke_tokens})
+    person = Lineway().call("POST", f"/api/v1/people/{person_id}/sign-out", params={"revokeTokens": revoke_tokens})
     print_lines([f"Signed out {person['name']}. Personal tokens left: {person['tokens']}."])

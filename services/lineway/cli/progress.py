@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from rich.progress import Progress, ProgressColumn
 
 from lineway.base.errors import UnavailableError
-from lineway.cli.client import Client
 from lineway.cli.terminal import counted, notes, tell
+from lineway.client import Lineway
 
 WAIT_ROUTE = "/api/v1/status/wait"
 _WAIT_SECONDS = 30
@@ -36,7 +36,7 @@ def counting(verb: str, animated: bool = True) -> Iterator[Callable[[str, int, i
         yield show
 
 
-def wait_until_applied(client: Client) -> None:
+def wait_until_applied(client: Lineway) -> None:
     """Return once reads show the change that a command has saved, so that the next command sees it."""
     with suppress(UnavailableError), notes.status("Saved. Waiting for the graph; Ctrl-C is safe"):
         if (reply := client.call("GET", WAIT_ROUTE, timeout=_WAIT_SECONDS))["caughtUp"]:

@@ -8,10 +8,10 @@ from typing import Any, BinaryIO
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.progress import progress_bar
 from lineway.cli.terminal import counted, tell
 from lineway.cli.uploads import retrying_for
+from lineway.client import Lineway
 
 _STEP_EVENTS = 5000
 _RETRY_SECONDS = 60
@@ -42,7 +42,7 @@ def replay(dry_run: bool, rate: int | None, resume: str | None, **fields: Any) -
 
     A new mapping or catalog entry needs no replay. An upgrade or a changed event filter may.
     """
-    client, retrying, totals, began = Client(), retrying_for(_RETRY_SECONDS), Counter[str](), time.monotonic()
+    client, retrying, totals, began = Lineway(), retrying_for(_RETRY_SECONDS), Counter[str](), time.monotonic()
     request = fields | {"dryRun": dry_run, "limit": min(rate or _STEP_EVENTS, _STEP_EVENTS)}
     try:
         with progress_bar() as progress:
@@ -94,7 +94,7 @@ def _report_removed_observations(swept: int | None) -> None:
 def archive(output: BinaryIO, **fields: str | None) -> None:
     """Write archived events as JSON Lines, which `lineway send` takes."""
     params, events = {name: value for name, value in fields.items() if value is not None}, 0
-    with Client().stream("GET", "/api/v1/archive", params=params) as reply:
+    with Lineway().stream("GET", "/api/v1/archive", params=params) as reply:
         output.write(b"")  # This makes the file even if nothing is selected.
         for part in reply.iter_bytes():
             output.write(part)

@@ -3,9 +3,9 @@
 import click
 
 from lineway.base.errors import NotFoundError
-from lineway.cli.client import Client
 from lineway.cli.terminal import counted, print_json, print_table, printable
 from lineway.cli.wording import AS_JSON, Json
+from lineway.client import Lineway
 
 _ROUTE = "/api/v1/restrictions"
 
@@ -19,7 +19,7 @@ def restrictions() -> None:
 @AS_JSON
 def list_(as_json: bool) -> None:
     """List the restrictions, and how many assets each hides."""
-    listed = Client().get(_ROUTE)["restrictions"]
+    listed = Lineway().get(_ROUTE)["restrictions"]
     if as_json:
         print_json(listed)
     elif listed:
@@ -38,7 +38,7 @@ def set_(pattern: str, groups: tuple[str, ...]) -> None:
     \b
     lineway restrictions set 'warehouse.dw.hr.*' --group hr --group audit
     """
-    client, pattern = Client(), pattern.strip()
+    client, pattern = Lineway(), pattern.strip()
     others = [each for each in client.get(_ROUTE)["restrictions"] if each["assets"] != pattern]
     stored = _save(client, [*others, {"assets": pattern, "groups": groups}])
     matched = next(each["matched"] for each in stored if each["assets"] == pattern)
@@ -51,7 +51,7 @@ def set_(pattern: str, groups: tuple[str, ...]) -> None:
 @click.argument("pattern")
 def remove(pattern: str) -> None:
     """Remove the restriction that has this PATTERN."""
-    client = Client()
+    client = Lineway()
     listed = client.get(_ROUTE)["restrictions"]
     others = [each for each in listed if each["assets"] != pattern]
     if len(others) == len(listed):
@@ -60,6 +60,6 @@ def remove(pattern: str) -> None:
     click.echo("Removed.")
 
 
-def _save(client: Client, wanted: list[Json]) -> list[Json]:
+def _save(client: Lineway, wanted: list[Json]) -> list[Json]:
     stored: list[Json] = client.call("PUT", _ROUTE, json={"restrictions": wanted})["restrictions"]
     return stored

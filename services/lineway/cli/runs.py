@@ -7,10 +7,10 @@ import click
 
 from lineway.base.errors import LinewayError
 from lineway.cli import documents
-from lineway.cli.client import Client
 from lineway.cli.names import complete_name
 from lineway.cli.terminal import counted, print_json, print_lines, print_table, tell
 from lineway.cli.wording import AS_JSON, Json, first_line, format_time, labelled_lines, outcome, run_command, tag_list
+from lineway.client import Lineway
 
 _NO_MESSAGE = "Its events give no reason."
 _FILTERS = {"failed": {"state": "FAIL"}, "running": {"state": "RUNNING"}, "silent": {"silent": "true"}}
@@ -23,7 +23,7 @@ _FILTERS = {"failed": {"state": "FAIL"}, "running": {"state": "RUNNING"}, "silen
 @AS_JSON
 def pipelines(text: str, only: str | None, limit: int, as_json: bool) -> None:
     """List pipelines, or those whose names hold TEXT, each with its last run."""
-    reply = Client().get("/api/v1/pipelines", q=text, limit=limit, **_FILTERS.get(only or "", {}))
+    reply = Lineway().get("/api/v1/pipelines", q=text, limit=limit, **_FILTERS.get(only or "", {}))
     if as_json:
         print_json(reply)
     elif reply["pipelines"]:
@@ -53,13 +53,13 @@ def run(name: str, run_id: str | None, everything: bool, as_json: bool) -> None:
     lineway run sales.orders
     lineway run airflow 0198c5a2-7b1e-7c3d-9f40-5d2a8e6b1c07
     """
-    client = Client()
+    client = Lineway()
     wanted = _last_run(client, name) if run_id is None else {"namespace": name, "runId": run_id}
     reply = client.get("/api/v1/run", namespace=wanted["namespace"], runId=wanted["runId"])
     return print_json(reply) if as_json else print_lines(_run_lines(reply, everything))
 
 
-def recent_runs(client: Client, named: dict[str, str], limit: int, role: str | None = None) -> list[Json]:
+def recent_runs(client: Lineway, named: dict[str, str], limit: int, role: str | None = None) -> list[Json]:
     """Return a pipeline's top-level runs, or the runs that used an asset, each with its `role`."""
     if "pipeline" in named:
         reply = client.get("/api/v1/pipeline/runs", fqn=named["pipeline"], namespace=named["namespace"], limit=limit)
@@ -68,7 +68,7 @@ def recent_runs(client: Client, named: dict[str, str], limit: int, role: str | N
     return [use["run"] | {"role": "write" if use["written"] else "read"} for use in uses]
 
 
-def _last_run(client: Client, name: str) -> Json:
+def _last_run(client: Lineway, name: str) -> Json:
     named = complete_name(client, name)
     if not (runs := recent_runs(client, named, 1, "write")):
         raise LinewayError(f"No run that is still kept {'wrote' if 'asset' in named else 'belongs to'} {name!r}")

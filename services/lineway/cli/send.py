@@ -9,10 +9,10 @@ import click
 from rich.progress import BarColumn, DownloadColumn, TimeRemainingColumn
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
 from lineway.cli.progress import WAIT_ROUTE, progress_bar
 from lineway.cli.terminal import counted, notes, tell
 from lineway.cli.uploads import Uploader, retrying_for
+from lineway.client import Lineway
 from lineway.integrations.files.events import SUFFIXES, Event, Fault, event_files, read_events
 from lineway.integrations.files.opening import STANDARD_INPUT
 
@@ -30,7 +30,7 @@ def send(files: tuple[Path, ...], wait: bool, retry_for: float) -> None:
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file or a folder, or pipe events in")
     paths = list(_expand(files or (STANDARD_INPUT,)))
-    client, retrying = Client(), retrying_for(retry_for)
+    client, retrying = Lineway(), retrying_for(retry_for)
     failed: list[None] = []  # Appending is safe from any thread, unlike adding to a number.
 
     def report(fault: Fault) -> None:

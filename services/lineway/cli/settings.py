@@ -8,9 +8,9 @@ from typing import Any
 import click
 import yaml
 
-from lineway.cli.client import Client
 from lineway.cli.progress import wait_until_applied
 from lineway.cli.terminal import counted, print_table, printable
+from lineway.client import Lineway
 from lineway.integrations.files.settings import DEFAULTS, checked, read_changes, setting_name, tidy
 from lineway.rules.naming.settings import LineageSettings, mapping_key
 from lineway.rules.naming.settings_edit import MAPPING
@@ -29,7 +29,7 @@ def settings() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of YAML.")
 def get(name: str | None, as_json: bool) -> None:
     """Print all settings, in the form that `apply` reads, or the one called NAME."""
-    values = fetch_settings(Client()).model_dump()
+    values = fetch_settings(Lineway()).model_dump()
     shown = values[setting_name(name)] if name else values
     text = json.dumps(shown, indent=2) if as_json else yaml.safe_dump(shown, sort_keys=False, allow_unicode=True)
     click.echo(text.removesuffix("\n...\n").rstrip("\n"))
@@ -69,7 +69,7 @@ def map_(namespace: str, service: str, dry_run: bool) -> None:
     if dry_run:
         _edit(edit, dry_run)
     else:
-        client = Client()
+        client = Lineway()
         client.call("PATCH", ROUTE, json=edit)
         click.echo(printable(f"Mapped {mapping_key(namespace)} to {service}"))
         wait_until_applied(client)
@@ -91,7 +91,7 @@ def apply(file: Path, dry_run: bool) -> None:
     _edit({"replace": checked(read_changes(file))}, dry_run)
 
 
-def fetch_settings(client: Client) -> LineageSettings:
+def fetch_settings(client: Lineway) -> LineageSettings:
     return LineageSettings.model_validate(client.get(f"{ROUTE}/openLineageSettings")["config_value"])
 
 
@@ -108,7 +108,7 @@ def _typed_value(name: str, values: tuple[str, ...]) -> str | list[str] | dict[s
 
 def _edit(edit: dict[str, Any], dry_run: bool) -> None:
     """The server makes the edit, so that two admins at once both keep theirs."""
-    client = Client()
+    client = Lineway()
     reply = client.call("PATCH", ROUTE, params={"dryRun": dry_run}, json=edit)
     before, after = reply["before"], reply["after"]
     if after == before:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.names import complete_name, title
 from lineway.cli.runs import recent_runs
@@ -19,6 +18,7 @@ from lineway.cli.wording import (
     schema_difference,
     tag_list,
 )
+from lineway.client import Lineway
 
 
 @click.command()
@@ -28,7 +28,7 @@ from lineway.cli.wording import (
 @AS_JSON
 def search(words: tuple[str, ...], only: str | None, limit: int, as_json: bool) -> None:
     """Find the assets, columns and pipelines whose names, tags, owners or descriptions hold all WORDS."""
-    reply = Client().get("/api/v1/search", q=" ".join(words), limit=limit, type=only)
+    reply = Lineway().get("/api/v1/search", q=" ".join(words), limit=limit, type=only)
     if as_json:
         print_json(reply)
     elif reply["hits"]:
@@ -48,7 +48,7 @@ def search(words: tuple[str, ...], only: str | None, limit: int, as_json: bool) 
 @AS_JSON
 def show(name: str, limit: int, as_json: bool) -> None:
     """Show an asset's columns, schema history and runs, or a pipeline's jobs, datasets and runs."""
-    client = Client()
+    client = Lineway()
     named = complete_name(client, name)
     if "asset" in named:
         reply = client.get("/api/v1/asset", fqn=named["asset"])

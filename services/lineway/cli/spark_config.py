@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from lineway.cli.client import server_url
+from lineway.client.discovery import server_url
 from lineway.integrations.spark.formats import FORMATS
 from lineway.integrations.spark.settings import NEWEST_LISTENER, SPARK_2_LISTENER, TOKEN_PLACEHOLDER, SparkSetup
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.terminal import print_json, print_lines
 from lineway.cli.wording import AS_JSON, Json, format_time
+from lineway.client import Lineway
 from lineway.integrations.files.opening import open_text
 from lineway.rules.sql.dialects import DIALECTS
 from lineway.rules.sql.limits import MAX_TEXT
@@ -37,10 +37,10 @@ def sql(file: Path | None, dialect: str | None, within: str | None, unread: bool
     if unread == (file is not None):
         raise click.UsageError("Give either FILE or --unread")
     if file is None:
-        reply, lines = Client().get("/api/v1/sql/unread", limit=limit), _unread
+        reply, lines = Lineway().get("/api/v1/sql/unread", limit=limit), _unread
     else:
         script = {"sql": _read(file), "dialect": dialect, "within": within}
-        reply, lines = Client().call("POST", "/api/v1/sql/lineage", json=script), _lineage
+        reply, lines = Lineway().call("POST", "/api/v1/sql/lineage", json=script), _lineage
     if as_json:
         print_json(reply)
     else:

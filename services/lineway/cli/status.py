@@ -6,9 +6,9 @@ import click
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
 from lineway.cli.terminal import print_json, printable
 from lineway.cli.wording import AS_JSON, Json
+from lineway.client import Lineway
 
 
 @click.command()
@@ -16,7 +16,7 @@ from lineway.cli.wording import AS_JSON, Json
 @AS_JSON
 def status(wait: float | None, as_json: bool) -> None:
     """Show what is pending, lost, dead-lettered and unresolved."""
-    client = Client()
+    client = Lineway()
     reply = Retrying(
         retry=retry_if_result(lambda reply: reply["pending"]),
         wait=wait_fixed(0.2),
@@ -34,7 +34,7 @@ def status(wait: float | None, as_json: bool) -> None:
         raise LinewayError("Nothing is pending, but events were lost: see `lineway losses list`")
 
 
-def backlog_lines(client: Client) -> list[str]:
+def backlog_lines(client: Lineway) -> list[str]:
     """Return a line for each count above zero that may explain why an event is not in the graph."""
     return [line for line, count in _counts(client.get("/api/v1/status")).items() if count]
 

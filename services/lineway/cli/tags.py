@@ -7,13 +7,13 @@ import click
 
 from lineway.base.errors import LinewayError
 from lineway.cli import documents
-from lineway.cli.client import Client
 from lineway.cli.documents import Branch, section
 from lineway.cli.impact import blind_spot_lines
 from lineway.cli.lineage import COLUMN
 from lineway.cli.names import complete_name
 from lineway.cli.terminal import counted, print_json, print_lines, print_table, printable
 from lineway.cli.wording import AS_JSON, Json
+from lineway.client import Lineway
 
 ROUTE = "/api/v1/tags"
 _ENDS = {
@@ -37,7 +37,7 @@ def tags(tag: str | None, name: str | None, limit: int, as_json: bool) -> None:
     """
     if tag is not None and name is not None:
         raise click.UsageError("Give either TAG or --on")
-    client = Client()
+    client = Lineway()
     if name is not None:
         named = _asset_or_column(client, name)
         reply = client.get("/api/v1/asset/tags", fqn=named["asset"], column=named.get("column"))
@@ -69,7 +69,7 @@ def tag(name: str, tag_name: str, column: str | None, stop: bool, remove: bool, 
     lineway tag customers.email pii
     lineway tag marts.domains.domain pii --stop --reason 'Only the part after the @'
     """
-    client = Client()
+    client = Lineway()
     named = _asset_or_column(client, name, column) | {"tag": tag_name}
     if remove:
         said = client.call("DELETE", ROUTE, params=named)
@@ -80,7 +80,7 @@ def tag(name: str, tag_name: str, column: str | None, stop: bool, remove: bool, 
     click.echo(printable(f"{done} {_place(said)}"))
 
 
-def _asset_or_column(client: Client, name: str, column: str | None = None) -> dict[str, str]:
+def _asset_or_column(client: Lineway, name: str, column: str | None = None) -> dict[str, str]:
     named = complete_name(client, name, column)
     if "asset" not in named:
         raise LinewayError(f"{name!r} is a pipeline; give one of its tables, which `lineway show` lists")

@@ -15,8 +15,8 @@ from lineway.auth import tokens
 from lineway.auth.callers import Scope
 from lineway.auth.tokens import IssuedToken, TokenInfo, TokenRequest
 from lineway.base.errors import LinewayError, UnavailableError
-from lineway.cli.client import Client
 from lineway.cli.terminal import print_table
+from lineway.client import Lineway
 from lineway.serving.process import fields_at_fault
 from lineway.store.database import DATABASE_ERRORS, Connection, connect
 from lineway.store.migrate import require_current_tables
@@ -37,7 +37,7 @@ def _do(direct: Callable[[Connection], Awaitable[T]], reply: type[T], method: st
 
     if dsn := os.environ.get("LINEWAY_DATABASE_URL"):
         return asyncio.run(in_database(dsn))
-    return TypeAdapter(reply).validate_python(Client().call(method, f"/api/v1/tokens{path}", **options))
+    return TypeAdapter(reply).validate_python(Lineway().call(method, f"/api/v1/tokens{path}", **options))
 
 
 def _show(issued: IssuedToken) -> None:

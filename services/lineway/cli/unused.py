@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.impact import blind_spot_lines
 from lineway.cli.names import complete_asset
 from lineway.cli.terminal import counted, print_json, print_lines, tell
 from lineway.cli.wording import AS_JSON, Json, format_time
+from lineway.client import Lineway
 
 ROUTE = "/api/v1/unused"
 
@@ -26,7 +26,7 @@ def unused(name: str | None, days: int, limit: int, as_json: bool) -> None:
     lineway unused --days 90
     lineway unused sales.orders
     """
-    client = Client()
+    client = Lineway()
     if name is None:
         found = {
             "unread": _pages(client, ROUTE, limit, days=days),
@@ -42,7 +42,7 @@ def unused(name: str | None, days: int, limit: int, as_json: bool) -> None:
         tell("A list was cut short: raise --limit.")
 
 
-def _pages(client: Client, route: str, limit: int, **params: object) -> Json:
+def _pages(client: Lineway, route: str, limit: int, **params: object) -> Json:
     found: Json = {"assets": [], "undecided": []}
     cursor = None
     while True:

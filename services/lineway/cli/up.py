@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 import httpx2
@@ -28,7 +29,7 @@ from lineway.base.logs import configure_logging
 from lineway.cli.migrate import prepare
 from lineway.gateway.service import gateway_service
 from lineway.integrations.openmetadata.publisher import Options
-from lineway.local.demo import EXAMPLE_TABLE, STALE_EXAMPLE, demo_events
+from lineway.local.demo import EXAMPLE_TABLE, STALE_EXAMPLE, demo_events, demo_mappings
 from lineway.local.files import lock, write_private
 from lineway.local.kafka import USER, LocalKafka
 from lineway.local.ports import LOOPBACK, is_free
@@ -37,6 +38,7 @@ from lineway.local.server import LocalServer
 from lineway.local.supervisor import supervised
 from lineway.local.worker import LocalWorker
 from lineway.publisher.service import publisher_service
+from lineway.rules.naming.settings_edit import MAPPING
 from lineway.serving.process import Service, serve
 from lineway.store.database import connect
 from lineway.stream.kafka import Names
@@ -203,14 +205,22 @@ async def admin_token(config: Config, data_dir: Path) -> str:
 
 @retried_while_unavailable
 async def load_demo(url: str, token: str) -> None:
+    """Map the demo's services, except those that an admin has mapped already, and send its events."""
     async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as http:
-        try:
-            reply = await http.post(f"{url}/api/v1/lineage/batch", json=demo_events())
-        except httpx2.TransportError as error:
-            raise LinewayError("Stopped before the demo was loaded") from error
-    if not reply.is_success or reply.json()["status"] != "success":
-        kind = UnavailableError if reply.status_code == UnavailableError.status else LinewayError
-        raise kind(f"Could not load the demo: {reply.text[:500]}")
+
+        async def call(method: str, route: str, body: object = None) -> Any:
+            try:
+                reply = await http.request(method, f"{url}/api/v1{route}", json=body)
+            except httpx2.TransportError as error:
+                raise LinewayError("Stopped before the demo was loaded") from error
+            if not reply.is_success or reply.json().get("status", "success") != "success":
+                kind = UnavailableError if reply.status_code == UnavailableError.status else LinewayError
+                raise kind(f"Could not load the demo: {reply.text[:500]}")
+            return reply.json()
+
+        mapped = (await call("GET", "/system/settings/openLineageSettings"))["config_value"][MAPPING]
+        await call("PATCH", "/system/settings", {"add": {MAPPING: demo_mappings() | mapped}})
+        await call("POST", "/lineage/batch", demo_events())
 
 
 def welcome(config: Config, url: str, data_dir: Path, token: str | None, demo: bool) -> str:

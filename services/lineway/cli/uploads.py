@@ -8,8 +8,8 @@ from typing import Any, Self
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
 from lineway.base.errors import LinewayError, UnavailableError
-from lineway.cli.client import Client
 from lineway.cli.terminal import tell
+from lineway.client import Lineway
 from lineway.integrations.files.events import Event, Fault
 
 BATCH_ROUTE = "/api/v1/openlineage/lineage/batch"
@@ -40,7 +40,7 @@ def retrying_for(seconds: float) -> Retrying:
 class Uploader:
     """Leaving the `with` block waits for every answer. `add` and leaving both raise what stopped the upload."""
 
-    def __init__(self, client: Client, retrying: Retrying, on_fault: Callable[[Fault], None]) -> None:
+    def __init__(self, client: Lineway, retrying: Retrying, on_fault: Callable[[Fault], None]) -> None:
         self.accepted = 0
         self._client, self._retrying, self._on_fault = client, retrying, on_fault
         self._batch: list[Event] = []

@@ -6,9 +6,9 @@ from urllib.parse import quote
 import click
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
 from lineway.cli.names import complete_asset, complete_name
 from lineway.cli.terminal import print_lines, print_table, tell
+from lineway.client import Lineway
 
 
 @click.group()
@@ -23,7 +23,7 @@ def add_channel(name: str, groups: list[str]) -> None:
     """Add a channel. Its URL is a secret, so it is asked for, or read from standard input."""
     url = click.prompt("URL", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
     request = {"name": name, "url": url.lstrip("\ufeff").strip(), "groups": groups}
-    added = Client().call("POST", "/api/v1/channels", json=request)
+    added = Lineway().call("POST", "/api/v1/channels", json=request)
     tell(f"Added the {added['kind']} channel {name}.")
     if added["secret"]:
         tell("This secret signs its messages. It is shown only this once:")
@@ -35,7 +35,7 @@ def list_channels() -> None:
     """List channels, with any messages that could not be delivered."""
     rows = (
         (each["name"], each["kind"], " ".join(each["groups"]), each["waiting"], each["givenUp"], each["error"] or "")
-        for each in Client().get("/api/v1/channels")
+        for each in Lineway().get("/api/v1/channels")
     )
     print_table(("Name", "Kind", "Groups", "Waiting", "Given up", "Error"), rows)
 
@@ -44,7 +44,7 @@ def list_channels() -> None:
 @click.argument("name")
 def try_channel(name: str) -> None:
     """Send a test message, and try again those that failed."""
-    Client().call("POST", f"/api/v1/channels/{quote(name, safe='')}/test")
+    Lineway().call("POST", f"/api/v1/channels/{quote(name, safe='')}/test")
     click.echo("Queued. `lineway channel list` shows whether it was delivered.")
 
 
@@ -52,7 +52,7 @@ def try_channel(name: str) -> None:
 @click.argument("name")
 def remove_channel(name: str) -> None:
     """Remove a channel, with its watches."""
-    Client().call("DELETE", f"/api/v1/channels/{quote(name, safe='')}")
+    Lineway().call("DELETE", f"/api/v1/channels/{quote(name, safe='')}")
     print_lines([f"Removed {name}."])
 
 
@@ -68,7 +68,7 @@ def watch() -> None:
 @click.option("--tag", "kind", flag_value="tag", help="NAME is a tag: tell when it reaches somewhere new.")
 def add_watch(name: str, channel_name: str, kind: str | None) -> None:
     """Watch an asset, a pipeline's outputs or an owner's assets, and all that is upstream."""
-    client = Client()
+    client = Lineway()
     named = {kind: name} if kind else complete_name(client, name)
     if "column" in named:
         raise LinewayError(f"{name!r} is a column; watch its table")
@@ -80,7 +80,7 @@ def add_watch(name: str, channel_name: str, kind: str | None) -> None:
 def list_watches() -> None:
     """List watches."""
     fields = ("id", "kind", "name", "channel", "madeBy")
-    rows = ([each[field] for field in fields] for each in Client().get("/api/v1/watches"))
+    rows = ([each[field] for field in fields] for each in Lineway().get("/api/v1/watches"))
     print_table(("Id", "Kind", "Name", "Channel", "Made by"), rows)
 
 
@@ -88,7 +88,7 @@ def list_watches() -> None:
 @click.argument("watch_id", metavar="ID", type=int)
 def remove_watch(watch_id: int) -> None:
     """Remove a watch."""
-    Client().call("DELETE", f"/api/v1/watches/{watch_id}")
+    Lineway().call("DELETE", f"/api/v1/watches/{watch_id}")
     click.echo(f"Removed watch {watch_id}.")
 
 
@@ -99,7 +99,7 @@ def remove_watch(watch_id: int) -> None:
 @click.option("--weekdays-only", is_flag=True, help="Expect nothing on Saturdays and Sundays.")
 def deadline(name: str, by: str, time_zone: str, weekdays_only: bool) -> None:
     """Declare the time of day by which the asset NAME must be written."""
-    client = Client()
+    client = Lineway()
     asset, time = complete_asset(client, name), None if by == "none" else by
     request = {"asset": asset, "by": time, "timeZone": time_zone, "weekdaysOnly": weekdays_only}
     client.call("PUT", "/api/v1/deadlines", json=request)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import click
 
-from lineway.cli.client import Client
 from lineway.cli.documents import section
 from lineway.cli.names import complete_asset
 from lineway.cli.status import backlog_lines
@@ -20,6 +19,7 @@ from lineway.cli.wording import (
     outcome,
     run_command,
 )
+from lineway.client import Lineway
 
 
 @click.command()
@@ -32,7 +32,7 @@ def why(source: str, target: str, as_json: bool) -> None:
     \b
     lineway why raw.orders marts.revenue
     """
-    client = Client()
+    client = Lineway()
     ends = {"source": complete_asset(client, source), "target": complete_asset(client, target)}
     reply = client.get("/api/v1/why", **ends)
     if as_json:

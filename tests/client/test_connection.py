@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from lineway.base.errors import LinewayError
-from lineway.cli.client import Client
+from lineway.client import Lineway
 from tests.cli.commands import run
 
 
@@ -31,6 +31,6 @@ def test_a_mistyped_variable_is_named_and_not_quoted(name, value):
 def test_a_reply_that_is_not_json_points_at_the_url(lineway, monkeypatch):
     monkeypatch.setenv("LINEWAY_URL", lineway.url)
     monkeypatch.setenv("LINEWAY_TOKEN", f"\ufeff{lineway.token}\r\n")
-    assert Client().call("GET", "/api/v1/tokens/self")["name"] == "admin"
+    assert Lineway().call("GET", "/api/v1/tokens/self")["name"] == "admin"
     with pytest.raises(LinewayError, match="check LINEWAY_URL"):
-        Client().call("GET", "/metrics")
+        Lineway().call("GET", "/metrics")

@@ -1,0 +1,134 @@
+"""The reads that follow edges."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from lineway.client import replies
+from lineway.client.connection import PREFIX, Connection, P, Time
+from lineway.client.joining import join_graphs, join_impacts, join_lists
+
+_MOST_EDGES = 100_000
+
+
+class GraphReads(Connection):
+    def graph(
+        self,
+        asset: str | None = None,
+        column: str | None = None,
+        *,
+        pipeline: str | None = None,
+        namespace: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+        at: Time | None = None,
+        since: Time | None = None,
+        past: bool = False,
+        columns: bool = False,
+        indirect: bool = False,
+        limit: int | None = None,
+    ) -> replies.Graph:
+        """Return what lies around an asset, a column or a pipeline. With `limit`, it is one page of as many edges."""
+        start = {"asset": asset, "column": column, "pipeline": pipeline, "namespace": namespace}
+        view = {"at": at, "since": since, "past": past, "columns": columns, "indirect": indirect}
+        depths = {"upstream": upstream, "downstream": downstream}
+        return join_graphs(self._walk(replies.Graph, "/graph", limit, **start, **view, **depths))
+
+    def impact(
+        self,
+        asset: str,
+        column: str | None = None,
+        *,
+        depth: int | None = None,
+        since: Time | None = None,
+        limit: int | None = None,
+    ) -> replies.Impact:
+        """Return all that a change would affect. An empty answer is an all-clear only if it is `complete`."""
+        pages = self._walk(replies.Impact, "/impact", limit, asset=asset, column=column, depth=depth, since=since)
+        return join_impacts(pages)
+
+    def path(self, source: str, target: str, *, at: Time | None = None) -> replies.Route:
+        """Return a shortest path between two assets."""
+        return self._get(replies.Route, "/path", source=source, target=target, at=at)
+
+    def edge(self, source: str, target: str, *, limit: int | None = None) -> replies.EdgeDetails:
+        """Return the column lineage, SQL and last run of each pipeline's edge between two assets."""
+        return self._list(replies.EdgeDetails, "/edge", "edges", limit, source=source, target=target)
+
+    def why(self, source: str, target: str) -> replies.Why:
+        """Explain why there is, or is not, an edge between two assets."""
+        return self._get(replies.Why, "/why", source=source, target=target)
+
+    def changes(
+        self,
+        since: Time,
+        until: Time | None = None,
+        *,
+        asset: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+        limit: int | None = None,
+    ) -> replies.Changes:
+        """List the edges and column edges that came or went, everywhere or around `asset`."""
+        period = _period(since, until, asset, upstream, downstream)
+        return self._list(replies.Changes, "/changes", "changes", limit, **period)
+
+    def schema_changes(
+        self,
+        since: Time,
+        until: Time | None = None,
+        *,
+        asset: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+        limit: int | None = None,
+    ) -> replies.SchemaChanges:
+        """List the columns that were added, removed or retyped, and the assets that were dropped."""
+        period = _period(since, until, asset, upstream, downstream)
+        return self._list(replies.SchemaChanges, "/changes/schemas", "changes", limit, **period)
+
+    def stopped_edges(
+        self,
+        since: Time,
+        until: Time | None = None,
+        *,
+        asset: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+        limit: int | None = None,
+    ) -> replies.StoppedEdges:
+        """List the current edges that their pipeline's latest complete run did not report."""
+        period = _period(since, until, asset, upstream, downstream)
+        pages = list(self._sized_pages(replies.StoppedEdges, "/changes/stopped", "changes", limit, **period))
+        same_tables = {service: others for page in pages for service, others in page.same_tables.items()}
+        return msgspec.structs.replace(join_lists(pages, "changes"), same_tables=same_tables)
+
+    def tagged(self, tag: str, *, limit: int | None = None) -> replies.Tagged:
+        """Return everywhere that a tag has reached. With `limit`, it is one page of as many columns."""
+        return join_lists(self._walk(replies.Tagged, "/tagged", limit, _MOST_EDGES // 2, tag=tag), "columns")
+
+    def sql_lineage(self, sql: str, *, dialect: str | None = None, within: str | None = None) -> replies.SqlLineage:
+        """Return a script's column lineage against the known schemas. Nothing is stored."""
+        script = {"sql": sql, "dialect": dialect, "within": within}
+        return self._request(replies.SqlLineage, "POST", f"{PREFIX}/sql/lineage", json=script)
+
+    def unread_sql(self, *, limit: int | None = None) -> replies.UnreadSqlList:
+        """List the jobs whose latest SQL could not be wholly followed."""
+        return self._list(replies.UnreadSqlList, "/sql/unread", "unread", limit)
+
+    def export(self) -> Iterator[dict[str, Any]]:
+        """Stream every asset, pipeline, run and edge from one snapshot. Each has its kind under `record`."""
+        return map(msgspec.json.decode, self._lines("/export"))
+
+    def _walk(
+        self, kind: type[P], route: str, limit: int | None, most: int = _MOST_EDGES, /, **params: object
+    ) -> list[P]:
+        """The server walks from the start again for each page, so pages are as large as it allows."""
+        if limit is None:
+            return list(self._pages(kind, route, **params, limit=most))
+        return [self._get(kind, route, **params, limit=limit)]
+
+
+def _period(since: Time, until: Time | None, asset: str | None, upstream: int, downstream: int) -> dict[str, object]:
+    return {"from": since, "to": until, "asset": asset, "upstream": upstream, "downstream": downstream}
