@@ -41,6 +41,16 @@ class Diagnosis(Reply):
     complete: Annotated[bool, note("False if there were too many causes, or assets upstream, to take in.")]
 
 
+class TroubledAsset(Reply):
+    asset: str
+    state: Annotated[str, note(f"One of {_STATES}.")]
+    reason: str
+
+
+class TroubledAssets(Reply):
+    assets: list[TroubledAsset]
+
+
 class StaleAsset(Reply):
     asset: str
     owners: list[str]
@@ -75,6 +85,13 @@ async def diagnose(connection: Connection, asset: Asset, now: datetime) -> Diagn
         await describe_causes(connection, paths),
         len(found) <= MOST_CAUSES and len(sources) < asset_states.MOST_UPSTREAM,
     )
+
+
+async def troubled_among(connection: Connection, assets: Sequence[Asset], now: datetime) -> TroubledAssets:
+    """Lists those that have trouble of their own, each with its gravest."""
+    found = await asset_states.current_assessments(connection, [asset.id for asset in assets], now)
+    gravest = ((asset, problem) for asset in assets for problem in found[asset.id].problems[:1])
+    return TroubledAssets([TroubledAsset(asset.fqn, each.trouble.value, each.detail) for asset, each in gravest])
 
 
 async def describe_causes(connection: Connection, paths: Sequence[tuple[Problem, Sequence[int]]]) -> list[Cause]:

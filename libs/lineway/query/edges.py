@@ -83,6 +83,8 @@ class View:
     gone: dict[int, GoneColumns | None] = field(default_factory=dict)
     # A read that only shows column lineage sets this, and `assets_with_more` then fills `gone` once, at the end.
     finds_gone_last: bool = False
+    # A row names the variant that showed the edge last. A read that wants the SQL of a past time sets this.
+    derives_every_edge: bool = False
 
     def __post_init__(self) -> None:
         self.decode_columns = column_decoder()
@@ -249,7 +251,8 @@ async def _load(
 async def _as_they_stood(connection: Connection, view: View, rows: list[Record]) -> list[Edge]:
     """Makes edges of rows. For a past time, one that may have had gaps is derived again from the runs until then."""
     edges = [Edge(*_edge_fields(row)) for row in rows]
-    if view.at is None or not (doubtful := [edge for edge in edges if edge.may_have_gaps]):
+    doubtful = [edge for edge in edges if edge.may_have_gaps or view.derives_every_edge] if view.at else []
+    if view.at is None or not doubtful:
         return edges
     derived = await edges_at(connection, {Unit(edge.target, edge.pipeline_id) for edge in doubtful}, view.at)
     earlier = {(*unit, each.source): each for unit, found in derived.items() for each in found}

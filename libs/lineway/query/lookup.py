@@ -31,6 +31,13 @@ async def find_asset(connection: Connection, fqn: str) -> Asset:
     return found[0]
 
 
+async def assets_named(connection: Connection, fqns: Collection[str]) -> list[Asset]:
+    """Takes today's names in their exact spelling, and leaves out those that name no asset."""
+    wanted = set(fqns)
+    rows = await connection.fetch(_SQL["assets_named"], {fqn_key(fqn) for fqn in wanted})
+    return [Asset(**row) for row in rows if row["fqn"] in wanted]
+
+
 async def load_assets(connection: Connection, ids: Collection[int]) -> dict[int, Asset]:
     return {row["id"]: Asset(**row) for row in await connection.fetch(_SQL["assets"], ids)}
 

@@ -1,6 +1,11 @@
 -- name: asset
 SELECT id, fqn, kind, service FROM visible_asset WHERE fqn_key = $1 ORDER BY kind DESC, id
 
+-- name: assets_named
+SELECT a.* FROM unnest($1::bigint[]) given (key), LATERAL (
+    SELECT id, fqn, kind, service FROM visible_asset WHERE fqn_key = given.key OFFSET 0
+) a
+
 -- name: assets
 SELECT id, fqn, kind, service FROM asset WHERE id = ANY ($1)
 

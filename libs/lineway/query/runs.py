@@ -101,13 +101,18 @@ async def asset_runs(
     return AssetRuns(runs, next_cursor)
 
 
-async def newest_of_variants(connection: Connection, variants: Collection[int]) -> dict[int, Record]:
-    """Gives each variant's `job_name`, and the `key` and `query` of its newest run."""
-    return {row["id"]: row for row in await connection.fetch(_SQL["newest_of_variants"], variants)}
+async def newest_of_variants(
+    connection: Connection, variants: Collection[int], at: datetime | None = None
+) -> dict[int, Record]:
+    """Gives each variant's `job_name`, and the `key` and `query` of its newest run, or of the last to begin by `at`."""
+    arguments = (_SQL["variants_at"], variants, at) if at else (_SQL["newest_of_variants"], variants)
+    return {row["id"]: row for row in await connection.fetch(*arguments)}
 
 
-async def sql_of_variants(connection: Connection, variants: Collection[int]) -> dict[int, str]:
-    newest = await newest_of_variants(connection, variants)
+async def sql_of_variants(
+    connection: Connection, variants: Collection[int], at: datetime | None = None
+) -> dict[int, str]:
+    newest = await newest_of_variants(connection, variants, at)
     return await _queries(connection, {variant: row["query"] for variant, row in newest.items()})
 
 

@@ -104,6 +104,13 @@ SELECT key, notes FROM run WHERE key = ANY ($1) AND notes IS NOT NULL
 -- name: bindings
 SELECT address, asset FROM binding WHERE address = ANY ($1)
 
+-- name: variants_at
+SELECT v.id, v.job_name, r.key, coalesce(r.query, v.kept_query) AS query
+FROM variant v LEFT JOIN LATERAL (
+    SELECT key, query FROM run WHERE variant = v.id AND first_time <= $2 ORDER BY first_time DESC, key DESC LIMIT 1
+) r ON true
+WHERE v.id = ANY ($1)
+
 -- name: newest_of_variants
 SELECT v.id, v.job_name, r.key, coalesce(r.query, v.kept_query) AS query
 FROM variant v LEFT JOIN LATERAL (

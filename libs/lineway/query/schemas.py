@@ -23,6 +23,14 @@ async def schema_history(connection: Connection, asset: Asset, page: Page) -> Sc
     return SchemaHistory([_shown(version) for version in shown], cursor)
 
 
+async def columns_at(
+    connection: Connection, asset: Asset, descriptions: list[Description], at: datetime
+) -> list[Column]:
+    """Gives the columns of the version that the asset's schema history shows for that time."""
+    versions = (await _versions(connection, {asset.id: descriptions}))[asset.id]
+    return next((list(each.columns) for each in reversed(versions) if each.first_seen <= at), [])
+
+
 async def schema_changes(connection: Connection, period: Period, limit: int, cursor: str | None) -> SchemaChanges:
     start, end, _, among = period
     after = read_cursor(cursor, tuple[int, int]) if cursor else (0, -1)

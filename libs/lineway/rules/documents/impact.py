@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from itertools import chain
 
 from lineway.rules.documents.mermaid import Arrow, as_mermaid
 from lineway.rules.documents.tables import Row, as_csv, as_markdown, markdown_text
@@ -66,6 +67,15 @@ def affected_rows(reply: Json) -> Iterator[Row]:
 
 def impact_csv(reply: Json) -> Iterator[str]:
     return as_csv(HEADINGS, affected_rows(reply))
+
+
+def impact_csv_with_blind_spots(reply: Json) -> Iterator[str]:
+    """A file is passed on without the warnings that came with it, so each blind spot gets a row of its own."""
+    spots = (
+        ["blind spot", each["text"], "unknown", None, each["assets"], each["pipeline"], None, None]
+        for each in reply["blindSpots"]
+    )
+    return as_csv(HEADINGS, chain(affected_rows(reply), spots))
 
 
 def impact_markdown(reply: Json) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from lineway.api.database import QueryDb
-from lineway.api.reads.common import Cursor, Limit, answer
+from lineway.api.reads.common import At, Cursor, Limit, answer
 from lineway.base.models import Text
 from lineway.query import assets, replies, run_replies, runs, schemas, why
 from lineway.query.lookup import find_asset
@@ -40,8 +40,8 @@ async def explain_edge(db: QueryDb, source: Text, target: Text) -> Response:
 
 
 @router.get("/asset", response_model=replies.AssetDetail)
-async def get_asset(db: QueryDb, fqn: Text) -> Response:
-    return answer(await assets.asset_detail(db, await find_asset(db, fqn)))
+async def get_asset(db: QueryDb, fqn: Text, at: At = None) -> Response:
+    return answer(await assets.asset_detail(db, await find_asset(db, fqn), at))
 
 
 @router.get("/asset/schemas", response_model=replies.SchemaHistory)

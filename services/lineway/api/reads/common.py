@@ -6,7 +6,9 @@ import msgspec
 from fastapi import Query, Response
 
 from lineway.base.models import Text
+from lineway.base.times import Time
 
+At = Annotated[Time | None, Query(description="As it stood then, under today's names.")]
 Cursor = Annotated[Text | None, Query(description="An earlier reply's `next`, with the same other parameters.")]
 Depth = Annotated[int, Query(ge=0, le=10_000)]
 Limit = Annotated[int, Query(ge=1, le=1000)]

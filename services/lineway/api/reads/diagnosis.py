@@ -3,13 +3,14 @@
 from datetime import UTC, datetime
 
 from fastapi import APIRouter, Request, Response
+from pydantic import Field
 
-from lineway.api.database import QueryDb
+from lineway.api.database import PostedQueryDb, QueryDb
 from lineway.api.reads.common import Limit, answer
 from lineway.api.reads.runs import RunId
-from lineway.base.models import Text
+from lineway.base.models import Model, Text
 from lineway.query import diagnosis
-from lineway.query.lookup import find_asset
+from lineway.query.lookup import assets_named, find_asset
 from lineway.query.runs import find_run
 
 router = APIRouter(tags=["diagnosis"])
@@ -25,6 +26,16 @@ def _known_until(request: Request) -> datetime:
 async def get_diagnosis(db: QueryDb, request: Request, asset: Text) -> Response:
     """An asset's state, and the first causes of all that is wrong with it or upstream of it."""
     return answer(await diagnosis.diagnose(db, await find_asset(db, asset), _known_until(request)))
+
+
+class AssetNames(Model):
+    assets: list[Text] = Field(max_length=5000, description="FQNs as replies spell them. Unknown ones are passed over.")
+
+
+@router.post("/diagnosis/states", response_model=diagnosis.TroubledAssets)
+async def list_states(db: PostedQueryDb, request: Request, names: AssetNames) -> Response:
+    """Which of these assets have trouble of their own. It stores nothing, and needs only the scope `read`."""
+    return answer(await diagnosis.troubled_among(db, await assets_named(db, names.assets), _known_until(request)))
 
 
 @router.get("/run/stale", response_model=diagnosis.Stale)

@@ -4,26 +4,32 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, ValidationError
 
 from lineway.api.database import QueryDb
-from lineway.api.reads.common import Cursor, Depth, Limit, answer
+from lineway.api.reads.common import At, Cursor, Depth, Limit, answer
+from lineway.api.reads.documents import Format, document, text_reply
 from lineway.base.errors import LinewayError
-from lineway.base.models import Text
+from lineway.base.models import Model, Text
 from lineway.base.times import Time
 from lineway.query import assets, graph, impact, replies, run_replies
 from lineway.query.column_names import find_column
 from lineway.query.column_path import ColumnPath
 from lineway.query.edges import View
 from lineway.query.lookup import find_asset, find_pipeline
-from lineway.query.paging import Page
+from lineway.query.paging import MAX_COLUMN_EDGES, MAX_EDGES, Page
 from lineway.query.walk import DOWN, UP
+from lineway.rules.documents.impact import impact_csv_with_blind_spots, impact_markdown, impact_mermaid
+from lineway.rules.documents.mermaid import Arrow, as_mermaid
+from lineway.serving.guard import Reader
 
 router = APIRouter(tags=["graph"])
 EdgeLimit = Annotated[
     int | None,
     Query(ge=1, le=100_000, description="The most edges, and column edges, in a reply. By default 2,000 and 100,000."),
 ]
+_IMPACT_WRITERS = {"csv": impact_csv_with_blind_spots, "markdown": impact_markdown, "mermaid": impact_mermaid}
 
 
 class GraphQuery(BaseModel):
@@ -82,12 +88,20 @@ async def get_impact(
     since: Time | None = None,
     limit: EdgeLimit = None,
     cursor: Cursor = None,
+    form: Annotated[
+        Format,
+        Query(alias="format", description=f"Any but `json` gives a document, by default of {MAX_EDGES:,} edges."),
+    ] = "json",
 ) -> Response:
     """Everything that a change to an asset or column would affect, through joins and filters too."""
     start = await find_asset(db, asset)
     found = None if column is None else await find_column(db, start, column)
-    view, page = View(since=since, columns=True), Page.of_edges(cursor, limit)
-    return answer(await impact.impact(db, view, start, found, depth, page, request.app.state.status_reader.delay))
+    view, page = (
+        View(since=since, columns=True),
+        Page.of_edges(cursor, limit if form == "json" else limit or MAX_COLUMN_EDGES),
+    )
+    reply = await impact.impact(db, view, start, found, depth, page, request.app.state.status_reader.delay)
+    return answer(reply) if form == "json" else await document(reply, form, _IMPACT_WRITERS[form])
 
 
 @router.get("/path", response_model=replies.Route)
@@ -97,7 +111,28 @@ async def get_path(db: QueryDb, source: Text, target: Text, at: Time | None = No
 
 
 @router.get("/edge", response_model=run_replies.EdgeDetails)
-async def get_edge(db: QueryDb, source: Text, target: Text, limit: Limit = 50, cursor: Cursor = None) -> Response:
+async def get_edge(
+    db: QueryDb, source: Text, target: Text, at: At = None, limit: Limit = 50, cursor: Cursor = None
+) -> Response:
     """The column lineage, SQL and last run behind the edges between two assets."""
     ends = await find_asset(db, source), await find_asset(db, target)
-    return answer(await assets.edge_details(db, *ends, Page.of(cursor, limit)))
+    return answer(await assets.edge_details(db, *ends, Page.of(cursor, limit), at))
+
+
+class DiagramArrow(Model):
+    source: str
+    target: str
+    label: str
+    dashed: bool = False
+
+
+class Diagram(Model):
+    names: list[str] = Field(max_length=MAX_EDGES, description="These are drawn even if no arrow touches them.")
+    arrows: list[DiagramArrow] = Field(max_length=MAX_EDGES)
+
+
+@router.post("/mermaid", response_class=PlainTextResponse)
+async def write_mermaid(reader: Reader, diagram: Diagram) -> Response:
+    """Writes a view that was put together from several reads as a Mermaid flowchart. It reads and stores nothing."""
+    arrows = (Arrow(each.source, each.target, each.label, each.dashed) for each in diagram.arrows)
+    return await text_reply(as_mermaid(diagram.names, arrows), "mermaid")
