@@ -16,6 +16,7 @@ RECORDINGS = {
     "dbt-artifacts": dbt.capture_artifacts,
     "dbt-structured-logs": dbt.capture_structured_logs,
     "airflow": airflow.capture,
+    "airflow-failures": airflow.capture_failures,
     "delta": delta.capture,
     "trino": trino.capture,
     "flink": partial(flink.capture, "flink-2.0", detached=False),

@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 
 CAPTURES = Path(__file__).with_name("captures")
+# These captures are kept for the states of their runs, and have no truth file for their lineage.
+FAILURES = Path(__file__).with_name("failures")
 # Paths end up in the events, so captures are made in a fixed folder that says nothing of the machine.
 FOLDER = Path("/tmp/lineway-capture")
 

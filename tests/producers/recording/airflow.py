@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 from tests.airflow.cluster import Scheduler
-from tests.producers.graph import FOLDER
+from tests.producers.graph import FAILURES, FOLDER
 from tests.producers.recorder import recorder
 from tests.producers.recording.saving import JOBS, save
-from tests.producers.recording.sources import warehouse
+from tests.producers.recording.sources import postgres_with, warehouse
 from tests.support.airflow import PINS, Airflow
 from tests.support.environments import pinned_environment
 from tests.support.running import eventually
@@ -18,11 +19,11 @@ DAG_COUNT = 3
 NIGHTS = 2
 
 
-def install():
+def install(dags):
     pins = Path(shutil.copy(PINS / "airflow-3.txt", FOLDER / "airflow-3-postgres.txt"))
     pins.write_text(f"{pins.read_text()}{POSTGRES_PROVIDER}\n")
     airflow = Airflow(3, pinned_environment(pins), FOLDER / "airflow")
-    shutil.copytree(JOBS / "airflow_bikes", airflow.dags)
+    shutil.copytree(JOBS / dags, airflow.dags)
     airflow.run("airflow", "db", "migrate")
     return airflow
 
@@ -33,8 +34,20 @@ def ended_dag_runs(posts):
 
 
 def capture():
-    airflow = install()
-    with warehouse() as postgres, recorder() as received:
+    posts = record("airflow_bikes", warehouse, [("bikes_nightly", DAG_COUNT)] * NIGHTS)
+    save("airflow-3/airflow_bikes", posts)
+
+
+def capture_failures():
+    depot = partial(postgres_with, "warehouse", (JOBS / "airflow_failures" / "depot.sql").read_text())
+    dags = ["depot_retry", "depot_retry", "depot_teardown", "depot_mapped"]
+    save("airflow-3", record("airflow_failures", depot, [(dag, 1) for dag in dags]), FAILURES)
+
+
+def record(dags, database, triggers):
+    """Each trigger is a DAG to run, and how many DAG runs end as a result."""
+    airflow = install(dags)
+    with database() as postgres, recorder() as received:
         settings = {
             "AIRFLOW_CONN_WAREHOUSE": postgres.url_of("warehouse").replace("postgresql:", "postgres:"),
             "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps({"type": "http", "url": received.url}),
@@ -43,12 +56,13 @@ def capture():
             "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
         }
         with Scheduler(airflow, settings) as scheduler:
-            for night in range(1, NIGHTS + 1):
-                scheduler.trigger("bikes_nightly")
-                eventually(lambda night=night: ended_dag_runs(received.posts) == night * DAG_COUNT, 900)
+            for dag, runs in triggers:
+                wanted = ended_dag_runs(received.posts) + runs
+                scheduler.trigger(dag)
+                eventually(lambda wanted=wanted: ended_dag_runs(received.posts) == wanted, 900)
             # A task's last event can come after its DAG's.
             eventually(lambda: not unfinished_runs(received.posts))
-    save("airflow-3/airflow_bikes", received.posts)
+    return received.posts
 
 
 def unfinished_runs(posts):
