@@ -31,6 +31,8 @@ WHOLE_SCANS = {
     ("gaps.unread_sql", "gap_unread_sql"),
     ("changes.candidates", "variant"),
     ("changes.candidates", "edge_changed"),
+    ("edge_history.candidates", "variant"),
+    ("edge_history.candidates", "edge_changed"),
     ("pipelines.list", "pipeline"),
     ("schemas.described_anew", "catalog_history"),
     ("schemas.described_anew", "observation"),

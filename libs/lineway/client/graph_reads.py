@@ -74,6 +74,47 @@ class GraphReads(Connection):
         period = _period(since, until, asset, upstream, downstream)
         return self._list(replies.Changes, "/changes", "changes", limit, **period)
 
+    def edge_history(
+        self,
+        since: Time,
+        until: Time | None = None,
+        *,
+        asset: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+        limit: int | None = None,
+    ) -> replies.EdgeHistory:
+        """List each time that an edge came, went or changed, newest first, even if that was undone later."""
+        period = _period(since, until, asset, upstream, downstream)
+        return self._list(replies.EdgeHistory, "/changes/edges", "changes", limit, **period)
+
+    def failed_runs(
+        self,
+        since: Time,
+        until: Time | None = None,
+        *,
+        asset: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+        limit: int | None = None,
+    ) -> replies.FailedRuns:
+        """List the runs that failed or were aborted, newest first, each with the step that is to blame."""
+        period = _period(since, until, asset, upstream, downstream)
+        return self._list(replies.FailedRuns, "/changes/failed", "changes", limit, **period)
+
+    def all_changes(
+        self,
+        since: Time,
+        until: Time | None = None,
+        *,
+        asset: str | None = None,
+        upstream: int = 3,
+        downstream: int = 3,
+    ) -> replies.AllChanges:
+        """Return the failed runs, changes of columns and edges, and stopped edges from one snapshot."""
+        period = _period(since, until, asset, upstream, downstream)
+        return self._get(replies.AllChanges, "/changes/all", **period)
+
     def schema_changes(
         self,
         since: Time,

@@ -107,6 +107,16 @@ class DatasetUse(Struct, kw_only=True):
     assertions: list[Check]
 
 
+class DatedEdgeChange(Struct, kw_only=True):
+    change: Literal["added", "removed", "changed"]
+    source: str
+    target: str
+    pipeline: str
+    added_columns: list[ColumnLineage] = field(name="addedColumns")
+    removed_columns: list[ColumnLineage] = field(name="removedColumns")
+    at: datetime
+
+
 class EdgeChange(Struct, kw_only=True):
     change: Literal["added", "removed", "changed"]
     source: str
@@ -114,6 +124,13 @@ class EdgeChange(Struct, kw_only=True):
     pipeline: str
     added_columns: list[ColumnLineage] = field(name="addedColumns")
     removed_columns: list[ColumnLineage] = field(name="removedColumns")
+
+
+class EdgeHistory(Struct, kw_only=True):
+    """Each time that an edge or column edge appeared or was superseded, newest first."""
+
+    changes: list[DatedEdgeChange]
+    next: str | None
 
 
 class FeedChange(Struct, kw_only=True):
@@ -172,6 +189,9 @@ class Letter(Struct, kw_only=True):
     reason: str
     origin: str
     bytes: int
+    namespace: str | None
+    job: str | None
+    run_id: str | None = field(name="runId")
 
 
 class LetterPage(Struct, kw_only=True):
@@ -256,6 +276,10 @@ class Route(Struct, kw_only=True):
     truncated: bool
 
 
+class RunDeadLetters(Struct, kw_only=True):
+    ids: list[str]
+
+
 class RunDependency(Struct, kw_only=True):
     """A job or run that this run waited for, or that waits for it."""
 
@@ -280,6 +304,8 @@ class RunSummary(Struct, kw_only=True):
     ended_at: datetime | None = field(name="endedAt")
     error: str | None
     has_children: bool = field(name="hasChildren")
+    try_number: int | None = field(name="tryNumber")
+    map_index: int | None = field(name="mapIndex")
 
 
 class RunTest(Struct, kw_only=True):
@@ -556,6 +582,9 @@ class WholeLetter(Struct, kw_only=True):
     reason: str
     origin: str
     bytes: int
+    namespace: str | None
+    job: str | None
+    run_id: str | None = field(name="runId")
     event: str
 
 
@@ -664,6 +693,20 @@ class Explanation(Struct, kw_only=True):
     fix: str | None
 
 
+class FailedRun(Struct, kw_only=True):
+    at: datetime
+    run: RunSummary
+    failed_step: RunSummary | None = field(name="failedStep")
+    succeeded_since: bool = field(name="succeededSince")
+
+
+class FailedRuns(Struct, kw_only=True):
+    """Runs that failed, were aborted or ended with a failed step, newest first. A step of a listed run is left out."""
+
+    changes: list[FailedRun]
+    next: str | None
+
+
 class Feed(Struct, kw_only=True):
     changes: list[FeedChange]
     position: int
@@ -739,6 +782,12 @@ class JobDetail(Struct, kw_only=True):
     url: str | None
 
 
+class MeasuredRun(Struct, kw_only=True):
+    run: RunSummary
+    failed_step: RunSummary | None = field(name="failedStep")
+    rows_written: int | None = field(name="rowsWritten")
+
+
 class PipelineDetail(Struct, kw_only=True):
     fqn: str
     namespace: str
@@ -804,6 +853,8 @@ class RunDetail(Struct, kw_only=True):
     ended_at: datetime | None = field(name="endedAt")
     error: str | None
     has_children: bool = field(name="hasChildren")
+    try_number: int | None = field(name="tryNumber")
+    map_index: int | None = field(name="mapIndex")
     logical_start: datetime | None = field(name="logicalStart")
     logical_end: datetime | None = field(name="logicalEnd")
     external_query_id: str | None = field(name="externalQueryId")
@@ -816,6 +867,7 @@ class RunDetail(Struct, kw_only=True):
     sql: str | None
     error_message: str | None = field(name="errorMessage")
     stack_trace: str | None = field(name="stackTrace")
+    failed_step: RunSummary | None = field(name="failedStep")
     inputs: list[DatasetUse]
     outputs: list[DatasetUse]
     ancestors: list[RunSummary]
@@ -862,6 +914,11 @@ class TaggedColumn(Struct, kw_only=True):
     via: Via | None
 
 
+class Trend(Struct, kw_only=True):
+    runs: list[MeasuredRun]
+    next: str | None
+
+
 class Unresolved(Struct, kw_only=True):
     datasets: list[UnresolvedDataset]
     namespaces: list[UnmappedNamespace]
@@ -880,6 +937,13 @@ class Why(Struct, kw_only=True):
     findings: list[Finding]
     edges: list[EdgeDetail]
     path: list[GraphEdge]
+
+
+class AllChanges(Struct, kw_only=True):
+    failed: list[FailedRun]
+    schemas: list[SchemaChange]
+    edges: list[DatedEdgeChange]
+    stopped: list[StoppedEdge]
 
 
 class AssetTags(Struct, kw_only=True):

@@ -26,6 +26,10 @@ class RunReads(Connection):
         """List a pipeline's top-level runs, newest first."""
         return self._list(replies.Runs, "/pipeline/runs", "runs", limit, fqn=pipeline, namespace=namespace)
 
+    def pipeline_trend(self, pipeline: str, namespace: str | None = None, *, limit: int = 30) -> replies.Trend:
+        """List up to 100 of a pipeline's newest runs, each with the rows that it wrote and the step that failed."""
+        return self._get(replies.Trend, "/pipeline/trend", fqn=pipeline, namespace=namespace, limit=limit)
+
     def asset_runs(
         self, asset: str, *, role: Literal["read", "write"] | None = None, limit: int | None = None
     ) -> replies.AssetRuns:
@@ -39,6 +43,10 @@ class RunReads(Connection):
     def run_children(self, namespace: str, run_id: str, *, limit: int | None = None) -> replies.Runs:
         """List a run's children, job by job."""
         return self._list(replies.Runs, "/run/children", "runs", limit, namespace=namespace, runId=run_id)
+
+    def run_dead_letters(self, namespace: str, run_id: str) -> replies.RunDeadLetters:
+        """Return the ids of the dead letters that hold an event of a run."""
+        return self._get(replies.RunDeadLetters, "/run/dead-letters", namespace=namespace, runId=run_id)
 
     def run_events(self, namespace: str, run_id: str, *, limit: int | None = None) -> replies.RawEvents:
         """List a run's events as they were sent, without secrets. It needs the scope `admin`."""

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from lineway.base.errors import LinewayError
+from lineway.base.times import EARLIEST
 from lineway.query.edges import Edge, EdgeKey, View, edges_of_units, with_columns
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import services_alike
@@ -25,16 +26,20 @@ class Period(NamedTuple):
     edges: set[EdgeKey] | None = None
     assets: set[int] | None = None
 
+    def view(self, columns: bool = False) -> View:
+        """Gives the view of the edges that stood at any time in the period."""
+        view = View(self.end, past=True, columns=columns)
+        view.bounds = self.end, EARLIEST, self.start
+        return view
+
 
 async def around(connection: Connection, period: Period, asset: Asset, depths: Mapping[int, int]) -> Period:
-    """Confines the period to the edges that were near the asset at its start or at its end."""
-    keys = set()
-    for time in (period.start, period.end):
-        steps = await walk(connection, View(time), [Reach(asset.id, UP), Reach(asset.id, DOWN)], depths, MAX_OFFSET)
-        if len(steps) == MAX_OFFSET:
-            raise LinewayError(f"Over {MAX_OFFSET:,} edges lie around this asset; lower `upstream` or `downstream`")
-        keys |= {step.edge.key for step in steps}
-    return period._replace(edges=keys, assets={asset.id, *_ends(keys)})
+    """Confines the period to the edges that were near the asset at any time in it."""
+    steps = await walk(connection, period.view(), [Reach(asset.id, UP), Reach(asset.id, DOWN)], depths, MAX_OFFSET)
+    if len(steps) == MAX_OFFSET:
+        raise LinewayError(f"Over {MAX_OFFSET:,} edges lie around this asset; lower `upstream` or `downstream`")
+    keys = {step.edge.key for step in steps}
+    return period._replace(edges=keys, assets={asset.id, *ends_of(keys)})
 
 
 async def edge_changes(connection: Connection, period: Period, limit: int, cursor: str | None) -> Changes:
@@ -49,7 +54,7 @@ async def edge_changes(connection: Connection, period: Period, limit: int, curso
         if len(found) > limit:
             break
     shown, next_cursor = cut(found, limit, lambda each: each[0])
-    assets = await load_assets(connection, _ends(key for key, _ in shown))
+    assets = await load_assets(connection, ends_of(key for key, _ in shown))
     for (target, _, source), change in shown:
         change.source, change.target = assets[source].fqn, assets[target].fqn
     return Changes([change for _, change in shown], next_cursor)
@@ -74,7 +79,7 @@ async def _changes_after(
         olds, news = (with_columns(connection, [edges[key] for key in keys if key in edges]) for edges in (old, new))
         for key in keys:
             was = await anext(olds) if key in old else None
-            if change := _compare(before, was, now, await anext(news) if key in new else None):
+            if change := compare(before, was, now, await anext(news) if key in new else None):
                 yield key, change
         if len(units) < batch:
             return
@@ -92,11 +97,11 @@ async def stopped_edges(connection: Connection, period: Period, limit: int, curs
     return StoppedEdges(list(map(StoppedEdge.of, shown)), alike, next_cursor)
 
 
-def _ends(keys: Iterable[EdgeKey]) -> set[int]:
+def ends_of(keys: Iterable[EdgeKey]) -> set[int]:
     return {asset for target, _, source in keys for asset in (source, target)}
 
 
-def _compare(before: View, old: Edge | None, now: View, new: Edge | None) -> EdgeChange | None:
+def compare(before: View, old: Edge | None, now: View, new: Edge | None) -> EdgeChange | None:
     had = {column.key: column for column in before.columns_of(old)} if old else {}
     has = {column.key: column for column in now.columns_of(new)} if new else {}
     # A column that is no longer masked is news, although its edge stays.

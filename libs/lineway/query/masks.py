@@ -113,6 +113,7 @@ MASKS: dict[str, Without | Blanked] = {
     "catalog_service": Without(_SQL["service"]),
     "channel": Blanked("true", kept=("name", "kind", "groups")),
     "delivery": Blanked("true", kept=("channel", "error")),
+    "dead_letter_run": Blanked("true", kept=("run",)),
     "binder_state": Blanked("true"),
     "publication": Without(_names("concat_ws(' ', t.source, t.target, t.message)")),
 }

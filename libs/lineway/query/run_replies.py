@@ -25,6 +25,11 @@ class RunSummary(Reply):
     ended_at: datetime | None
     error: Annotated[str | None, note("The start of the message.")]
     has_children: bool
+    try_number: Annotated[int | None, note("Which try of an Airflow task it is, from 1.")]
+    map_index: Annotated[int | None, note("Which of a mapped Airflow task's instances it is, from 0.")]
+
+
+FailedStep = Annotated[RunSummary | None, note("The step that is to blame, if one failed and no retry made up for it.")]
 
 
 class Runs(Reply):
@@ -93,10 +98,15 @@ class RunDetail(RunSummary):
     sql: str | None
     error_message: str | None
     stack_trace: str | None
+    failed_step: FailedStep
     inputs: list[DatasetUse]
     outputs: list[DatasetUse]
     ancestors: Annotated[list[RunSummary], note("From the root down to its parent, or to the run that triggered it.")]
     tree: Annotated[list[TreeRun], note("This run at depth 0, then each descendant after its parent.")]
+
+
+class RunDeadLetters(Reply):
+    ids: Annotated[list[str], note("Up to 100 dead letters that hold an event of the run. An admin can read them.")]
 
 
 class RawEvents(Reply):

@@ -13,20 +13,32 @@ from lineway.query.lookup import Asset
 from lineway.query.paging import cut, read_cursor
 from lineway.query.profiles import job_profiles, link_of
 from lineway.query.run_notes import noted_fields, noted_versions
-from lineway.query.run_replies import AssetRun, AssetRuns, Check, DatasetUse, RunDetail, Runs, RunSummary, TreeRun
+from lineway.query.run_replies import (
+    AssetRun,
+    AssetRuns,
+    Check,
+    DatasetUse,
+    RunDeadLetters,
+    RunDetail,
+    Runs,
+    RunSummary,
+    TreeRun,
+)
 from lineway.query.sql_parts import load_composed
 from lineway.rules.lineage.evidence import Failure, Measure, unstamp
 from lineway.rules.lineage.run_notes import DatasetVersion
 from lineway.rules.naming.ids import run_key
 from lineway.store.database import Connection
+from lineway.store.dead_letters import shown_id
 
 TREE_RUNS = 500
 TREE_RUNS_OF_A_JOB = 20
-_TREE_DEPTH = 32
+TREE_DEPTH = 32
 _FAILED_STEPS = (5, 20)  # A tree holds up to this many more failed steps of one run, and of one depth.
+_TRIES_CONSULTED = 10
 _ERROR_START = 300
 _GREATEST_ID = (1 << 63) - 1
-_SQL = load_composed(__file__)
+SQL = load_composed(__file__)
 
 
 def summary(row: Record) -> RunSummary:
@@ -36,11 +48,11 @@ def summary(row: Record) -> RunSummary:
 
 
 async def load_runs(connection: Connection, keys: Collection[bytes]) -> dict[bytes, RunSummary]:
-    return {row["key"]: summary(row) for row in await connection.fetch(_SQL["by_keys"], keys)}
+    return {row["key"]: summary(row) for row in await connection.fetch(SQL["by_keys"], keys)}
 
 
 async def find_run(connection: Connection, namespace: str, run_id: str) -> Record:
-    row = await connection.fetchrow(_SQL["whole"], run_key(namespace, run_id))
+    row = await connection.fetchrow(SQL["whole"], run_key(namespace, run_id))
     if row is None:
         raise NotFoundError(f"No run has the id {run_id!r} in the namespace {namespace!r}")
     return row
@@ -51,9 +63,9 @@ async def run_detail(connection: Connection, run: Record) -> RunDetail:
     notes = await _notes(connection, [run])
     read, written = await _measures(connection, [run], notes)
     job = (await job_profiles(connection, [run["job"]] if run["job"] is not None else []))[run["job"]]
-    uses = await connection.fetch(_SQL["uses"], run["variant"]) if run["variant"] is not None else []
+    uses = await connection.fetch(SQL["uses"], run["variant"]) if run["variant"] is not None else []
     is_topmost = not (run["parent"] or run["triggered_by"])
-    ancestors = [] if is_topmost else await connection.fetch(_SQL["ancestors"], run["key"], _TREE_DEPTH)
+    ancestors = [] if is_topmost else await connection.fetch(SQL["ancestors"], run["key"], TREE_DEPTH)
     return RunDetail(
         **asdict(summary(run)),
         **noted_fields(notes[run["key"]]),
@@ -62,6 +74,7 @@ async def run_detail(connection: Connection, run: Record) -> RunDetail:
         sql=(await _queries(connection, {0: run["query"]})).get(0),
         error_message=failure.message or None,
         stack_trace=failure.stack_trace,
+        failed_step=(await failed_steps(connection, [run])).get(run["key"]),
         inputs=[_use(use["fqn"], read.get(use["asset"])) for use in uses if use["reads"]],
         outputs=[_use(use["fqn"], written.get(use["asset"])) for use in uses if use["writes"]],
         ancestors=list(map(summary, ancestors)),
@@ -69,15 +82,45 @@ async def run_detail(connection: Connection, run: Record) -> RunDetail:
     )
 
 
+async def failed_steps(connection: Connection, runs: Sequence[Record]) -> dict[bytes, RunSummary]:
+    """Follows each run's first failed step inwards, since the runs around a failure only repeat it or say nothing."""
+    blamed: dict[bytes, Record] = {}
+    reached = {run["key"]: run for run in runs if run["state"] == "FAIL" or run["child_failed"]}
+    for _ in range(TREE_DEPTH):
+        if not (parents := {step["key"] for step in reached.values() if step["has_children"]}):
+            break
+        failed: dict[bytes, list[Record]] = defaultdict(list)
+        for row in await connection.fetch(SQL["failed_children"], parents, _TRIES_CONSULTED, None):
+            failed[row["parent"]].append(row)
+        # Events may give a cycle of parents, which would lead back to the run itself.
+        reached = {key: _last_try(failed[step["key"]]) for key, step in reached.items() if failed[step["key"]]}
+        reached = {key: step for key, step in reached.items() if step["key"] != key}
+        blamed |= {
+            key: step for key, step in reached.items() if step["failure"] or not blamed.get(key, step)["failure"]
+        }
+    return {key: summary(step) for key, step in blamed.items()}
+
+
+def _last_try(failed: Sequence[Record]) -> Record:
+    """Gives the last try of the step that failed first."""
+    first = failed[0]
+    tries = (row for row in failed if (row["job"], row["map_index"]) == (first["job"], first["map_index"]))
+    return max(tries, key=lambda row: row["try_number"] or 0)
+
+
+async def dead_letters_of(connection: Connection, key: bytes) -> RunDeadLetters:
+    return RunDeadLetters([shown_id(row["letter"]) for row in await connection.fetch(SQL["dead_letters"], key)])
+
+
 async def child_runs(connection: Connection, run: Record, limit: int, cursor: str | None) -> Runs:
     after = read_cursor(cursor, tuple[int, datetime, bytes]) if cursor else (_GREATEST_ID, LATEST, b"")
-    rows = await connection.fetch(_SQL["children"], run["key"], *after, limit + 1)
+    rows = await connection.fetch(SQL["children"], run["key"], *after, limit + 1)
     shown, next_cursor = cut(rows, limit, lambda row: (row["job"], row["first_time"], row["key"]))
     return Runs(list(map(summary, shown)), next_cursor)
 
 
 async def pipeline_runs(connection: Connection, pipeline: int, limit: int, cursor: str | None) -> Runs:
-    rows = await connection.fetch(_SQL["of_pipeline"], pipeline, *_before(cursor), limit + 1)
+    rows = await connection.fetch(SQL["of_pipeline"], pipeline, *position_before(cursor), limit + 1)
     shown, next_cursor = cut(rows, limit, lambda row: (row["listed_at"], row["key"]))
     return Runs(list(map(summary, shown)), next_cursor)
 
@@ -86,7 +129,7 @@ async def asset_runs(
     connection: Connection, asset: Asset, role: str | None, limit: int, cursor: str | None
 ) -> AssetRuns:
     rows = await connection.fetch(
-        _SQL["of_asset"], asset.id, *_before(cursor), limit + 1, role != "write", role != "read"
+        SQL["of_asset"], asset.id, *position_before(cursor), limit + 1, role != "write", role != "read"
     )
     shown, next_cursor = cut(rows, limit, lambda row: (row["last_time"], row["key"]))
     measures = await _measures(connection, shown, await _notes(connection, shown))
@@ -105,7 +148,7 @@ async def newest_of_variants(
     connection: Connection, variants: Collection[int], at: datetime | None = None
 ) -> dict[int, Record]:
     """Gives each variant's `job_name`, and the `key` and `query` of its newest run, or of the last to begin by `at`."""
-    arguments = (_SQL["variants_at"], variants, at) if at else (_SQL["newest_of_variants"], variants)
+    arguments = (SQL["variants_at"], variants, at) if at else (SQL["newest_of_variants"], variants)
     return {row["id"]: row for row in await connection.fetch(*arguments)}
 
 
@@ -116,7 +159,7 @@ async def sql_of_variants(
     return await _queries(connection, {variant: row["query"] for variant, row in newest.items()})
 
 
-def _before(cursor: str | None) -> tuple[datetime, bytes]:
+def position_before(cursor: str | None) -> tuple[datetime, bytes]:
     return read_cursor(cursor, tuple[datetime, bytes]) if cursor else (LATEST, b"")
 
 
@@ -129,7 +172,7 @@ async def _queries(connection: Connection, stamped: dict[int, bytes | None]) -> 
 
 
 async def _notes(connection: Connection, runs: Sequence[Record]) -> dict[bytes, list[bytes]]:
-    rows = await connection.fetch(_SQL["notes"], [run["key"] for run in runs])
+    rows = await connection.fetch(SQL["notes"], [run["key"] for run in runs])
     return defaultdict(list, {row["key"]: row["notes"] for row in rows})
 
 
@@ -143,7 +186,7 @@ async def _measures(
         for side in ("read", "written")
     ]
     addresses = {measure.address for measures in lists for measure in measures}
-    rows = await connection.fetch(_SQL["bindings"], addresses) if addresses else []
+    rows = await connection.fetch(SQL["bindings"], addresses) if addresses else []
     assets = {row["address"]: row["asset"] for row in rows}
     by_asset: list[dict[int, list[Measure | DatasetVersion]]] = [defaultdict(list) for _ in lists]
     for found, measures in zip(by_asset, lists, strict=True):
@@ -168,16 +211,16 @@ async def _tree(connection: Connection, root: Record) -> list[TreeRun]:
     children: dict[bytes, list[Record]] = defaultdict(list)
     complete: set[bytes] = set()
     seen, level = {root["key"]}, [root]
-    for _ in range(_TREE_DEPTH):
+    for _ in range(TREE_DEPTH):
         parents, room = [run["key"] for run in level if run["has_children"]], max(0, TREE_RUNS - len(seen))
         if not parents:
             break
-        rows = await connection.fetch(_SQL["newest_children"], parents, TREE_RUNS_OF_A_JOB, room + 1)
+        rows = await connection.fetch(SQL["newest_children"], parents, TREE_RUNS_OF_A_JOB, room + 1)
         complete.update(parents[: parents.index(rows[room]["parent"])] if len(rows) > room else parents)
         complete -= {row["parent"] for row in rows if row["more"]}
         # A failure may be older than the newest runs, or lie beyond the room that is left.
         cut_short = [key for key in parents if key not in complete]
-        failed = await connection.fetch(_SQL["failed_children"], cut_short, *_FAILED_STEPS) if cut_short else []
+        failed = await connection.fetch(SQL["failed_children"], cut_short, *_FAILED_STEPS) if cut_short else []
         # Events may give a cycle of parents.
         level = list({row["key"]: row for row in (*failed, *rows[:room]) if row["key"] not in seen}.values())
         for row in level:

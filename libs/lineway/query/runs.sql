@@ -6,7 +6,7 @@ nullif(v.engine, '') AS engine, p.fqn AS pipeline, p.namespace AS pipeline_names
 r.step_failed AS child_failed, r.retried, r.listed_at,
 CASE WHEN r.state > 0 AND r.shown_state <> 'RUNNING' THEN r.last_time END AS ended_at,
 CASE WHEN NOT recovered(r.failed_at, r.streaming_at) THEN r.failure END AS failure,
-EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children,
+EXISTS (SELECT FROM run WHERE parent = r.key OFFSET 0) AS has_children, nullif(r.try_number, 0) AS try_number, r.map_index,
 r.key, r.parent, r.triggered_by, r.job, r.variant, r.first_time, r.last_time
 
 -- name: joins
@@ -117,3 +117,43 @@ FROM variant v LEFT JOIN LATERAL (
     SELECT key, query FROM run WHERE variant = v.id ORDER BY last_time DESC, key DESC LIMIT 1
 ) r ON true
 WHERE v.id = ANY ($1)
+
+-- name: dead_letters
+SELECT letter FROM dead_letter_run WHERE run = $1 ORDER BY letter LIMIT 100
+
+-- name: failed_in_period
+-- A step is listed only if its parent is not, as while a stream or a DAG goes on. The pipelines $6 confine the list.
+SELECT {fields}, r.at, coalesce((
+    SELECT listed_at > r.listed_at AND shown_state = 'COMPLETE' AND NOT step_failed FROM visible_run
+    WHERE pipeline = r.pipeline AND parent IS NULL AND state > 0 ORDER BY listed_at DESC LIMIT 1
+), false) AS succeeded_since
+FROM (
+    SELECT *, last_time AS at FROM visible_run f
+    WHERE state > 0 AND (state > 1 OR child_failed) AND last_time > $1 AND last_time <= $3 AND (last_time, key) < ($3, $4)
+        AND ($6::bigint[] IS NULL OR pipeline = ANY ($6))
+        AND CASE WHEN EXISTS (
+            SELECT FROM visible_run
+            WHERE key = f.parent AND state > 0 AND last_time + interval '0' BETWEEN $1 AND $2
+                AND (shown_state IN ('FAIL', 'ABORT') OR step_failed)
+            OFFSET 0
+        ) THEN false ELSE (shown_state IN ('FAIL', 'ABORT') OR step_failed) AND NOT retried END
+    ORDER BY last_time DESC, key DESC LIMIT $5
+) r {joins}
+
+-- name: writing_pipelines
+SELECT DISTINCT u.pipeline FROM unnest($1::bigint[]) a (id), LATERAL (
+    SELECT pipeline FROM asset_use WHERE asset = a.id AND flow IS NOT NULL OFFSET 0
+) u
+
+-- name: families
+-- This gives up to $2 of each run and its descendants, and for each that has succeeded, what it measured of its outputs.
+SELECT root.key AS root, member.depth, member.written FROM unnest($1::bytea[]) root (key), LATERAL (
+    WITH RECURSIVE family (key, depth, written) AS (
+        SELECT key, 0, CASE WHEN state = 1 THEN written END FROM run WHERE key = root.key
+        UNION ALL
+        SELECT child.key, depth + 1, child.written FROM family, LATERAL (
+            SELECT key, CASE WHEN state = 1 THEN written END AS written FROM run WHERE parent = family.key LIMIT $2
+        ) child
+    )
+    SELECT depth, written FROM family LIMIT $2
+) member

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import structlog
@@ -12,11 +12,13 @@ from prometheus_client import Counter
 
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.rules.lineage.names_in_text import last_words, names_in_event
-from lineway.rules.naming.ids import content_id, job_id, storable
-from lineway.rules.openlineage.events import Job
+from lineway.rules.naming.ids import content_id, job_id, run_key, storable
+from lineway.rules.openlineage.events import Job, Run
 from lineway.rules.openlineage.secret_text import scrub_text
-from lineway.store.database import Connection
+from lineway.store.database import Connection, load_queries
 
+T = TypeVar("T")
+_SQL = load_queries(__file__)
 _MAX_REASON_LENGTH = 2000
 _log = structlog.get_logger()
 _DEAD_LETTERS = Counter("lineway_dead_letters", "Events that became dead letters.", ["stage"])
@@ -34,6 +36,10 @@ class DeadLetter(NamedTuple):
 
 class _Sender(msgspec.Struct):
     job: Job
+
+
+class _OfRun(msgspec.Struct):
+    run: Run
 
 
 def give_up(scrubbed_body: bytes, stage: str, error: BaseException, origin: str = "", token: int = 0) -> DeadLetter:
@@ -60,23 +66,40 @@ def letter_id(shown: str) -> int:
 
 async def add_dead_letters(connection: Connection, letters: Sequence[DeadLetter]) -> None:
     if letters:
-        names = await asyncio.to_thread(lambda: list(map(_names, sorted(letters))))
-        await connection.execute(
-            """
-            WITH letters AS (INSERT INTO dead_letter SELECT * FROM unnest($1::dead_letter[]) ON CONFLICT DO NOTHING)
-            INSERT INTO dead_letter_names SELECT * FROM unnest($2::dead_letter_names[]) ON CONFLICT DO NOTHING
-            """,
-            sorted(letters),
-            names,
+        letters = sorted(letters)
+        names, runs = await asyncio.to_thread(
+            lambda: (list(map(_names, letters)), [_run(letter.id, letter.body) for letter in letters])
         )
+        await connection.execute(_SQL["add"], letters, names, runs)
+
+
+async def name_old_dead_letters(connection: Connection) -> None:
+    """Finds the job and run of each letter that an earlier version stored. An interrupted call loses nothing."""
+    if await connection.fetchval("SELECT to_regclass('dead_letter_run') IS NULL"):
+        return  # The database has been migrated only to an earlier version.
+    for ids in await connection.fetch(_SQL["unnamed"]):
+        rows = await connection.fetch(_SQL["bodies"], ids["ids"])
+        await connection.execute(_SQL["name"], [_run(row["id"], row["body"]) for row in rows])
+
+
+def _run(letter: int, body: bytes) -> tuple[int, bytes | None, str | None, str | None, str | None]:
+    """Gives a row of `dead_letter_run`. An event that is faulty elsewhere may still name its job and run."""
+    job, run = _part(body, _Sender), _part(body, _OfRun)
+    namespace, name = (storable(job.job.namespace), storable(job.job.name)) if job else (None, None)
+    run_id = storable(str(run.run.run_id)) if run else None
+    return letter, run_key(namespace, run_id) if namespace is not None and run_id else None, namespace, name, run_id
+
+
+def _part(body: bytes, shape: type[T]) -> T | None:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _names(letter: DeadLetter) -> tuple[int, int | None, list[str], list[str]]:
     """Gives what impact needs in order to tell whether the letter bears on a table."""
-    try:
-        job = msgspec.json.decode(letter.body, type=_Sender).job
-        sender = job_id(storable(job.namespace), storable(job.name))
-    except (ValueError, RecursionError):
-        sender = None
+    sent = _part(letter.body, _Sender)
+    sender = job_id(storable(sent.job.namespace), storable(sent.job.name)) if sent else None
     names = names_in_event(letter.body)
     return letter.id, sender, names, last_words(names)

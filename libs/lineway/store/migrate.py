@@ -8,6 +8,7 @@ from pogo_core.migration import Migration, topological_sort
 
 from lineway.base.errors import LinewayError
 from lineway.store.database import Connection, connect, load_queries
+from lineway.store.dead_letters import name_old_dead_letters
 from lineway.store.profile_index import index_old_profiles
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -22,6 +23,7 @@ async def migrate_database(dsn: str) -> None:
         if missing := await _missing_migrations(connection):
             await _apply(connection, missing)
         await index_old_profiles(connection)
+        await name_old_dead_letters(connection)
 
 
 async def _apply(connection: Connection, missing: set[str]) -> None:

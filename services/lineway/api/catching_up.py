@@ -35,7 +35,7 @@ async def wait_until_caught_up(request: Request) -> CaughtUp:
         async with asyncio.timeout(_WAIT_SECONDS):
             if kafka.bootstrap_servers:
                 await _wait_for_topics(kafka, pool)
-            await _wait_for_binder(pool)
+            await wait_for_binder(pool)
             finished = True
     async with borrow(pool) as connection:
         lost = await lost_events(connection)
@@ -67,7 +67,8 @@ async def _wait_until_read(pool: Pool, reader: LagReader, topics: list[str]) -> 
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _wait_for_binder(pool: Pool) -> None:
+async def wait_for_binder(pool: Pool) -> None:
+    """Returns once the binder has done all the work that is queued now."""
     last = None
     while True:
         async with borrow(pool) as connection:

@@ -1,24 +1,31 @@
 """Dead-letter routes."""
 
-from datetime import datetime
+import asyncio
+import re
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from asyncpg import Record
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
-from lineway.api.database import Db
+from lineway.api.catching_up import wait_for_binder
+from lineway.api.database import Db, borrow
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.base.models import Model, Text
 from lineway.ingest.stages import admit, store_events
+from lineway.query.sql_parts import load_composed
 from lineway.serving.guard import ADMIN, Admin
 from lineway.store import audit
 from lineway.store.database import Connection
-from lineway.store.dead_letters import add_dead_letters, give_up, letter_id, shown_id
+from lineway.store.dead_letters import DeadLetter, add_dead_letters, give_up, letter_id, shown_id
 from lineway.store.evidence import EvidenceWriter
 
 router = APIRouter(prefix="/dead-letters", tags=["dead letters"], dependencies=[ADMIN])
-_COLUMNS = "id, failed_at, stage, reason, origin, length(body) AS bytes"
+BINDER_SECONDS = 30
+_SQL = load_composed(__file__)
+# If the archive has no event for the work that failed, the letter names that work: see lineway.binder.failures.
+_WORK = re.compile(rb'\{"([a-z]+)": (-?\d+)\}')
 
 
 class Letter(Model):
@@ -28,6 +35,9 @@ class Letter(Model):
     reason: str
     origin: str = Field(description="Topic, partition and offset, where they are known.")
     bytes: int
+    namespace: str | None = Field(description="This and the next two are null where the event does not give them.")
+    job: str | None
+    run_id: str | None
 
 
 class WholeLetter(Letter):
@@ -41,7 +51,8 @@ class LetterPage(Model):
 
 
 class Retried(Model):
-    stored: bool
+    stored: bool = Field(description="False if it failed again.")
+    pending: bool = Field(description="The binder has not tried it yet, so it may still fail again.")
     reason: str | None = Field(description="Why it failed again.")
 
 
@@ -53,13 +64,7 @@ async def list_dead_letters(
 ) -> LetterPage:
     """Dead letters, newest first."""
     time, last_id = _read_cursor(after) if after else (None, 0)
-    rows = await db.fetch(
-        f"""
-        SELECT {_COLUMNS} FROM dead_letter WHERE (failed_at, id) < (coalesce($1::timestamptz, 'infinity'), $2)
-        ORDER BY failed_at DESC, id DESC LIMIT $3
-        """,
-        *(time, last_id, limit + 1),
-    )
+    rows = await db.fetch(_SQL["list"], time, last_id, limit + 1)
     items = [Letter(**_shown(row)) for row in rows[:limit]]
     following = f"{items[-1].failed_at:%Y%m%dT%H%M%S.%fZ}_{items[-1].id}" if len(rows) > limit else None
     return LetterPage(items=items, total=await db.fetchval("SELECT count(*) FROM dead_letter"), next=following)
@@ -67,31 +72,53 @@ async def list_dead_letters(
 
 @router.get("/{id}")
 async def get_dead_letter(db: Db, id: Text) -> WholeLetter:
-    row = await _one(db, f"SELECT {_COLUMNS}, body FROM dead_letter WHERE id = $1", id)
+    row = await _one(db, _SQL["whole"], id)
     return WholeLetter(**_shown(row), event=row["body"].decode(errors="replace"))
 
 
 @router.post("/{id}/retry")
-async def retry_dead_letter(admin: Admin, db: Db, id: Text) -> Retried:
-    """Takes the event through every stage again. If it fails again it stays, with the new reason."""
-    async with db.transaction():
-        row = await _one(db, "DELETE FROM dead_letter WHERE id = $1 RETURNING body, origin, token", id)
-        try:
-            event = admit(row["body"], row["token"])
-        except Exception as error:
-            letters = [give_up(row["body"], "resolver", error, row["origin"], row["token"])]
-            await add_dead_letters(db, letters)
-        else:
-            letters = await store_events(EvidenceWriter(db), [event])
+async def retry_dead_letter(admin: Admin, request: Request, id: Text) -> Retried:
+    """Takes the event through every stage again. If it fails again it stays, with the new reason.
+
+    For a letter from the binder, the reply waits up to 30 s for the binder to try.
+    """
+    pool, began = request.app.state.pool, datetime.now(UTC)
+    async with borrow(pool) as db, db.transaction():
+        row = await _one(db, _SQL["take"], id)
+        letters = await _store_again(db, row)
         await audit.record(db, admin.name, "dead-letter.retry", id=id, stored=not letters)
-    return Retried(stored=not letters, reason=letters[0].reason if letters else None)
+    if letters:
+        return Retried(stored=False, pending=False, reason=letters[0].reason)
+    if row["stage"] != "binder":
+        return Retried(stored=True, pending=False, reason=None)
+    try:
+        async with asyncio.timeout(BINDER_SECONDS):
+            await wait_for_binder(pool)
+    except TimeoutError:
+        return Retried(stored=True, pending=True, reason=None)
+    async with borrow(pool) as db:
+        reason = await db.fetchval(_SQL["returned"], row["id"], row["namespace"], row["job"], row["run"], began)
+    return Retried(stored=reason is None, pending=False, reason=reason)
+
+
+async def _store_again(db: Connection, row: Record) -> list[DeadLetter]:
+    if row["stage"] == "binder" and (work := _WORK.fullmatch(row["body"])):
+        await db.execute(_SQL["queue_again"], work[1].decode(), int(work[2]))
+        return []
+    try:
+        event = admit(row["body"], row["token"])
+    except Exception as error:
+        letters = [give_up(row["body"], "resolver", error, row["origin"], row["token"])]
+        await add_dead_letters(db, letters)
+        return letters
+    return await store_events(EvidenceWriter(db), [event])
 
 
 @router.delete("/{id}")
 async def discard_dead_letter(admin: Admin, db: Db, id: Text) -> Letter:
     """The event is gone for good: dead letters are not in the archive."""
     async with db.transaction():
-        row = await _one(db, f"DELETE FROM dead_letter WHERE id = $1 RETURNING {_COLUMNS}", id)
+        row = await _one(db, _SQL["discard"], id)
         await audit.record(db, admin.name, "dead-letter.discard", id=id, reason=row["reason"])
     return Letter(**_shown(row))
 

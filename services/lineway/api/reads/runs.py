@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from lineway.api.database import QueryDb
 from lineway.api.reads.common import Cursor, Limit, answer
 from lineway.base.models import Text
-from lineway.query import events, pipelines, run_replies, runs
+from lineway.query import events, pipelines, run_replies, runs, trends
 from lineway.query.lookup import find_pipeline
 from lineway.rules.naming.ids import run_key
 from lineway.serving.guard import ADMIN
@@ -45,6 +45,18 @@ async def list_pipeline_runs(
     return answer(await runs.pipeline_runs(db, await find_pipeline(db, fqn, namespace), limit, cursor))
 
 
+@router.get("/pipeline/trend", response_model=trends.Trend)
+async def get_pipeline_trend(
+    db: QueryDb,
+    fqn: Text,
+    namespace: Namespace = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 30,
+    cursor: Cursor = None,
+) -> Response:
+    """A pipeline's top-level runs, newest first, each with the rows that it wrote and the step that failed."""
+    return answer(await trends.pipeline_trend(db, await find_pipeline(db, fqn, namespace), limit, cursor))
+
+
 @router.get("/run", response_model=run_replies.RunDetail)
 async def get_run(db: QueryDb, namespace: Text, run_id: RunId) -> Response:
     """A run with its tree, which shows each job's newest runs."""
@@ -57,6 +69,12 @@ async def list_child_runs(
 ) -> Response:
     """A run's children, job by job, newest first."""
     return answer(await runs.child_runs(db, await runs.find_run(db, namespace, run_id), limit, cursor))
+
+
+@router.get("/run/dead-letters", response_model=run_replies.RunDeadLetters)
+async def list_run_dead_letters(db: QueryDb, namespace: Text, run_id: RunId) -> Response:
+    """The events of a run that could not be processed. Without them, the run may be unknown, or seem to go on."""
+    return answer(await runs.dead_letters_of(db, run_key(namespace, run_id)))
 
 
 @router.get("/run/events", response_model=run_replies.RawEvents, dependencies=[ADMIN])
