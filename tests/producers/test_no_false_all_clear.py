@@ -16,9 +16,8 @@ from tests.producers.truth import captures
 UNKNOWABLE = {
     # The table of a lookup join is in no event, and Flink sends no SQL.
     "flink-*": ["raw.stations.*"],
-    # The listener leaves out the join keys of a query that Spark hands to the database.
+    # No event names this join key of a query that Spark hands to the database, so impact refuses the question.
     "*/jdbc_postgres": ["public.refunds.payment_id>billing.refunded"],
-    "spark-3.5-listener-1.3?.0/jdbc_postgres": ["billing.payments.id>billing.refunded"],
     # The listener sends nothing for a stream's source on Spark 2.4.
     "spark-2.4-*/streaming": ["web.clicks.*"],
     # dbt's artifacts do not hold the MERGE by which a snapshot reads its own table.

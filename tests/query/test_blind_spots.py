@@ -315,3 +315,12 @@ async def test_the_search_for_a_column_among_edges_misses_no_name(graph, name):
     )
     assert await answer(graph, asked=name.title() if name.isascii() else name) == (["b"], [])
     assert await is_clear(graph)
+
+
+@pytest.mark.parametrize(("engine", "cleared"), [("SPARK", False), ("HIVE", True)])
+async def test_a_column_that_spark_did_not_fetch_from_a_database_may_be_in_its_query(graph, engine, cleared):
+    whole = table("a", schema=schema("id", "spare", "status"))
+    await graph.send(event("z", [whole], job="fill"), event([A], [copy()], job_facets=by(engine)))
+    assert await is_clear(graph, asked="spare")
+    assert await answer(graph, asked="id") == (["b"], [])
+    assert await answer(graph, asked="status") == (([], []) if cleared else (["b"], ["untraced"]))

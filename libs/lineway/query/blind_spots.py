@@ -96,6 +96,8 @@ def _what_is_untraced(edge: Edge) -> str:
         return "The column lineage between these assets may lack joins, filters or some values."
     if untraced.unknown_columns:
         return "The second asset may have columns that its column lineage leaves out."
+    if not untraced.columns:
+        return "Spark did not fetch an affected column from the database, but its JDBC query may join or filter by it."
     listed = ", ".join(islice(untraced.columns, _ASSETS_NAMED)) + (
         ", ..." if len(untraced.columns) > _ASSETS_NAMED else ""
     )

@@ -67,6 +67,8 @@ class ColumnPath:
     def _left_open(self, edge: Edge, direction: int, held: "_Held") -> list[str | None]:
         """Lists the columns at the far end that the path may go on to, with None for any."""
         untraced = decode_untraced(edge.untraced)
+        if self.cautious and untraced.fetched is not None and held.goes_beyond(untraced.fetched):
+            return [None]
         if direction == DOWN and untraced.candidates is not None and not held.includes_any(untraced.candidates):
             return []
         if edge.coverage < (Coverage.FULL if self.indirect else Coverage.VALUES):
@@ -106,6 +108,9 @@ class _Held:
 
     def includes_any(self, names: Iterable[str]) -> bool:
         return any(map(self.effects_on, names))
+
+    def goes_beyond(self, roots: Iterable[str]) -> bool:
+        return bool(self._by_root.keys() - roots)
 
 
 def _effect(column: ColumnEdge) -> Effect:

@@ -114,7 +114,9 @@ class _Shaper:
             for each in report.declarations
         ]
         read = tuple(sorted((shape(table), columns) for table, columns in report.columns_read))
-        report = replace(report, inputs=inputs, outputs=outputs, declarations=declarations, columns_read=read)
+        fetched = tuple(sorted((shape(table), columns) for table, columns in report.columns_fetched))
+        report = replace(report, inputs=inputs, outputs=outputs, declarations=declarations)
+        report = replace(report, columns_read=read, columns_fetched=fetched)
         return name_id(replace(report, sql=self._sql(stored)))
 
     def _sql(self, report: Report) -> JobSql | None:

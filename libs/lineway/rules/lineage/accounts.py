@@ -32,14 +32,16 @@ class Target:
     needs_source: bool = False  # Its data came from somewhere, so to find no source is a gap.
     dashboard: bool = False
 
-    def encode_untraced(self, coverage: Coverage, candidates: tuple[str, ...] | None) -> bytes:
-        """Says what is left open for a source with this coverage and these candidates."""
+    def encode_untraced(
+        self, coverage: Coverage, candidates: tuple[str, ...] | None, fetched: tuple[str, ...] | None
+    ) -> bytes:
+        """Says what is left open for one source. `Untraced` explains the last two arguments."""
         if coverage == Coverage.NONE:
             return COLUMNS_UNKNOWN if candidates is None else encode_untraced(Untraced((), True, candidates))
         all_traced = self.columns_known and not self.untraced
         if coverage == Coverage.FULL and (all_traced or candidates == ()):
-            return ALL_TRACED
-        return encode_untraced(Untraced(self.untraced, not self.columns_known, candidates))
+            return ALL_TRACED if fetched is None else encode_untraced(Untraced(candidates=(), fetched=fetched))
+        return encode_untraced(Untraced(self.untraced, not self.columns_known, candidates, fetched))
 
 
 @dataclass(slots=True)
@@ -52,6 +54,7 @@ class Account:
     targets: dict[int, Target] = field(default_factory=dict)
     # This gives all the columns that the run uses of an asset, where that is known.
     columns_read: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    columns_fetched: dict[int, tuple[str, ...]] = field(default_factory=dict)  # See `Untraced.fetched`.
     least_basis: Basis = Basis.ASSUMED  # Every edge of the run has this basis or a stronger one.
     gaps: list[Gap] = field(default_factory=list)
 

@@ -119,6 +119,7 @@ class ParsedDataset:
     dashboards: list[Sighting]
     version: str | None
     columns_read: tuple[str, ...] | None
+    fetched: tuple[str, ...] | None
 
 
 def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABITS) -> ParsedDataset | None:
@@ -171,7 +172,8 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
     appended = habits.appends and lifecycle in ("", "CREATE")  # Spark reports CREATE for an append through JDBC.
     dropped = lifecycle == "DROP" if lifecycle else None
     described = read_profile(facets, dropped, mapped, appended, habits.model_tags)
-    schema, from_trino = described.columns, habits.producer is Producer.TRINO
+    schema = described.columns
+    from_spark, from_trino = habits.producer is Producer.SPARK, habits.producer is Producer.TRINO
     untraced = None
     if columns and not mentions.passed_over:
         untraced = untraced_columns(schema, columns.fields or {}, empty_is_constant=not from_trino)
@@ -200,6 +202,7 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
         dashboards,
         str(version.dataset_version) if version and version.dataset_version not in (None, "") else None,
         trino.columns_read((each.name, each.type) for each in schema) if schema and from_trino else None,
+        spark.columns_fetched(address, (each.name for each in schema)) if schema and from_spark else None,
     )
 
 

@@ -103,6 +103,8 @@ class Report(Value, frozen=True):
     sql: JobSql | None = None
     # Stored SQL has no literals. If this SQL may hand one to a procedure, these are the names in its text.
     dynamic_names: tuple[str, ...] = ()
+    # Each item is an input's table with the columns that a query returned from it. See `spark.columns_fetched`.
+    columns_fetched: tuple[tuple[int, tuple[str, ...]], ...] = ()
 
 
 class Column(Value, frozen=True):

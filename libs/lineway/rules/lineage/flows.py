@@ -157,7 +157,8 @@ class _ImpliedInputs:
 
 def _flow_input(near: Bound, far: Bound, source: Source, target: Target, account: Account) -> FlowInput:
     candidates = account.columns_read.get(near.asset) if source.candidates is None else source.candidates
-    untraced = target.encode_untraced(source.coverage, candidates)
+    fetched = None if near.asset in account.columns_read else account.columns_fetched.get(near.asset)
+    untraced = target.encode_untraced(source.coverage, candidates, fetched)
     columns = encode_columns(source.columns, near.catalog_columns, far.catalog_columns)
     basis = max(source.basis, account.least_basis)
     return FlowInput(near.asset, near.waiting or far.waiting, source.coverage, columns, basis, untraced)

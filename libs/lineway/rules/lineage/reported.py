@@ -40,6 +40,9 @@ def reported_account(
         for table, columns in report.columns_read:
             asset = bound[table].asset
             account.columns_read[asset] = tuple(sorted({*columns, *account.columns_read.get(asset, ())}))
+        for table, columns in report.columns_fetched:
+            asset = bound[table].asset
+            account.columns_fetched[asset] = tuple(sorted({*columns} & {*account.columns_fetched.get(asset, columns)}))
         for consumer in report.consumers:
             _add_dashboard(account, bound[consumer.table], bound[consumer.dashboard])
     if reader.errors:

@@ -33,6 +33,8 @@ class Untraced(Value, frozen=True):
     unknown_columns: bool = False  # The target may have further such columns.
     # Only these columns of the source can affect those, or be in a join or filter that is not covered. None means any.
     candidates: tuple[str, ...] | None = None
+    # The job fetched these columns of the source from a database. Its query may use any other in a join or filter.
+    fetched: tuple[str, ...] | None = None
 
 
 _NOTHING_UNTRACED = Untraced()
@@ -68,10 +70,12 @@ def together(tracings: Collection[Tracing]) -> Tracing:
         return Tracing(basis, coverage, next(iter(distinct), ALL_TRACED))
     parts = list(map(decode_untraced, distinct))
     bounded = all(each.candidates is not None for each in parts)
+    fetched = [set(each.fetched) for each in parts if each.fetched is not None]
     untraced = Untraced(
         tuple(sorted({column for each in parts for column in each.columns})),
         any(each.unknown_columns for each in parts),
         tuple(sorted({column for each in parts for column in each.candidates or ()})) if bounded else None,
+        tuple(sorted(set.intersection(*fetched))) if fetched else None,
     )
     return Tracing(basis, coverage, encode_untraced(untraced))
 

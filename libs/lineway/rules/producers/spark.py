@@ -1,10 +1,12 @@
 """Holds the habits of Spark's listener, whose source is in OpenLineage's `integration/spark`."""
 
 import re
+from collections.abc import Iterable
 
 from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import Address
 from lineway.rules.naming.namespaces import parse_namespace, without_password
+from lineway.rules.naming.platforms import PLATFORMS, UNKNOWN
 from lineway.rules.naming.tables import REST_SCHEMES
 from lineway.rules.openlineage import facets as shapes
 from lineway.rules.openlineage.facets import Facets, read
@@ -15,6 +17,7 @@ _CHANGING_STEP = re.compile(
     r"\.(execute_(merge_into|update|delete)_\w*command\w*|replace_(\w+_)?data|write_(\w+_)?delta)\b"
 )
 _DEFINING_STEP = re.compile(r"\.(execute_)?(create|drop|truncate|alter)_(data_source_)?table(?!_as_|_rename)")
+_NEVER_QUERIED = ("hive", "cassandra")  # Spark reads these by its own plan.
 
 
 def without_connection_database(namespace: str, name: str) -> str:
@@ -36,6 +39,17 @@ def name_in_warehouse(table: Address, dataset_facets: Facets) -> str | None:
     if not warehouse or parse_namespace(table.namespace).scheme not in REST_SCHEMES:
         return None
     return None if fqn.split(table.name)[:-2] == [warehouse] else f"{fqn.quote(warehouse)}.{table.name}"
+
+
+def columns_fetched(table: Address, schema: Iterable[str]) -> tuple[str, ...] | None:
+    """A database runs a JDBC `query` itself, so its joins and filters are not in Spark's plan.
+
+    The listener does not say that there was a query, but lists only its result as the schema of each table in it.
+    """
+    scheme = parse_namespace(table.namespace).scheme
+    if scheme in _NEVER_QUERIED or not PLATFORMS.get(scheme, UNKNOWN).database_in_url:
+        return None
+    return tuple(sorted({name.partition(".")[0].lower() for name in schema}))
 
 
 def only_reads_schema(job_name: str) -> bool:

@@ -4,7 +4,7 @@
 -- migrate: apply
 
 -- See lineway.rules.lineage.tracing. An edge that 0.1.0 stored has no basis, and its target's columns count as unknown.
-ALTER TABLE edge ADD basis smallint, ADD untraced bytea NOT NULL DEFAULT '\x9390c3c0';
+ALTER TABLE edge ADD basis smallint, ADD untraced bytea NOT NULL DEFAULT '\x9490c3c0c0';
 
 CREATE OR REPLACE VIEW visible_edge AS
 SELECT e.target, e.pipeline, e.source, e.first_seen,
