@@ -1,4 +1,5 @@
 import itertools
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
@@ -10,7 +11,7 @@ from lineway.integrations.openmetadata.publisher import Options
 from tests.cli.commands import run
 from tests.integrations.openmetadata.beside import Beside, add_warehouse, column_pairs, name
 from tests.integrations.openmetadata.stand_in import Refusal, StandIn
-from tests.support.events import column, dataset, event, mapped, table
+from tests.support.events import at, column, dataset, event, lifecycle, mapped, schema, table
 from tests.support.running import eventually, running
 
 
@@ -20,6 +21,10 @@ def copy(source, target, *columns, **options):
 
 def pair(source, target, column_name):
     return {"fromColumns": [f"{name(source)}.{column_name}"], "toColumn": f"{name(target)}.{column_name}"}
+
+
+def after_the_import():
+    return (datetime.now(UTC) - datetime.fromisoformat(at(0))) / timedelta(hours=1) + 1
 
 
 @pytest.fixture
@@ -65,6 +70,17 @@ def test_what_a_restriction_hides_is_withdrawn_and_not_published(imported, linew
 
     assert "0 added, 1 updated, 1 removed" in imported.publish()
     assert not imported.edge("a", "b").get("sqlQuery")
+
+
+def test_a_column_pair_is_withdrawn_when_its_target_loses_the_column(imported, lineway):
+    lineway.send(copy("a", "b", "id", "total"))
+    imported.publish()
+    assert column_pairs(imported.edge("a", "b")) == ["id>id", "total>total"]
+
+    narrower = table("b", schema=schema("id"), lifecycleStateChange=lifecycle("OVERWRITE"))
+    lineway.send(event("c", [narrower], job="other", hour=after_the_import()))
+    imported.publish()
+    assert column_pairs(imported.edge("a", "b")) == ["id>id"]
 
 
 def test_superseded_and_renamed_edges_are_removed(imported, catalog, lineway):
@@ -128,7 +144,7 @@ def test_adopting_takes_only_the_endpoints_edges_and_keeps_pairs_unknown_here(im
 def test_what_cannot_be_published_is_listed_and_goes_out_once_it_can(imported, catalog, lineway):
     del catalog.entities["table"][name("d")]
     lineway.send(
-        copy("a", "b", "id", "extra", job="1"),
+        copy("a", "b", "id", "extra", job="1", hour=after_the_import()),
         copy("a", "later", "id", job="2"),
         copy("a", "d", job="3"),
         copy("a", "c", job="4"),

@@ -13,12 +13,14 @@ from lineway.integrations.openmetadata.ownership import OwnedRecord
 from lineway.integrations.openmetadata.records import ColumnPair, merge_pairs
 from lineway.integrations.openmetadata.status import PUBLISHER_LOCK, Reason
 from lineway.query.edges import View
+from lineway.query.gone_columns import load_gone_columns
 from lineway.rules.lineage.columns import decode_columns
 from lineway.rules.lineage.evidence import decode, encode, unstamp
+from lineway.rules.lineage.gone_columns import gone_at
 from lineway.store.database import Connection, load_queries
 
 _SQL = load_queries(__file__)
-_BATCH = 200
+_BATCH, _ASSETS_AT_ONCE = 200, 10_000
 _GONE = UUID(int=0)  # This is the fingerprint of a pair of assets that the graph no longer has.
 
 
@@ -87,9 +89,17 @@ class Ledger:
 
         `everything` adds the pairs that look unchanged, and `problems` adds those of them that wait for a retry.
         """
-        await self._connection.execute("TRUNCATE change RESTART IDENTITY")
+        await self._connection.execute("TRUNCATE change, gone_column RESTART IDENTITY")
+        await self._note_gone_columns()
         status = await self._connection.execute(_SQL["find_changes"], context, everything, problems, _GONE)
         return int(status.split()[-1])
+
+    async def _note_gone_columns(self) -> None:
+        assets = [0]
+        while assets := await self._connection.fetchval(_SQL["assets"], assets[-1], _ASSETS_AT_ONCE):
+            gone = await load_gone_columns(self._connection, assets)
+            rows = [(asset, sorted(names)) for asset, names in gone.items()]
+            await self._connection.executemany("INSERT INTO gone_column VALUES ($1, $2)", rows)
 
     async def batches(self) -> AsyncIterator[list[Change]]:
         last, view = 0, View()
@@ -130,7 +140,9 @@ def _change(row: Record, query: str | None, view: View) -> Change:
     lineage = None
     if row["fingerprint"]:
         source, target = map(EdgeEnd, row["kinds"], (row["source"], row["target"]), row["in_catalog"])
-        columns = filter(view.is_current, (column for body in row["columns"] for column in decode_columns(body)))
+        gone = dict.fromkeys(row["gone"] or (), view.now)
+        reported = filter(view.is_current, (column for body in row["columns"] for column in decode_columns(body)))
+        columns = (column for column in reported if not gone_at(gone, column.target or ""))
         pipelines = list(zip(row["pipeline_namespaces"], row["pipeline_names"], strict=True))
         lineage = Lineage(source, target, pipelines, merge_pairs(columns), query)
     owned = decode(row["claim"], OwnedRecord) if row["claim"] else None

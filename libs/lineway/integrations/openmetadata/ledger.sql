@@ -3,10 +3,11 @@
 SET jit = off;
 CREATE TEMPORARY TABLE container (uri text, fqn text NOT NULL);
 CREATE INDEX ON container USING hash (uri);
+CREATE TEMPORARY TABLE gone_column (asset bigint PRIMARY KEY, names text[] NOT NULL);
 CREATE TEMPORARY TABLE change (
     number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     pair uuid, source text, target text, fingerprint uuid, claim bytea, kinds text[], in_catalog boolean[],
-    pipeline_namespaces text[], pipeline_names text[], columns bytea[], query bytea
+    pipeline_namespaces text[], pipeline_names text[], columns bytea[], gone text[], query bytea
 )
 
 -- name: register_publisher
@@ -14,6 +15,9 @@ INSERT INTO publisher_state (url) VALUES ($1) ON CONFLICT (only_row) DO UPDATE S
 
 -- name: graph_version
 SELECT passes, EXISTS (SELECT FROM publication WHERE retry_at <= now()) AS retries_due FROM binder_state
+
+-- name: assets
+SELECT ARRAY(SELECT id FROM asset WHERE id > $1 ORDER BY id LIMIT $2)
 
 -- name: find_changes
 -- The pipeline that began to write the pair last comes first: unlike the last to run, it does not change every hour.
@@ -34,7 +38,7 @@ WITH pairs AS (
 ), wanted AS (
     SELECT md5(ROW(s.kind, s.fqn, t.kind, t.fqn)::text)::uuid AS pair, s.fqn AS source, t.fqn AS target,
         ARRAY[s.kind, t.kind] AS kinds, ARRAY[s.catalog_profile, t.catalog_profile] AS profiles,
-        namespaces, names, columns, ahead,
+        namespaces, names, columns, ahead, (SELECT names FROM gone_column WHERE asset = t.id) AS gone,
         CASE WHEN NOT EXISTS (SELECT FROM restriction)
             OR NOT uses_restricted(pairs.variant, ARRAY(SELECT id FROM restriction))
         THEN coalesce(
@@ -47,14 +51,16 @@ WITH pairs AS (
 ), marked AS MATERIALIZED (
     -- MATERIALIZED computes each hash only once. A query's first eight bytes are the time of its run.
     -- A change of restrictions may withhold the query's text, so it changes every hash.
-    SELECT *, md5(ROW(context, profiles, namespaces, names, columns, ahead, substr(query, 9))::text)::uuid AS fingerprint
+    SELECT *, md5(
+        concat(ROW(context, profiles, namespaces, names, columns, ahead, substr(query, 9)), gone)
+    )::uuid AS fingerprint
     FROM wanted, concat($1::text, (SELECT string_agg(id::text, ',' ORDER BY id) FROM restriction)) context
 )
 INSERT INTO change (
-    pair, source, target, fingerprint, claim, kinds, in_catalog, pipeline_namespaces, pipeline_names, columns, query
+    pair, source, target, fingerprint, claim, kinds, in_catalog, pipeline_namespaces, pipeline_names, columns, gone, query
 )
 SELECT pair, coalesce(w.source, p.source), coalesce(w.target, p.target), w.fingerprint, p.claim, kinds,
-    ARRAY[profiles[1] IS NOT NULL, profiles[2] IS NOT NULL], namespaces, names, columns, query
+    ARRAY[profiles[1] IS NOT NULL, profiles[2] IS NOT NULL], namespaces, names, columns, gone, query
 FROM marked w FULL JOIN publication p USING (pair)
 WHERE $2 OR p.fingerprint IS DISTINCT FROM coalesce(w.fingerprint, $4) OR p.retry_at <= now() OR ($3 AND p.retry_at IS NOT NULL)
 ORDER BY w.fingerprint IS NOT NULL, w.target, w.source
