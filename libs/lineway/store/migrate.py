@@ -5,6 +5,7 @@ from pathlib import Path
 
 import asyncpg
 from pogo_core.migration import Migration, topological_sort
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from lineway.base.errors import LinewayError
 from lineway.store.database import Connection, connect, load_queries
@@ -31,13 +32,19 @@ async def _apply(connection: Connection, missing: set[str]) -> None:
     migrations = [Migration(path.stem, path, None) for path in sorted(MIGRATIONS.glob("*.sql"))]
     for migration in topological_sort([each.load() for each in migrations]):
         if migration.id in missing:
-            async with connection.transaction() if migration.use_transaction else nullcontext():
-                await migration.apply(connection)  # type: ignore[arg-type]
-                await connection.execute(
-                    f"INSERT INTO {history} (migration_hash, migration_id, applied, schema_name) "
-                    "VALUES ($1, $2, now(), current_schema())",
-                    *(migration.hash, migration.id),
-                )
+            await _apply_one(connection, migration, history)
+
+
+# The older version may still be running, and its workers lock the same tables in another order.
+@retry(retry=retry_if_exception_type(asyncpg.DeadlockDetectedError), stop=stop_after_attempt(10), reraise=True)
+async def _apply_one(connection: Connection, migration: Migration, history: str) -> None:
+    async with connection.transaction() if migration.use_transaction else nullcontext():
+        await migration.apply(connection)  # type: ignore[arg-type]
+        await connection.execute(
+            f"INSERT INTO {history} (migration_hash, migration_id, applied, schema_name) "
+            "VALUES ($1, $2, now(), current_schema())",
+            *(migration.hash, migration.id),
+        )
 
 
 async def require_current_tables(connection: Connection) -> None:
