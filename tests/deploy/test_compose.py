@@ -115,7 +115,8 @@ def test_the_services_carry_an_event_from_the_proxy_to_the_graph(tools, files, d
     }
 
     def environment(name):
-        own = {key: localised(value, local_addresses) for key, value in services[name]["environment"].items()}
+        variables = services[name]["environment"].items()
+        own = {key: localised(value, local_addresses) for key, value in variables if value is not None}
         return own | {"LINEWAY_PORT": str(ports[name])}
 
     def is_healthy(name):

@@ -12,6 +12,8 @@ CHART = Path(__file__).parents[2] / "deploy/helm/lineway"
 REQUIRED = {"image.repository": "example.com/lineway", "database.secret": "db", "kafka.bootstrapServers": "broker:9092"}
 NO_KAFKA = {"kafka.enabled": "false", "kafka.bootstrapServers": "", "autoscaling.enabled": "true"}
 EVERYTHING = {
+    "archive.url": "s3://lake/events",
+    "archive.secret": "bucket",
     "kafka.prefix": "prod",
     "kafka.partitions": "12",
     "kafka.tls.enabled": "true",
@@ -124,6 +126,8 @@ def test_gateways_and_apis_know_the_roles_and_only_apis_the_clients_secret(rende
 
     assert (config.public_url, config.oidc.issuer) == ("https://lineage.example.com", "https://sso.example.com")
     assert (config.oidc.admin_groups, config.oidc.viewer_groups) == (["cn=ops,dc=example"], [])
+    assert (config.archive_url, config.archive_after_days) == ("s3://lake/events", 30)
+    assert {name for name, each in deployments.items() if "envFrom" in str(each)} == {"api"}
     for variable, holders in [("ADMIN_GROUPS", {"gateway", "api"}), ("CLIENT_SECRET", {"api"})]:
         assert {name for name, each in deployments.items() if f"LINEWAY_OIDC_{variable}" in str(each)} == holders
 

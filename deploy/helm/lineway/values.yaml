@@ -9,6 +9,14 @@ database:
   # Required: a Secret whose `url` key holds postgresql://USER:PASSWORD@HOST/DATABASE.
   secret: ""
 
+# Naming a place lets the API move old raw events there from Postgres; docs/archive.md explains it.
+archive:
+  # s3://BUCKET/PREFIX
+  url: ""
+  afterDays: 30
+  # A Secret that holds AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and perhaps AWS_ENDPOINT_URL.
+  secret: ""
+
 kafka:
   # With false, the gateways resolve and write events themselves, and no resolver or writer runs.
   enabled: true

@@ -4,10 +4,10 @@ SELECT position, arrived, events, arrived > now() - $4::interval AS recent,
 FROM chunk WHERE position >= (SELECT position FROM chunk_merging) AND position < $1 ORDER BY position LIMIT $2
 
 -- name: merge
--- The last of the chunks takes in the others. Nothing happens if any of them is gone, merged or locked.
+-- The last of the chunks takes in the others. Nothing happens if any of them is gone, merged, offloaded or locked.
 WITH locked AS MATERIALIZED (
     SELECT position, arrived, first_time, last_time, events, runs FROM chunk
-    WHERE position = ANY ($1) AND parts IS NULL FOR UPDATE SKIP LOCKED
+    WHERE position = ANY ($1) AND parts IS NULL AND body IS NOT NULL FOR UPDATE SKIP LOCKED
 ), whole AS (
     SELECT min(position) AS first_position, max(position) AS position, max(arrived) AS arrived,
         min(first_time) AS first_time, max(last_time) AS last_time, sum(events) AS events

@@ -12,6 +12,7 @@ from lineway.admin.one_offs.expiry import delete_marked, expire_one_offs
 from lineway.admin.run_expiry import expire_runs
 from lineway.base.config import Config
 from lineway.base.tasks import Worker
+from lineway.store.archive_files import ArchiveFile, ArchiveFileError
 from lineway.store.database import Connection, connect, connect_worker, load_queries
 
 ROUND_SECONDS = 3600.0
@@ -41,7 +42,10 @@ async def retain_forever(config: Config, worker: Worker) -> None:
     events, runs = (timedelta(days) if days else None for days in (config.retain_events_days, config.retain_runs_days))
     while not worker.stopping:
         worker.beat()
-        await apply_retention(config.dsn, events, runs)
+        try:
+            await apply_retention(config.dsn, events, runs)
+        except ArchiveFileError as error:
+            _log.error("expired files stay until the next round", error=str(error))
         await asyncio.sleep(ROUND_SECONDS)
 
 
@@ -68,6 +72,16 @@ async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: ti
             _report("variants", await expire_one_offs(deleting))
             await _delete_all("evidence", lambda: delete_marked(deleting))
             await _delete_all("queries", delete_queries)
+        _report("files", await _delete_files(deleting))  # This comes last, so that S3 can hold up nothing else.
+
+
+async def _delete_files(connection: Connection) -> int:
+    """A file goes after all of its chunks and before its own row, so a crash leaves nothing dangling."""
+    expired = await connection.fetch(_SQL["expired_files"])
+    for row in expired:
+        await ArchiveFile(row["location"], row["name"]).delete()
+        await connection.execute("DELETE FROM archive_file WHERE id = $1", row["id"])
+    return len(expired)
 
 
 async def _delete_all(kind: str, delete_some: Callable[[], Awaitable[int]]) -> None:

@@ -11,6 +11,11 @@ WITH deleted AS (
 )
 SELECT coalesce(sum(events), 0) FROM deleted
 
+-- name: expired_files
+SELECT id, location, name FROM archive_file f
+WHERE verified AND arrived < (SELECT events FROM horizon)
+    AND NOT EXISTS (SELECT FROM chunk WHERE position BETWEEN f.first_position AND f.last_position AND file = f.id OFFSET 0)
+
 -- name: unused_queries
 -- A run stores its query as 8 bytes of time, MessagePack's type byte, and the id, which takes 8 bytes unless it is small.
 SELECT ARRAY(

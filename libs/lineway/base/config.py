@@ -104,6 +104,16 @@ class Config(BaseSettings):
     retain_events_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
     retain_feed_days: float = Field(30, gt=0, le=36_500)
     retain_runs_days: float | None = Field(None, gt=0, le=36_500, description="Default: for ever.")
+    archive_url: str | None = Field(None, description="Where old events go. Default: they stay in Postgres.")
+    archive_after_days: float = Field(30, ge=0, le=36_500)
+
+    @field_validator("archive_url")
+    @classmethod
+    def _is_a_bucket_or_folder(cls, url: str | None) -> str | None:
+        location = url and url.strip().removeprefix("file://").rstrip("/")
+        if location is not None and not re.fullmatch(r"s3://[\w.-]+(/[\w.=-]+)*|/.+", location):
+            raise ValueError("it must be like s3://BUCKET/PREFIX, or the absolute path of a folder")
+        return location
 
     @field_validator("public_url")
     @classmethod

@@ -67,8 +67,8 @@ async def report_address(connection: Connection, address: int, error: Exception)
 
 
 async def _report(connection: Connection, variant: int | None, stand_in: str, error: Exception) -> None:
-    """The letter holds the last event of one of the variant's runs, or `stand_in` if the archive has none."""
+    """The letter holds the last event of one of the variant's runs, or `stand_in` if Postgres holds none."""
     key = await connection.fetchval("SELECT key FROM run WHERE variant = $1 LIMIT 1", variant)
-    chunks = await chunks_of_run(connection, key, 0, _CHUNKS_TO_CONSULT) if key else []
+    chunks = await chunks_of_run(connection, key, 0, _CHUNKS_TO_CONSULT, offloaded=False) if key else []
     events = await events_in_chunk(connection, key, chunks[-1]) if chunks else []
     await add_dead_letters(connection, [give_up(events[-1] if events else stand_in.encode(), "binder", error)])

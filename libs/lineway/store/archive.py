@@ -1,7 +1,7 @@
 """Reads raw events from the archive, which keeps them in compressed chunks, numbered by position.
 
 A merged chunk remembers the chunks that it was made of, and readers get those. So an event keeps its position and its
-time of arrival for good, and merging disturbs no cursor.
+time of arrival for good, and merging disturbs no cursor. The events of an offloaded chunk are read from its file.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from itertools import accumulate, groupby, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 import zstandard
@@ -18,6 +19,7 @@ from lineway.rules.lineage.archive import parse_line, run_marker, unpack
 from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event, InvalidEventError
+from lineway.store.archive_files import ArchiveFile
 from lineway.store.database import Connection, load_queries
 from lineway.store.retractions import load_retractions, without_retracted
 
@@ -46,8 +48,22 @@ def describe_parts(rows: Iterable[Record]) -> bytes:
     return zstandard.compress(encode([_Part(row["position"], row["arrived"], row["events"]) for row in rows]))
 
 
-def _split(row: Record) -> Iterator[ArchivedChunk]:
-    bodies = iter(unpack(row["body"]))
+async def _load(connection: Connection, positions: list[int]) -> AsyncIterator[Iterator[ArchivedChunk]]:
+    """Yields the parts of each chunk that holds one of these positions."""
+    rows = await connection.fetch(_SQL["bodies"], positions)
+    for (location, name), group in groupby(rows, itemgetter("location", "name")):
+        if name is None:
+            for row in group:
+                yield _split(row, unpack(row["body"]))
+        else:
+            in_file = list(group)
+            places = ([row[column] for row in in_file] for column in ("file_start", "file_end", "senders"))
+            for row, lines in zip(in_file, await ArchiveFile(location, name).read(*places), strict=True):
+                yield _split(row, lines)
+
+
+def _split(row: Record, lines: list[bytes]) -> Iterator[ArchivedChunk]:
+    bodies = iter(lines)
     if row["parts"] is None:
         yield ArchivedChunk(row["position"], row["arrived"], list(bodies))
     else:
@@ -95,28 +111,30 @@ async def read_chunks(
     totals = accumulate(row["events"] for row in listed)
     for _, group in groupby(zip(totals, listed, strict=True), lambda pair: pair[0] // _EVENTS_PER_FETCH):
         wanted = [row["position"] for _, row in group if row["position"] >= within.start]
-        for row in await connection.fetch(_SQL["bodies"], wanted):
-            for chunk in _split(row):
+        async for parts in _load(connection, wanted):
+            for chunk in parts:
                 if chunk.position in within:
                     within = range(chunk.position + 1, within.stop)
                     yield chunk._replace(bodies=without_retracted(chunk.bodies, chunk.arrived, retractions))
             await asyncio.sleep(0)  # The process serves reads meanwhile.
 
 
-async def chunks_of_run(connection: Connection, key: bytes, start: int, limit: int) -> list[int]:
+async def chunks_of_run(
+    connection: Connection, key: bytes, start: int, limit: int, offloaded: bool = True
+) -> list[int]:
     """Returns the positions, from `start` on, of the chunks that may hold the run's events."""
-    return [row["position"] for row in await connection.fetch(_SQL["of_run"], run_marker(key), start, limit)]
+    rows = await connection.fetch(_SQL["of_run"], run_marker(key), start, limit, offloaded)
+    return [row["position"] for row in rows]
 
 
 async def events_by_place(connection: Connection, key: bytes, position: int) -> dict[tuple[int, int], bytes]:
     """Returns the run's events in one chunk, each under its lasting position and its number at that position."""
-    rows = await connection.fetch(_SQL["bodies"], [position])
+    chunks = [chunk async for parts in _load(connection, [position]) for chunk in parts]
 
     def find() -> dict[tuple[int, int], bytes]:
         return {
             (chunk.position, number): event.body
-            for row in rows
-            for chunk in _split(row)
+            for chunk in chunks
             for number, event in enumerate(each for each in parse_readable(chunk.bodies) if run_key_of(each) == key)
         }
 

@@ -4,12 +4,14 @@ WITH holding AS MATERIALIZED (SELECT position, events FROM chunk WHERE runs && $
 SELECT * FROM holding ORDER BY position
 
 -- name: of_run
-WITH holding AS MATERIALIZED (SELECT position FROM chunk WHERE runs @> ARRAY[$1::bigint])
+WITH holding AS MATERIALIZED (SELECT position FROM chunk WHERE runs @> ARRAY[$1::bigint] AND (file IS NULL OR $4))
 SELECT position FROM holding WHERE position >= $2 ORDER BY position LIMIT $3
 
 -- name: bodies
 -- A chunk may have been merged since its position was read. It is then part of the next one.
-SELECT position, arrived, parts, body FROM chunk WHERE position = ANY (ARRAY(
+SELECT position, c.arrived, parts, body, f.location, f.name, file_start, file_end, senders
+FROM chunk c LEFT JOIN LATERAL (SELECT location, name FROM archive_file WHERE id = c.file OFFSET 0) f ON true
+WHERE position = ANY (ARRAY(
     SELECT next.position FROM unnest($1::bigint[]) wanted,
         LATERAL (SELECT position, first_position FROM chunk WHERE position >= wanted ORDER BY position LIMIT 1) next
     WHERE coalesce(first_position, next.position) <= wanted

@@ -67,7 +67,7 @@ async def borrow(pool: Pool) -> AsyncIterator[Connection]:
             yield connection
     except asyncpg.UndefinedTableError:
         raise UnavailableError("The database lacks Lineway's tables; run `lineway migrate`") from None
-    except asyncpg.SyntaxOrAccessError:
+    except (asyncpg.SyntaxOrAccessError, LinewayError):
         raise
     except DATABASE_ERRORS as error:
         if getattr(error, "sqlstate", None) == masks.REFUSED_STATE:

@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from functools import partial
 
 from fastapi import FastAPI
 
 from lineway.admin.chunk_merging import merge_chunks_forever
+from lineway.admin.offloading import offload_forever
 from lineway.admin.retention import retain_forever
 from lineway.admin.retraction.steps import retract_forever
 from lineway.admin.upgrade.steps import upgrade_in_background
@@ -89,6 +91,9 @@ async def api_service(process: Process) -> AsyncIterator[None]:
         process.workers.append(Worker(name, partial(session, config.dsn), DATABASE_ERRORS, patience=None))
     process.workers.append(Worker("retraction", partial(retract_forever, config.dsn), DATABASE_ERRORS, patience=None))
     process.workers.append(Worker("retention", partial(retain_forever, config), DATABASE_ERRORS, patience=None))
+    if config.archive_url:
+        offloading = partial(offload_forever, config.dsn, config.archive_url, timedelta(config.archive_after_days))
+        process.workers.append(Worker("offloading", offloading, DATABASE_ERRORS, patience=None))
     if config.kafka.bootstrap_servers:
         trimming = partial(trim_forever, config)
         process.workers.append(Worker("trimming", trimming, DATABASE_ERRORS + KAFKA_ERRORS, patience=None))

@@ -59,6 +59,10 @@ containers:
       {{- if $certificates }}
       - {name: kafka-tls, mountPath: /etc/lineway/kafka, readOnly: true}
       {{- end }}
+    {{- if and (eq .component "api") $values.archive.secret }}
+    envFrom:
+      - secretRef: {name: {{ quote $values.archive.secret }}}
+    {{- end }}
     env:
       {{- include "lineway.env" $values | nindent 6 }}
       {{- if and $values.oidc.issuer (has .component (list "gateway" "api")) }}
@@ -68,6 +72,13 @@ containers:
       {{- $publicUrl := $values.publicUrl | default (ternary (printf "https://%s" $values.ingress.host) "" $values.ingress.enabled) }}
       {{- with $publicUrl }}
       - {name: LINEWAY_PUBLIC_URL, value: {{ quote . }}}
+      {{- end }}
+      {{- with $values.archive.url }}
+      {{- if not (hasPrefix "s3://" .) }}
+      {{- fail "archive.url must be like s3://BUCKET/PREFIX, since a pod's folders do not last" }}
+      {{- end }}
+      - {name: LINEWAY_ARCHIVE_URL, value: {{ quote . }}}
+      - {name: LINEWAY_ARCHIVE_AFTER_DAYS, value: {{ quote $values.archive.afterDays }}}
       {{- end }}
       {{- if $values.oidc.clientId }}
       - {name: LINEWAY_OIDC_CLIENT_ID, value: {{ quote $values.oidc.clientId }}}
