@@ -38,7 +38,11 @@ WHOLE_SCANS = {
     ("schemas.described_anew", "observation"),
     ("tag_origins.names", "content_tags"),
     ("tag_origins.names", "person_tag"),
-    ("search.assets_by_home", "asset_home"),  # keyed, by an expression that plans spell out
+    ("troubles.troubled", "asset_state_troubled"),
+    # These are keyed, by an expression that plans spell out.
+    ("search.assets_by_home", "asset_home"),
+    ("browse.children", "asset_browse"),
+    ("browse.counts", "asset_browse"),
 }
 LEADING_COLUMNS = """
     SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid, 1, true), indrelid::regclass::text FROM pg_index

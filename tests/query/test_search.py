@@ -93,3 +93,10 @@ def test_any_name_stays_text_and_stays_reachable(api, name):
     assert api.get("/edge", source=fqn("origin"), target=asset)["edges"][0]["run"]["runId"] == name
     assert api.get("/run", namespace=name, runId=name)["pipeline"] == pipeline
     assert api.get("/pipelines", q=name.replace('"', '""'))["pipelines"][0]["name"] == name
+
+
+def test_a_search_that_is_too_short_to_reach_every_name_says_so(api):
+    assert not api.get("/search", q="t0")["tooShort"]
+    api.send(event([f"t0_{number}_{'long' * 100}" for number in range(700)], job="many"))
+    assert api.get("/search", q="t0")["tooShort"]
+    assert not api.get("/search", q="t0_")["tooShort"]

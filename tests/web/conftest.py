@@ -1,4 +1,4 @@
-import shutil
+import os
 import subprocess
 import sys
 from urllib.parse import urlencode
@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from lineway.local.demo import demo_events, demo_mappings
 from tests.support.running import running
+from tests.web.browsers import LAUNCHERS
 
 PATIENCE = 120_000
 
@@ -20,11 +21,9 @@ def built_ui(pytestconfig):
 # Playwright holds an event loop while it is open, so it must close before any async test runs.
 @pytest.fixture(scope="module")
 def browser(built_ui):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "The browser tests need `chromium` on PATH"
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield LAUNCHERS[os.environ.get("LINEWAY_TEST_BROWSER", "chromium")](playwright)
 
 
 @pytest.fixture

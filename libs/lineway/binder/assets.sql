@@ -5,7 +5,14 @@ SELECT * FROM asset WHERE id = ANY ($1)
 SELECT ARRAY(SELECT nextval('asset_id') FROM generate_series(1, $1))
 
 -- name: update
-WITH assets AS (
+-- All parts of a statement see the tables as they were before it, so `earlier` gets the old names and bindings.
+WITH earlier AS (
+    INSERT INTO earlier_name (address, name_key, name)
+    SELECT b.address, was.fqn_key, was.fqn FROM unnest($1::asset[]) changed,
+        LATERAL (SELECT * FROM asset WHERE id = changed.id AND fqn_key NOT IN (0, changed.fqn_key) OFFSET 0) was,
+        LATERAL (SELECT address FROM binding WHERE asset = was.id LIMIT 100) b
+    ON CONFLICT DO NOTHING
+), assets AS (
     INSERT INTO asset SELECT * FROM unnest($1::asset[])
     ON CONFLICT (id) DO UPDATE SET (fqn_key, kind, service, fqn, observed, catalog_profile, waiting, tied) = (
         excluded.fqn_key, excluded.kind, excluded.service, excluded.fqn, excluded.observed,

@@ -13,9 +13,9 @@ _Scan = TypeVar("_Scan", replies.UnreadAssets, replies.UnusedColumns)
 class AssetReads(Connection):
     def search(
         self, words: str, *, type: Literal["asset", "column", "pipeline"] | None = None, limit: int | None = None
-    ) -> replies.Hits:
+    ) -> replies.SearchHits:
         """Find what has all the words in its name, tags, owners or description."""
-        return self._list(replies.Hits, "/search", "hits", limit, q=words, type=type)
+        return self._list(replies.SearchHits, "/search", "hits", limit, q=words, type=type)
 
     def names(self, ending: str, *, limit: int | None = None) -> replies.Hits:
         """List the assets whose names have this ending; if there are none, such columns; then such pipelines."""
@@ -50,6 +50,14 @@ class AssetReads(Connection):
     def diagnosis(self, asset: str) -> replies.Diagnosis:
         """Return an asset's state, and the first causes upstream of all that is wrong."""
         return self._get(replies.Diagnosis, "/diagnosis", asset=asset)
+
+    def browse(self, under: str = "", *, limit: int | None = None) -> replies.Children:
+        """List the services and buckets, or what is directly under one of the groups that this has given."""
+        return self._list(replies.Children, "/browse", "children", limit, under=under)
+
+    def troubles(self, *, limit: int = 1000) -> replies.CurrentTroubles:
+        """List the assets that have trouble of their own, once for each cause, gravest first."""
+        return self._get(replies.CurrentTroubles, "/troubles", limit=limit)
 
     def unused(self, *, days: int = 30, limit: int | None = None) -> replies.UnreadAssets:
         """List the assets that jobs write and none has read for `days`. Each list may run a page past `limit`."""

@@ -69,6 +69,24 @@ class Check(Struct, kw_only=True):
     column: str | None
 
 
+class Child(Struct, kw_only=True):
+    name: str
+    fqn: str
+    kind: Literal["service", "database", "schema", "folder", "table", "topic", "path", "dashboard"]
+    assets: int | None
+    troubled: int | None
+    more_assets: bool = field(name="moreAssets")
+    owners: list[str]
+    tags: list[str]
+    state: str | None
+    last_write: datetime | None = field(name="lastWrite")
+
+
+class Children(Struct, kw_only=True):
+    children: list[Child]
+    next: str | None
+
+
 class ColumnLineage(Struct, kw_only=True):
     source: str
     target: str | None
@@ -352,6 +370,12 @@ class SchemaVersion(Struct, kw_only=True):
     removed: list[str]
     no_longer_seen: list[str] = field(name="noLongerSeen")
     retyped: list[Retyped]
+
+
+class SearchHits(Struct, kw_only=True):
+    hits: list[Hit]
+    next: str | None
+    too_short: bool = field(name="tooShort")
 
 
 class Services(Struct, kw_only=True):
@@ -651,6 +675,17 @@ class Changes(Struct, kw_only=True):
 
     changes: list[EdgeChange]
     next: str | None
+
+
+class CurrentTrouble(Struct, kw_only=True):
+    cause: Cause
+    other_assets: int = field(name="otherAssets")
+
+
+class CurrentTroubles(Struct, kw_only=True):
+    troubles: list[CurrentTrouble]
+    count: int
+    complete: bool
 
 
 class Diagnosis(Struct, kw_only=True):

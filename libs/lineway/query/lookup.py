@@ -20,12 +20,12 @@ class Asset(NamedTuple):
 
 
 async def find_asset(connection: Connection, fqn: str) -> Asset:
-    """The name may be from before an upgrade. Its case is ignored, unless two assets differ only in case."""
+    """The name may be an earlier one. Its case is ignored, unless two assets differ only in case."""
     found = [Asset(**row) for row in await connection.fetch(_SQL["asset"], fqn_key(fqn))]
     found = [each for each in found if each.fqn == fqn][:1] or [e for e in found if e.fqn.lower() == fqn.lower()]
     found = found or [Asset(**row) for row in await connection.fetch(_SQL["former_asset"], fqn_key(fqn), fqn)]
     if not found:
-        raise NotFoundError(f"No asset is named {fqn!r}")
+        return await _find_renamed(connection, fqn)
     if len(found) > 1:
         raise ConflictError(f"Case matters here: give one of {', '.join(repr(each.fqn) for each in found)}")
     return found[0]
@@ -36,6 +36,14 @@ async def assets_named(connection: Connection, fqns: Collection[str]) -> list[As
     wanted = set(fqns)
     rows = await connection.fetch(_SQL["assets_named"], {fqn_key(fqn) for fqn in wanted})
     return [Asset(**row) for row in rows if row["fqn"] in wanted]
+
+
+async def _find_renamed(connection: Connection, fqn: str) -> Asset:
+    found = [Asset(**row) for row in await connection.fetch(_SQL["renamed_asset"], fqn_key(fqn), fqn)]
+    if len(found) != 1:
+        successors = f"; it has become {', '.join(repr(each.fqn) for each in found)}" if found else ""
+        raise NotFoundError(f"No asset is named {fqn!r}{successors}")
+    return found[0]
 
 
 async def load_assets(connection: Connection, ids: Collection[int]) -> dict[int, Asset]:

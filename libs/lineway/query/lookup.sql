@@ -20,6 +20,14 @@ SELECT id, fqn, kind, service FROM visible_asset WHERE id = (
     ORDER BY name = $2 DESC, version DESC LIMIT 1
 )
 
+-- name: renamed_asset
+-- An asset that was split has several successors.
+SELECT id, fqn, kind, service FROM visible_asset WHERE id = ANY (ARRAY(
+    SELECT (SELECT asset FROM binding WHERE address = e.address) FROM earlier_name e
+    WHERE name_key = $1 AND lower(name) = lower($2)
+))
+ORDER BY fqn
+
 -- name: former_pipeline
 SELECT id, fqn, namespace FROM named_pipeline p
 WHERE EXISTS (SELECT FROM visible_pipeline WHERE id = p.id) AND id = ANY (ARRAY(

@@ -83,6 +83,7 @@ MASKS: dict[str, Without | Blanked] = {
     "observation": Without(_SQL["observation"]),
     "catalog_history": Without(_SQL["of_address"]),
     "person_tag": Without(_SQL["tagged_address"]),
+    "earlier_name": Without(_SQL["tagged_address"]),
     "refused_symlink": Without(_SQL["location"]),
     "former_name_today": Without(_SQL["former_name"]),
     "edge": Blanked(_SQL["edge"], instead=_SEALED, own_rule=_UNTRACED),

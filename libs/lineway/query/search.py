@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
+from typing import Annotated
 
 from asyncpg import Record
 
@@ -16,7 +17,7 @@ from lineway.query.lookup import Asset, label_key
 from lineway.query.paging import Page
 from lineway.query.profile_search import profile_hits
 from lineway.query.profiles import asset_profiles
-from lineway.query.replies import Hit, Hits
+from lineway.query.replies import Hit, Hits, note
 from lineway.query.sql_parts import load_composed
 from lineway.rules.naming.addresses import leaf_of
 from lineway.rules.naming.fqn import join, split
@@ -32,12 +33,16 @@ _BLOCK = 40
 _TABLES_FOR_COLUMNS = 200
 
 
+class SearchHits(Hits):
+    too_short: Annotated[bool, note("No word has three characters, so only some names were searched.")]
+
+
 def _containing(text: str) -> str:
     """Gives the LIKE pattern for names that contain the text."""
     return "%" + _LIKE_SPECIALS.sub(r"\\\g<0>", text) + "%"
 
 
-async def search_names(connection: Connection, text: str, only: str | None, page: Page) -> Hits:
+async def search_names(connection: Connection, text: str, only: str | None, page: Page) -> SearchHits:
     text = text.strip()
     if len(text.split()) > MAX_WORDS:
         raise LinewayError(f"q: at most {MAX_WORDS} words")
@@ -56,7 +61,8 @@ async def search_names(connection: Connection, text: str, only: str | None, page
         described = await profile_hits(connection, text, only, page.needed)
         hits += [hit for hit in described if (hit.fqn, hit.column) not in named]
     shown, cursor = page.cut(hits)
-    return Hits(list(shown), cursor)
+    unindexed = bool(_words(text)) and not any(map(_indexable, _pieces(text)))
+    return SearchHits(list(shown), cursor, unindexed and await connection.fetchval(_SQL["past_opening_pages"], only))
 
 
 async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:

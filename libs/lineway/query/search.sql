@@ -41,6 +41,12 @@ SELECT a.* FROM (
 ) named, {asset}
 WHERE lower(replace(a.fqn, '"', '')) LIKE ALL (ARRAY(SELECT lower(unnest($5::text[])))) AND a.id <> ALL ($6) LIMIT $7
 
+-- name: past_opening_pages
+-- This tells whether a search of the kind $1 that has no index to use leaves rows unread.
+SELECT (coalesce($1, 'asset') = 'asset' AND EXISTS (SELECT FROM searchable_asset WHERE ctid >= '(32,0)'))
+    OR (coalesce($1, 'column') = 'column' AND EXISTS (SELECT FROM column_name WHERE ctid >= '(16,0)'))
+    OR (coalesce($1, 'pipeline') = 'pipeline' AND EXISTS (SELECT FROM pipeline WHERE ctid >= '(16,0)'))
+
 -- name: assets_by_home
 -- An asset's home is its service or bucket. This skips from one home to the next in the index.
 WITH RECURSIVE homes (home) AS (

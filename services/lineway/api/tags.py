@@ -1,13 +1,15 @@
 """The routes of tags: where they have reached, and those that people give and stop."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from lineway.admin.tags import people
-from lineway.admin.tags.people import ColumnName, GivenTag, TagRequest
+from lineway.admin.tags.people import ColumnName, GivenTag, PutTag, TagRequest
 from lineway.api.database import CheckedEditorDb, QueryDb, snapshot
 from lineway.api.reads.common import Cursor, answer
+from lineway.api.trial import OnlyTry, taken_back
 from lineway.auth.callers import Caller
 from lineway.base.models import Text
 from lineway.query import tag_replies, tagged
@@ -50,11 +52,14 @@ async def list_tags(db: QueryDb) -> Response:
 
 
 @router.put("/tags")
-async def put_tag(editor: Editor, db: CheckedEditorDb, http: Request, request: TagRequest) -> GivenTag:
+async def put_tag(
+    editor: Editor, db: CheckedEditorDb, http: Request, request: TagRequest, dry_run: OnlyTry = False
+) -> PutTag:
     """Gives an asset or column a tag, or stops one there."""
     asset = await _find_visible(http, editor, db, request.asset)
     request.column = request.column and (await find_column(db, asset, request.column)).name
-    return await people.put_tag(db, asset, request, editor.name)
+    async with taken_back(db) if dry_run else nullcontext():
+        return await people.put_tag(db, asset, request, editor.name)
 
 
 @router.delete("/tags")

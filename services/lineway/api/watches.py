@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Request
 
 from lineway.admin.tags.tracking import begin_tracking
 from lineway.api.database import CheckedEditorDb, Db, snapshot
+from lineway.api.trial import OnlyTry, taken_back
 from lineway.auth.callers import Caller
 from lineway.query.lookup import find_asset, find_pipeline
 from lineway.serving.guard import Admin, Editor
@@ -29,7 +30,10 @@ async def list_channels(db: Db) -> list[Channel]:
 
 
 @router.post("/channels")
-async def add_channel(admin: Admin, db: Db, request: ChannelRequest) -> NewChannel:
+async def add_channel(admin: Admin, db: Db, request: ChannelRequest, dry_run: OnlyTry = False) -> NewChannel:
+    if dry_run:
+        async with taken_back(db):
+            return (await channels.add_channel(db, request, admin.name)).model_copy(update={"secret": None})
     return await channels.add_channel(db, request, admin.name)
 
 

@@ -41,6 +41,11 @@ REQUESTS = {
     "GET /search": each("q", WORDS, limit=1000),
     "GET /names": each("ending", [*WORDS, "zebra_salaries.zebra_pay", "jobs-load_zebra_salaries", SALARIES]),
     "GET /asset": [*each("fqn", ASSETS), *each("fqn", ASSETS, at=at(3))],
+    "GET /browse": [
+        *each("under", ["", WAREHOUSE, *(f"{WAREHOUSE}.{name}" for name in ("dw", "dw.hr", "dw.public"))]),
+        *each("under", ["s3://lake/", "mysql://zebrahost:3306", SALARIES, FILES]),
+    ],
+    "GET /troubles": [{}],
     "GET /asset/schemas": each("fqn", ASSETS),
     "GET /asset/runs": each("fqn", ASSETS),
     "GET /graph": [
@@ -186,5 +191,6 @@ def test_the_same_requests_show_an_admin_the_marker(admin):
         *("/search", "/names", "/asset/runs", "/graph", "/impact", "/path", "/edge", "/why", "/changes"),
         *("/changes/schemas", "/pipelines", "/pipeline", "/pipeline/runs", "/run", "/run/children", "/export"),
         *("/feed", "/watches", "/run/upstream", "/changes/all", "/changes/edges", "/changes/failed", "/pipeline/trend"),
+        "/browse",
         *("/corrections", "/system/settings/openLineageSettings", "/lineage/{entity_type}/name/{fqn}"),
     }

@@ -25,7 +25,7 @@ spec:
               service: {name: {{ $name }}-gateway, port: {name: http}}
           {{- end }}
           # Listed, so that /metrics and /readyz, which need no token, stay inside the cluster.
-          {{- range splitList " " "/ /api /assets /openapi.json /healthz /lineage /impact /changes /pipelines /runs /health /explain /connect /tokens /people /restrictions /audit /browse /diagnosis /tags /watches /unused /settings /corrections" }}
+          {{- range splitList " " "/ /api /assets /openapi.json /healthz /lineage /impact /changes /pipelines /runs /health /explain /connect /tokens /people /restrictions /audit /browse /diagnosis /tags /watches /unused /settings /corrections /login" }}
           - path: {{ . }}
             pathType: {{ ternary "Exact" (ternary "ImplementationSpecific" "Prefix" (contains "." .)) (eq . "/") }}
             backend:

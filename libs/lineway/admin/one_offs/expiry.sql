@@ -49,6 +49,8 @@ WITH contents AS (
     ))
 ), refusals AS (
     DELETE FROM refused_symlink WHERE location = ANY ($1)
+), names AS (
+    DELETE FROM earlier_name WHERE address = ANY ($1)
 ), bindings AS (
     DELETE FROM binding WHERE address = ANY ($1) RETURNING asset
 )

@@ -32,7 +32,11 @@ class GivenTag(TagRequest):
     made_by: str
 
 
-async def put_tag(connection: Connection, asset: Asset, request: TagRequest, actor: str) -> GivenTag:
+class PutTag(GivenTag):
+    replaced: GivenTag | None = Field(description="What a person had said before of this tag there.")
+
+
+async def put_tag(connection: Connection, asset: Asset, request: TagRequest, actor: str) -> PutTag:
     """Replaces whatever a person said before of this tag on this column."""
     column, tag = request.column, request.tag
     async with connection.transaction():
@@ -42,7 +46,7 @@ async def put_tag(connection: Connection, asset: Asset, request: TagRequest, act
             raise NotFoundError(f"{asset.fqn!r} has just been merged into another asset; try again")
         action = "tag.stop" if request.stop else "tag.add"
         await audit.record(connection, actor, action, asset=asset.fqn, column=column, tag=tag, reason=request.reason)
-        given = GivenTag(asset=asset.fqn, **row)
+        given = PutTag(asset=asset.fqn, replaced=before, **row)
         if not before or before.stop != given.stop:
             if before:
                 await _note(connection, asset, before, removed=True)

@@ -2,20 +2,20 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from lineway.api.database import QueryDb
-from lineway.api.reads.common import At, Cursor, Limit, answer
+from lineway.api.reads.common import At, Cursor, Limit, answer, known_until
 from lineway.base.models import Text
-from lineway.query import assets, replies, run_replies, runs, schemas, why
+from lineway.query import assets, browse, replies, run_replies, runs, schemas, why
 from lineway.query.lookup import find_asset
 from lineway.query.paging import Page
-from lineway.query.search import search_names, with_ending
+from lineway.query.search import SearchHits, search_names, with_ending
 
 router = APIRouter(tags=["assets"])
 
 
-@router.get("/search", response_model=replies.Hits)
+@router.get("/search", response_model=SearchHits)
 async def search(
     db: QueryDb,
     q: Annotated[Text, Query(description="Words that the name must hold, in any case.")],
@@ -31,6 +31,18 @@ async def search(
 async def complete_name(db: QueryDb, ending: Text, limit: Limit = 20, cursor: Cursor = None) -> Response:
     """The assets whose names have this ending; if there are none, such columns; then such pipelines."""
     return answer(await with_ending(db, ending, Page.of(cursor, limit)))
+
+
+@router.get("/browse", response_model=browse.Children)
+async def list_children(
+    db: QueryDb,
+    request: Request,
+    under: Annotated[Text, Query(description="A group's `fqn`, in its exact case. By default, the top.")] = "",
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Response:
+    """Services and buckets; under those, databases, schemas, folders and assets."""
+    return answer(await browse.browse(db, under, limit, cursor, known_until(request)))
 
 
 @router.get("/why", response_model=why.Why)

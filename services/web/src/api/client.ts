@@ -1,4 +1,4 @@
-import { keepPreviousData, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, QueryCache, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
 import { PREFIX } from "../shell/address";
 import type { components, paths } from "./schema";
@@ -23,6 +23,13 @@ export class ApiError extends Error {
   }
 }
 
+/** No answer came from Lineway itself, which may be stopped or paused. */
+export class Unreachable extends ApiError {
+  constructor() {
+    super("Lineway cannot be reached", 503);
+  }
+}
+
 export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
 
 export const PAGE_KEY = "lineway.page-key";
@@ -39,17 +46,34 @@ client.use({
       cache.invalidateQueries({ queryKey: ["/tokens/self"] }); // This brings back the sign-in form
     }
     const problem = await response.json().catch(() => null);
+    if (!problem?.message && response.status >= 502) throw new Unreachable(); // A proxy has answered.
     throw new ApiError(problem?.message ?? `The server answered ${response.status}`, response.status);
   },
-  onError: () => new ApiError("Lineway cannot be reached", 503),
+  onError: () => new Unreachable(),
 });
 
-export const cache = new QueryClient({
+const [LIVE_EVERY, RETRY_EVERY, STATUS_PATIENCE] = [10_000, 3_000, 10_000];
+
+/** A read that found the server away is tried until it is back. */
+const refetchEvery =
+  (interval: number | false) =>
+  ({ state }: { state: { error: Error | null } }) =>
+    state.error instanceof Unreachable ? RETRY_EVERY : interval;
+
+export const cache: QueryClient = new QueryClient({
+  queryCache: new QueryCache({
+    onError(error, { queryKey }) {
+      // The frame learns from the status that the server is away.
+      if (error instanceof Unreachable && queryKey[0] !== "/status")
+        cache.refetchQueries({ queryKey: ["/status"] }, { cancelRefetch: false });
+    },
+  }),
   defaultOptions: {
     queries: {
       staleTime: 5_000,
       networkMode: "always", // A Lineway on this machine answers while the browser is offline.
-      retry: (failures, error) => failures < 2 && hasStatus(error, 503),
+      retry: (failures, error) => failures < 2 && hasStatus(error, 503) && !(error instanceof Unreachable),
+      refetchInterval: refetchEvery(false),
     },
     mutations: { networkMode: "always" },
   },
@@ -62,13 +86,25 @@ export async function get<P extends keyof Reads>(path: P, query?: Query<P>, sign
 
 export const read = <P extends keyof Reads>(path: P, query?: Query<P>) => ({
   queryKey: [path, query],
-  queryFn: ({ signal }: { signal: AbortSignal }) => get(path, query, signal),
+  queryFn: ({ signal }: { signal: AbortSignal }) =>
+    // A paused server never answers. Other reads may be slow for good reason, so only the status has a time limit.
+    get(path, query, path === "/status" ? AbortSignal.any([signal, AbortSignal.timeout(STATUS_PATIENCE)]) : signal),
 });
 
-type Options = { enabled?: boolean; refetchInterval?: number | false; keepPrevious?: boolean };
+/** A `live` read is repeated for as long as its page is open and in view. */
+type Options = { enabled?: boolean; live?: boolean; refetchInterval?: number | false; keepPrevious?: boolean };
+
+const queryOptions = ({ enabled, live, refetchInterval }: Options) => ({
+  enabled,
+  refetchInterval: refetchEvery(refetchInterval || (live ? LIVE_EVERY : false)),
+});
 
 export function useRead<P extends keyof Reads>(path: P, query?: Query<P>, { keepPrevious, ...options }: Options = {}) {
-  return useQuery({ ...read(path, query), ...options, placeholderData: keepPrevious ? keepPreviousData : undefined });
+  return useQuery({
+    ...read(path, query),
+    ...queryOptions(options),
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+  });
 }
 
 /** `data` is the list of the pages loaded so far. */
@@ -81,7 +117,7 @@ export function usePages<P extends Paged>(path: P, query: Query<P>, { keepPrevio
     getNextPageParam: (page) => (page as { next: string | null }).next,
     select: (data) => data.pages,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
-    ...options,
+    ...queryOptions(options),
   });
 }
 

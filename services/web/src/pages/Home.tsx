@@ -1,13 +1,17 @@
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "wouter";
-import { type Schema, usePages, useRead } from "../api/client";
-import { Choice, Empty, Loaded, Section } from "../parts/basics";
-import { HitLabel, hitHref, Search } from "../parts/Search";
+import { get, type Schema, usePages, useRead } from "../api/client";
+import { Choice, Empty, Loaded, Notice, Section } from "../parts/basics";
+import { KindIcon } from "../parts/names";
+import { HitLabel, hitHref, Search, TOO_SHORT } from "../parts/Search";
 import { hoursAgo } from "../parts/time";
-import { go, update, useParams, useTitle } from "../shell/address";
+import { browseHref, go, update, useParams, useTitle } from "../shell/address";
+import { Attention } from "./Attention";
+import { assetCount, childHref, Troubled } from "./Browse";
 import { ChangeTable, SchemaTable } from "./Changes";
 import { SparkSetup } from "./Connect";
-import { Failures, PipelineTable } from "./Pipelines";
+import { PipelineTable } from "./Pipelines";
 
 const FEW = 6;
 
@@ -43,6 +47,7 @@ function Results({ q }: { q: string }) {
   );
   return (
     <Section title="Results" aside={choice}>
+      {found.data?.[0]?.tooShort && <Notice tone="warn">{TOO_SHORT}</Notice>}
       <Loaded query={found}>
         {(pages) =>
           pages[0]?.hits.length ? (
@@ -68,21 +73,26 @@ function Results({ q }: { q: string }) {
 
 function Overview() {
   const [empty, setEmpty] = useState(false);
-  const pipelines = useRead("/pipelines", { limit: FEW }, { refetchInterval: empty && 2_000 });
+  const options = { live: true, refetchInterval: empty && 2_000 };
+  const pipelines = useRead("/pipelines", { limit: FEW }, options);
   if (empty !== (pipelines.data?.pipelines.length === 0)) setEmpty(!empty);
   if (empty) {
     return (
-      <Section title="No job has reported yet">
-        <p className="muted">Point a Spark job at Lineway. This page changes when its first event arrives.</p>
-        <SparkSetup />
-      </Section>
+      <>
+        <Section title="No job has reported yet">
+          <p className="muted">Point a Spark job at Lineway. This page changes when its first event arrives.</p>
+          <SparkSetup />
+        </Section>
+        <Services />
+      </>
     );
   }
   return (
     <Loaded query={pipelines}>
       {(page) => (
         <>
-          <Failures />
+          <Attention />
+          <Services />
           <RecentChanges />
           <Section title="Pipelines" aside={<Link href="/pipelines">All pipelines</Link>}>
             <PipelineTable pipelines={page.pipelines} />
@@ -93,10 +103,39 @@ function Overview() {
   );
 }
 
+function Services() {
+  const children = useRead("/browse", { limit: 12 }, { refetchInterval: 60_000 }).data?.children;
+  return children?.length ? (
+    <Section title="Where data lives" aside={<Link href={browseHref()}>Browse everything</Link>}>
+      <div className="services">
+        {children.map((child) => (
+          <Link key={`${child.kind} ${child.fqn}`} className="card named" href={childHref(child)}>
+            <KindIcon kind={child.kind} />
+            <span className="name">
+              <strong>{child.name}</strong>
+              <small className="inline">
+                {assetCount(child)} <Troubled group={child} />
+              </small>
+            </span>
+          </Link>
+        ))}
+      </div>
+    </Section>
+  ) : null;
+}
+
+/** The last day is measured anew for each refresh. */
+function useLastDay<P extends "/changes" | "/changes/schemas">(path: P) {
+  return useQuery({
+    queryKey: [path, "last day"],
+    queryFn: ({ signal }) => get(path, { from: hoursAgo(24), limit: FEW } as never, signal),
+    refetchInterval: 30_000,
+  }).data;
+}
+
 function RecentChanges() {
-  const [from] = useState(() => hoursAgo(24));
-  const schemas = useRead("/changes/schemas", { from, limit: FEW }).data?.changes ?? [];
-  const edges = useRead("/changes", { from, limit: FEW }).data?.changes ?? [];
+  const schemas = useLastDay("/changes/schemas")?.changes ?? [];
+  const edges = useLastDay("/changes")?.changes ?? [];
   return schemas.length + edges.length ? (
     <Section title="Changed since yesterday" aside={<Link href="/changes">All changes</Link>}>
       {schemas.length > 0 && <SchemaTable changes={schemas} />}

@@ -1,6 +1,6 @@
 import { Search as SearchIcon } from "lucide-react";
-import { type KeyboardEvent, useEffect, useId, useState } from "react";
-import { type Schema, useRead } from "../api/client";
+import { type KeyboardEvent, useEffect, useId, useRef, useState } from "react";
+import { get, type Schema, useRead } from "../api/client";
 import { lineageHref, pipelineHref } from "../shell/address";
 import { KindIcon, Name } from "./names";
 
@@ -29,6 +29,14 @@ export function useSettled(text: string) {
   return settled;
 }
 
+/** What a typed name means, if it is the ending of just one. */
+async function onlyMatch(ending: string, type: Hit["type"]) {
+  const found = ending ? await get("/names", { ending, limit: 2 }).catch(() => undefined) : undefined;
+  return found?.hits.length === 1 ? found.hits.find((hit) => hit.type === type) : undefined;
+}
+
+export const TOO_SHORT = "Only some names were searched. Type three characters to search them all.";
+
 type Props = {
   label: string;
   initial?: string;
@@ -37,7 +45,7 @@ type Props = {
   main?: boolean;
   autoFocus?: boolean;
   onPick: (hit: Hit) => void;
-  /** This is called to show all results, or on Enter before any result has come. */
+  /** This gets the text when no result was picked: to show all results, on Enter, or on leaving a field of a form. */
   onSubmit: (text: string) => void;
 };
 
@@ -53,8 +61,14 @@ export function Search({ label, initial = "", only, main, autoFocus, onPick, onS
   const shown = open && text.trim() !== "" && !found.isPending;
   const choices = main && found.data?.next ? [...hits, undefined] : hits;
 
-  function choose(hit: Hit | undefined) {
+  const note = found.error?.message ?? (found.data?.tooShort ? TOO_SHORT : !hits.length && "Nothing has that name.");
+  const typed = useRef(false);
+
+  async function choose(picked?: Hit) {
     setOpen(false);
+    typed.current = false;
+    const hit = picked ?? (only && (await onlyMatch(text.trim(), only)));
+    if (typed.current) return; // Typing has gone on meanwhile.
     if (hit) onPick(hit);
     else onSubmit(text.trim());
   }
@@ -80,7 +94,7 @@ export function Search({ label, initial = "", only, main, autoFocus, onPick, onS
         aria-label={label}
         aria-expanded={shown}
         aria-controls={id}
-        aria-activedescendant={shown ? `${id}-${active}` : undefined}
+        aria-activedescendant={shown && hits.length ? `${id}-${active}` : undefined}
         placeholder={label}
         autoComplete="off"
         spellCheck={false}
@@ -89,15 +103,16 @@ export function Search({ label, initial = "", only, main, autoFocus, onPick, onS
         value={text}
         onChange={(event) => {
           setText(event.target.value);
+          typed.current = true;
           setActive(0);
           setOpen(true);
         }}
         onKeyDown={onKeyDown}
-        onBlur={() => setOpen(false)}
+        onBlur={() => (only && typed.current && document.hasFocus() ? choose() : setOpen(false))}
       />
       {main && <kbd>/</kbd>}
       {shown && (
-        <div className="card hits" role="listbox" id={id} aria-busy={!upToDate}>
+        <div className="card hits" role="listbox" id={id} aria-label="Matches" aria-busy={!upToDate}>
           {choices.map((hit, index) => (
             <div
               key={JSON.stringify(hit ?? "all")}
@@ -112,7 +127,12 @@ export function Search({ label, initial = "", only, main, autoFocus, onPick, onS
               {hit ? <HitLabel hit={hit} /> : <span className="link">All results</span>}
             </div>
           ))}
-          {!hits.length && <p className="muted">{found.error?.message ?? "Nothing has that name."}</p>}
+          {note && (
+            // biome-ignore lint/a11y/useFocusableInteractive: it cannot be chosen
+            <div className="muted" role="option" aria-disabled>
+              {note}
+            </div>
+          )}
         </div>
       )}
     </div>

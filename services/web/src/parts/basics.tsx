@@ -1,5 +1,6 @@
 import { Check, CircleAlert, Copy, Info, TriangleAlert } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { Unreachable } from "../api/client";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "plain";
 
@@ -35,9 +36,11 @@ type Pending<T> = {
 
 /** A query's spinner, error and content, and the button for its next page. */
 export function Loaded<T>({ query, children }: { query: Pending<T>; children: (data: T) => ReactNode }) {
+  // While the server is away, the frame says once for the whole page that what it shows is old.
+  const saidByFrame = query.data !== undefined && query.error instanceof Unreachable;
   return (
     <>
-      <Failure error={query.error} />
+      <Failure error={saidByFrame ? null : query.error} />
       {query.data === undefined ? !query.error && <Spinner /> : children(query.data)}
       {query.hasNextPage && (
         <button
@@ -143,7 +146,8 @@ export function Code({ text }: { text: string }) {
   const rest = text.length - SHOWN_CHARACTERS;
   return (
     <div className="code">
-      <pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <pre tabIndex={0}>
         {text.slice(0, SHOWN_CHARACTERS)}
         {rest > 0 && `\n… and ${counted(rest, "more character")}. Copy takes them all.`}
       </pre>

@@ -1,4 +1,16 @@
-import { Columns3, EyeOff, Folder, LayoutDashboard, Radio, Table2, Workflow } from "lucide-react";
+import {
+  Columns3,
+  Database,
+  EyeOff,
+  Folder,
+  FolderTree,
+  Layers,
+  LayoutDashboard,
+  Radio,
+  Server,
+  Table2,
+  Workflow,
+} from "lucide-react";
 import { Link } from "wouter";
 import { lineageHref, pipelineHref } from "../shell/address";
 
@@ -10,6 +22,10 @@ const ICONS = {
   column: Columns3,
   pipeline: Workflow,
   hidden: EyeOff,
+  service: Server,
+  database: Database,
+  schema: Layers,
+  folder: FolderTree,
 };
 export type Kind = keyof typeof ICONS;
 
@@ -30,15 +46,27 @@ const PART = /(?:^|\.)(?:"((?:[^"]|"")*)"(?=\.|$)|([^.]*))/g;
 // Some lists give no kind, so this recognises a path: a URI, with a slash after its authority and no service before it.
 const PATH = /^(?:[a-z][\w+-]*:\/\/[^/"]*\/|[a-z][\w+-]*:\/(?!\/)|(?:s3|gs):\/\/)/;
 
+const isPath = (fqn: string, kind?: Kind | null) => (kind ? kind === "path" || kind === "folder" : PATH.test(fqn));
+const unquoted = ([, quoted, bare]: RegExpExecArray) => quoted?.replaceAll('""', '"') ?? bare ?? "";
+
+/** The groups that hold an asset or group, outermost first, each with the `fqn` that Browse takes. */
+export function groupsAbove(fqn: string, kind?: Kind | null) {
+  const upTo = (part: RegExpExecArray) => fqn.slice(0, part.index + part[0].length);
+  if (!isPath(fqn, kind))
+    return [...fqn.matchAll(PART)].slice(0, -1).map((part) => ({ name: unquoted(part), fqn: upTo(part) }));
+  const folders = [...fqn.matchAll(/^[^/]*\/+[^/]+\/|(?!^)[^/]*\//gy)];
+  return folders.map((part) => ({ name: part[0].slice(0, -1), fqn: upTo(part) })).filter((each) => each.fqn !== fqn);
+}
+
 /** A name's last part, where that lives, and the two in short. For display only: links keep the whole FQN. */
 export function splitName(fqn: string, kind?: Kind | null) {
   if (isHidden(fqn)) return { name: "Hidden", place: "restricted", short: "Hidden" };
-  if (kind ? kind === "path" : PATH.test(fqn)) {
+  if (isPath(fqn, kind)) {
     const cut = fqn.lastIndexOf("/");
     const name = fqn.slice(cut + 1) || fqn;
     return { name, place: fqn.slice(0, Math.max(cut, 0)), short: /[^/]+\/[^/]+$/.exec(fqn.slice(-200))?.[0] ?? name };
   }
-  const parts = [...fqn.matchAll(PART)].map(([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare ?? "");
+  const parts = [...fqn.matchAll(PART)].map(unquoted);
   const [service, ...middle] = parts.slice(0, -1);
   const [name, schema] = [parts.at(-1) ?? fqn, middle.filter((part) => part !== "default")];
   const place = [schema.join("."), service].filter(Boolean).join(" · ");

@@ -2,11 +2,12 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, Router } from "wouter";
 import { hasStatus, read, useRead } from "../api/client";
 import { setProblem, useSession } from "../api/session";
-import { Home } from "../pages/Home";
 import { Loaded, Notice } from "../parts/basics";
 import { ChangeFrame } from "../parts/Change";
 import { lostEvents } from "../parts/Losses";
 import { PREFIX, usePage } from "./address";
+import { NotFound } from "./NotFound";
+import { Outage } from "./Outage";
 import { PAGES } from "./pages";
 import { NoRole, SignIn } from "./SignIn";
 import { TopBar } from "./TopBar";
@@ -39,6 +40,7 @@ function Gate({ problem }: { problem?: string }) {
           </button>
         </Notice>
       )}
+      <Outage />
       <LossBanner />
       <ChangeFrame>
         <Page />
@@ -60,6 +62,6 @@ function LossBanner() {
 
 function Page() {
   const path = usePage();
-  const View = PAGES.find((page) => page.path === path)?.view ?? Home;
+  const View = PAGES.find((page) => page.path === path)?.view ?? NotFound;
   return <View />;
 }

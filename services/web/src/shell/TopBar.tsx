@@ -27,7 +27,7 @@ export function TopBar({ user }: { user: string }) {
   const params = useParams();
   const [open, setOpen] = useState(false);
   const current = PAGES.find((page) => page.path === path)?.menu;
-  const status = useRead("/status", undefined, { refetchInterval: 30_000 }).data;
+  const status = useRead("/status", undefined, { live: true }).data;
   const troubles = status ? status.deadLetters + status.unresolved : 0;
   useEffect(() => {
     addEventListener("keydown", focusSearch);

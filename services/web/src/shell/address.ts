@@ -40,6 +40,8 @@ export function useTitle(title: string) {
 }
 
 export const lineageHref = (asset: string, column?: string | null) => href("/lineage", { asset, column });
+export const browseHref = (under?: string) => href("/browse", { under });
+export const diagnosisHref = (asset: string) => href("/diagnosis", { asset });
 export const edgeHref = (source: string, target: string) => href("/lineage", { asset: target, source, target });
 export const pipelineHref = (fqn: string, namespace?: string | null) => href("/pipelines", { fqn, namespace });
 export const runHref = (run: { namespace: string; runId: string }) =>
