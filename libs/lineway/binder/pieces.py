@@ -17,7 +17,7 @@ T = TypeVar("T")
 LEASE = timedelta(seconds=5)
 _SQL = load_queries(__file__)
 _IDS_A_PIECE = 2000
-_SQL_IDS_A_PIECE = 128
+_SQL_IDS_A_PIECE = 512
 _SIGN_OF_LIFE_SECONDS = 2
 _LEASING_SECONDS = 10  # Taking a lease waits for no row, so a longer silence means that the link is dead.
 # A piece that a crash undoes is done again, with the rows that it took, so it need not wait for the disk. One that

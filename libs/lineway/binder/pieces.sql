@@ -27,7 +27,7 @@ WHERE id = ANY (ARRAY(SELECT id FROM chosen))
     AND NOT (
         $5 AND EXISTS (SELECT FROM work WHERE NOT bulk AND sql AND lease IS NOT NULL AND not_before > now())
         AND (
-            (SELECT sum(size) FROM oldest) < $4 * 2
+            (SELECT sum(size) FROM oldest) < $4 / 2
             OR EXISTS (SELECT FROM work WHERE NOT bulk AND kind IN ('address', 'variant') AND accepted_at < now() - $3::interval)
         )
     )

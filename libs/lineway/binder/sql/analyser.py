@@ -13,7 +13,7 @@ from multiprocessing import Pipe
 import structlog
 from prometheus_client import Counter
 
-from lineway.rules.lineage.evidence import encode
+from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.reading.questions import Question
 
@@ -30,18 +30,19 @@ class Analyser:
     def __init__(self, cpu_seconds: float = CPU_SECONDS) -> None:
         self._cpu_seconds, self._lock = cpu_seconds, threading.Lock()
         self.process: subprocess.Popen[bytes] | None = None
+        self._exit_code: int | None = None
 
     def start(self) -> None:
         with self._lock:
             self._start()
 
     def answer(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> dict[int, bytes]:
-        """Returns answers by key. It starts on no question after `seconds`, except on the first."""
-        answers: list[bytes] = []
+        """Returns the answers to the first questions, by key. It goes on for about `seconds`, and gives at least one."""
+        if not questions:
+            return {}
         with self._lock:
-            deadline = time.monotonic() + seconds
-            while len(answers) < len(questions) and (not answers or time.monotonic() <= deadline):
-                answers += self._answer_some(questions[len(answers) :], texts, deadline)
+            answers = self._ask(questions, texts, seconds) if questions[1:] else None
+            answers = answers or self._answer_singly(questions, texts, seconds)
         return {question.key: answer for question, answer in zip(questions, answers, strict=False)}
 
     def stop(self) -> int | None:
@@ -52,29 +53,40 @@ class Analyser:
         process.kill()
         return process.wait()
 
-    def _answer_some(self, questions: Sequence[Question], texts: Mapping[int, str], deadline: float) -> list[bytes]:
-        """Answers the first questions, and at least one. All are sent at once, so the process never waits for one."""
+    def _ask(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> list[bytes] | None:
+        """Returns None if the process has ended. One message goes each way, since waking up costs as much as parsing."""
+        self._start()
         needed = {each: texts[each] for question in questions for each in question.texts}
-        answers: list[bytes] = []
-        for _ in range(_TRIES):
-            self._start()
-            answer = self._exchange(encode((questions, needed, deadline - time.monotonic())))
-            while answer:
-                _ANSWERS.labels("analysed" if questions[len(answers)].schemas is not None else "parsed").inc()
-                answers.append(answer)
-                answer = self._exchange(None)
-            code = None
-            if answer is None:
-                _log.warning("the SQL analyser ended", exit_code=(code := self.stop()))
-            if (too_slow := code == -signal.SIGPROF) and len(answers) < len(questions):
+        if reply := self._exchange(encode((questions, needed, seconds))):
+            answers = decode(reply, list[bytes])
+            parsed = sum(each.schemas is None for each in questions[: len(answers)])
+            _ANSWERS.labels("parsed").inc(parsed)
+            _ANSWERS.labels("analysed").inc(len(answers) - parsed)
+            return answers
+        self._exit_code = self.stop()
+        _log.warning("the SQL analyser ended", exit_code=self._exit_code)
+        return None
+
+    def _answer_singly(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> list[bytes]:
+        """Finds the script that has ended the process. That one was begun within `seconds`, so twice that will do."""
+        answers, deadline = [], time.monotonic() + 2 * seconds
+        for question in questions:
+            answers.append(self._answer_one(question, texts))
+            if time.monotonic() > deadline:
                 break
-            if answers:
-                return answers
+        return answers
+
+    def _answer_one(self, question: Question, texts: Mapping[int, str]) -> bytes:
+        cause = "crashed the analyser or used up its memory"
+        for _ in range(_TRIES):
+            if answers := self._ask([question], texts, 0):
+                return answers[0]
+            if self._exit_code == -signal.SIGPROF:
+                cause = f"takes over {self._cpu_seconds:g} s"
+                break
         _ANSWERS.labels("failed").inc()
-        cause = f"takes over {self._cpu_seconds:g} s" if too_slow else "crashed the analyser or used up its memory"
-        failed = questions[len(answers)]
-        names = names_in("\n".join(texts[each] for each in failed.texts))
-        return [*answers, failed.failed(f"Reading the script {cause}.", tuple(names))]
+        names = names_in("\n".join(texts[each] for each in question.texts))
+        return question.failed(f"Reading the script {cause}.", tuple(names))
 
     def _exchange(self, request: bytes | None) -> bytes | None:
         """Returns None if the process has died or stays silent."""

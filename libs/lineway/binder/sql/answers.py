@@ -11,7 +11,7 @@ from lineway.store.database import load_queries
 
 _SQL = load_queries(__file__)
 _SECONDS_A_ROUND = 1.0
-_TEXT_BYTES_A_ROUND = 4 << 20
+_TEXT_BYTES_A_ROUND = 500_000  # The analyser keeps the trees of this much text for the second round.
 
 
 class Answers:

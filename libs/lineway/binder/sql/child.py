@@ -1,6 +1,6 @@
 """The analyser's process. It answers lists of questions, and ends when its parent closes the connection.
 
-It sends each answer as soon as it has it, and an empty message whenever it is ready for a list.
+It says that it is ready, and then replies to each list with the answers to as many questions as it has had time for.
 """
 
 import gc
@@ -69,15 +69,14 @@ def _serve(connection: Connection, cpu_seconds: float) -> None:
     scripts = _Scripts()
     while True:
         questions, texts, seconds = decode(connection.recv_bytes(), tuple[list[Question], dict[int, str], float])
-        deadline = time.monotonic() + seconds
+        deadline, answers = time.monotonic() + seconds, []
         for question in questions:
             signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # Nothing handles the signal, so it ends the process.
-            answer = _answer(question, tuple(texts[each] for each in question.texts), scripts)
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            connection.send_bytes(answer)
+            answers.append(_answer(question, tuple(texts[each] for each in question.texts), scripts))
             if time.monotonic() > deadline:
                 break
-        connection.send_bytes(b"")
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        connection.send_bytes(encode(answers))
 
 
 if __name__ == "__main__":

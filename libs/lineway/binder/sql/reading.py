@@ -18,7 +18,7 @@ from lineway.rules.reading.locating import Located, leaves_to_look_up, locate, l
 from lineway.rules.reading.plans import Plan, made_from, plan_analysis
 from lineway.rules.reading.questions import Question
 from lineway.rules.reading.scripts import RunScript, script_of
-from lineway.rules.reading.stored_findings import decode_findings
+from lineway.rules.reading.stored_findings import decode_outline
 from lineway.rules.sql.results import TablesNamed
 from lineway.store.contents import load_contents
 from lineway.store.database import Connection, load_queries
@@ -65,7 +65,7 @@ async def read_variants(piece: Piece, ids: Collection[int]) -> None:
     findings = await answers.to({plan.question for plan in plans.values()})
 
     def reading(variant: _Variant, plan: Plan) -> NewReading:
-        analysis = decode_findings(findings[plan.question]).analysis
+        analysis = decode_outline(findings[plan.question])
         return NewReading(
             variant.row,
             first[variant.row["id"]].key,

@@ -1,7 +1,7 @@
 -- name: seeking
 SELECT ARRAY(
     SELECT DISTINCT found.variant FROM address a, LATERAL (SELECT variant FROM sql_leaf WHERE leaf = a.leaf OFFSET 0) found
-    WHERE a.id = ANY ($1) AND a.kind = 'table'
+    WHERE a.id = ANY ($1) AND a.kind = 'table' AND (SELECT min(leaf) FROM sql_leaf) IS NOT NULL
 )
 
 -- name: used_assets

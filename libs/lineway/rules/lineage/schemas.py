@@ -4,7 +4,6 @@ A writer's typed schema and a catalog's are complete. A reader's is partial, and
 documents or traces. To add the result columns of SQL that makes a table, describe them in the role `CATALOG`.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -36,11 +35,12 @@ def schema_at(descriptions: Iterable[Description], time: datetime | None = None)
 
 def nearest_schema(descriptions: Sequence[Description], time: datetime) -> Schema:
     """Returns the complete schema at `time`, else the first complete one after it, else the nearest partial one."""
-    then = schema_at(descriptions, time)
-    later = [each.first_seen for each in in_order(descriptions) if each.first_seen > time and is_complete(each)]
-    if later and not then.complete:
+    then = schema_at(descriptions, time) if any(each.first_seen <= time for each in descriptions) else Schema([], False)
+    if then.complete:
+        return then
+    if later := [each.first_seen for each in in_order(descriptions) if each.first_seen > time and is_complete(each)]:
         return schema_at(descriptions, min(later))
-    return then if then.columns or then.complete else schema_at(descriptions)
+    return then if then.columns else schema_at(descriptions)
 
 
 def columns_ever_named(descriptions: Iterable[Description]) -> list[str]:
@@ -73,10 +73,11 @@ class _PartialSchemas:
     def __init__(self) -> None:
         self.columns: Columns = {}
         self._by_job: dict[int, Columns] = {}
-        self._listings: Counter[str] = Counter()
+        self._listings: dict[str, int] = {}  # This counts the jobs that list each column.
 
     def take(self, job: int, listed: Columns) -> None:
-        self._listings.update(listed.keys())
+        for key in listed:
+            self._listings[key] = self._listings.get(key, 0) + 1
         for key in self._by_job.get(job, ()):
             self._listings[key] -= 1
             if not self._listings[key]:

@@ -25,7 +25,7 @@ class Timeline:
         self._has_whole = any(map(is_complete, in_order(said)))
         self._said = [each for each in said if each.role != Role.READER] if self._has_whole else said
         times = [EARLIEST]
-        if len({(is_complete(each), _names(each)) for each in self._said}) > 1:
+        if self._said[1:] and len({(is_complete(each), _names(each)) for each in self._said}) > 1:
             moments = {
                 time
                 for each in self._said
@@ -135,7 +135,7 @@ class TableSchemas:
 
 def _names(description: Description) -> tuple[str, ...]:
     profile = description.profile
-    return *(column.name for column in profile.columns or ()), *(profile.mapped_columns or ())
+    return *[column.name for column in profile.columns or ()], *(profile.mapped_columns or ())
 
 
 def _confirms(description: Description, schema: Schema, known: set[str]) -> bool:

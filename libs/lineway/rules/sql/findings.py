@@ -1,7 +1,7 @@
 """Turns what a script left in each table into results."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 
 from msgspec.structs import replace
 
@@ -69,14 +69,9 @@ def _write(key: Name, content: Content, tables: Tables, printer: Printer, room: 
     used |= {(source, column[:end]) for source, column in used for end in _dots(column)}  # A field uses its struct.
     unused = {link[:2] for link in content.named.links} - used
     edges += [ColumnEdge(source, column, None, False, None, False, "") for source, column in sorted(unused)]
-    rows.doubts |= content.named.doubts.difference(*(value.doubts for value in outputs.values()))
-    explained = cache(_untraced)  # Columns whose positions are not known all have the same doubts.
-    untraced = [
-        replace(each, column=name)
-        for name, value in outputs.items()
-        if value.doubts
-        for each in explained(frozenset(value.doubts))
-    ]
+    if content.named.doubts:
+        rows.add_doubts(content.named.doubts.difference(*(value.doubts for value in outputs.values())))
+    untraced = _untraced_outputs(outputs)
     table, old = tables.names[key], _renamed_from(mode, content, tables)
     sources = {edge.source for edge in edges} | {each.source for each in candidates_of(untraced)}
     named = tuple(each for each, _ in relation.fields)
@@ -115,16 +110,37 @@ def _edges(target: str | None, value: Value, printer: Printer) -> list[ColumnEdg
     return [edges[key] for key in sorted(edges)]
 
 
+def _untraced_outputs(outputs: dict[str | None, Value]) -> list[Untraced]:
+    """Columns whose positions are not known all have the same doubts, so they share their candidates."""
+    explained: dict[frozenset[Doubt], list[Untraced]] = {}
+    found = []
+    for name, value in outputs.items():
+        if doubts := frozenset(value.doubts):
+            if doubts not in explained:
+                explained[doubts] = _untraced(doubts)
+            found += [replace(each, column=name) for each in explained[doubts]]
+    return found
+
+
 def _untraced(doubts: frozenset[Doubt]) -> list[Untraced]:
     by_reason: dict[str, list[Doubt]] = {}
     for doubt in doubts:
         by_reason.setdefault(doubt.reason, []).append(doubt)
     found = []
     for reason, group in sorted(by_reason.items()):
-        candidates = [Candidate(doubt.table, doubt.column) for doubt in group if doubt.table]
-        candidates.sort(key=lambda each: (each.source, each.column or ""))
+        columns: dict[Name, list[str | None]] = defaultdict(list)
+        for doubt in group:
+            if doubt.table:
+                columns[doubt.table].append(doubt.column)
+        candidates = [
+            Candidate(table, column) for table in sorted(columns) for column in sorted(columns[table], key=_or_empty)
+        ]
         found.append(Untraced(None, reason, tuple(candidates), unbounded=len(candidates) < len(group)))
     return found
+
+
+def _or_empty(column: str | None) -> str:
+    return column or ""
 
 
 def reads(sources: Iterable[Name], used: Value) -> list[Read]:
@@ -132,10 +148,10 @@ def reads(sources: Iterable[Name], used: Value) -> list[Read]:
     possible: dict[Name, set[str | None]] = {}
     for table, column, _, _ in used.links:
         certain.setdefault(table, set()).add(column)
-    for _, doubted, maybe in used.doubts:
-        if doubted:
-            certain.setdefault(doubted, set())
-            possible.setdefault(doubted, set()).add(maybe)
+    for doubt in used.doubts:
+        if doubt.table:
+            certain.setdefault(doubt.table, set())
+            possible.setdefault(doubt.table, set()).add(doubt.column)
     return [
         Read(
             table,

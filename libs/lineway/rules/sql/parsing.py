@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import sqlglot
@@ -30,6 +31,7 @@ class Parsed(NamedTuple):
     fault: str = ""
 
 
+@cache
 def grammar(dialect: Dialect) -> sqlglot.Dialect:
     # sqlglot's Athena hands over to a second parser, which takes no limit on nodes.
     return sqlglot.Dialect.get_or_raise({"generic": None, "athena": "trino"}.get(dialect, dialect))

@@ -143,7 +143,7 @@ class Run:
         words = set(_WORD.findall(parsed.text.lower()))
         for key, content in tables.contents.items():
             if key.parts and key.parts[-1].lower() in words:
-                content.rows.doubts.add(doubt)
+                content.rows.add_doubts({doubt})
                 content.unnamed = True
         self.work.start_statement()
         if made := _MAKES_TEMPORARY.match(parsed.text):

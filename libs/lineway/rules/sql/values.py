@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Self
 
+from msgspec import Struct
 from sqlglot import exp
 
 from lineway.rules.sql.limits import Work
@@ -19,7 +20,7 @@ UNLISTED = "A star covers a source whose columns are not all known."
 UNPLACED = "Columns go by position, and their order is not known."
 
 
-class Doubt(NamedTuple):
+class Doubt(Struct, frozen=True, gc=False):
     """Something that may affect a value. With no column it is any of the table's; with no table it is anything."""
 
     reason: str
@@ -28,6 +29,8 @@ class Doubt(NamedTuple):
 
 
 Link = tuple[Name, str, int, bool]  # table, column, role, masked
+Doubts = set[Doubt] | frozenset[Doubt]
+_NO_DOUBTS = frozenset[Doubt]()
 
 
 class Value:
@@ -38,7 +41,7 @@ class Value:
     def __init__(self, work: Work, doubts: Iterable[Doubt] = (), *, from_rows: bool = False) -> None:
         self.work = work
         self.links: dict[Link, exp.Expr | None] = {}  # each with the expression to show for it
-        self.doubts = set(doubts)
+        self.doubts: Doubts = frozenset(doubts) if doubts else _NO_DOUBTS
         self.from_rows = from_rows  # It is no constant, even if it has no links.
         self.shape: Relation | None = None  # the fields of a struct, or of the structs in an array
 
@@ -56,9 +59,21 @@ class Value:
                     links.setdefault((table, column, inner, False), earlier)
                 else:
                     links.setdefault((table, column, max(role, inner), masked or hidden), step or earlier)
-        self.doubts |= other.doubts
+        if other.doubts:
+            self.add_doubts(other.doubts)
         self.from_rows |= other.from_rows
         return self
+
+    def add_doubts(self, doubts: Doubts) -> None:
+        """All the columns of a table often have the same doubts, so a frozen set is shared until it has to grow."""
+        if doubts is self.doubts:
+            return
+        if isinstance(doubts, frozenset) and self.doubts <= doubts:
+            self.doubts = doubts
+        elif isinstance(self.doubts, set):
+            self.doubts |= doubts
+        elif not doubts <= self.doubts:
+            self.doubts = set(self.doubts) | doubts
 
     def used(self, role: int, step: exp.Expr | None = None) -> "Value":
         return Value(self.work).add(self, role, step)
@@ -66,7 +81,8 @@ class Value:
     def doubted(self, reason: str) -> "Value":
         """The same sources, as ones that only may have an effect."""
         self.work.spend(1 + len(self.links) + len(self.doubts))
-        return Value(self.work, [*self.doubts, *(Doubt(reason, link[0], link[1]) for link in self.links)])
+        added = [Doubt(reason, table, column) for table, column, _, _ in self.links]
+        return Value(self.work, frozenset(self.doubts).union(added) if added else self.doubts)
 
     def member(self, name: str) -> "Value":
         """One field of a struct. Where the fields are not known, it is a part of the whole."""
@@ -98,7 +114,7 @@ def either(values: Sequence[Value]) -> Value:
     result = Value(values[0].work, from_rows=True)
     result.links = {link: step for link, step in values[0].links.items() if link[:2] in shared}
     for value in values:
-        result.doubts.update(doubt for doubt in value.doubted(AMBIGUOUS).doubts if doubt[1:] not in shared)
+        result.add_doubts({each for each in value.doubted(AMBIGUOUS).doubts if (each.table, each.column) not in shared})
     return result
 
 
