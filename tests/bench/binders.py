@@ -1,11 +1,12 @@
 """Measures the CPU that new jobs cost with more and more binders, and the share of it that is serial.
 
-python -m tests.bench.binders [--scale 0.3]
+python -m tests.bench.binders [--scale 0.3] [--turns 5]
 """
 
 import signal
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 from prometheus_client.parser import text_string_to_metric_families
@@ -16,7 +17,7 @@ from tests.bench.system_lineway import Lineway
 from tests.bench.workloads import Warehouse
 
 MOST_SPREAD, MOST_SERIAL = 0.25, 0.15
-SITES = 8
+SITES = 5
 
 
 class WithBinders(Lineway):
@@ -26,45 +27,70 @@ class WithBinders(Lineway):
         super().__init__(rig, Counts(gateways=0))
         self.binder_count = binders
 
-    def naming_seconds(self):
+    def serial_seconds(self):
         used = Counter()
         for binder in self.binders:
             for family in text_string_to_metric_families(binder.http.get("/metrics").text):
                 for sample in family.samples:
-                    if sample.name == "bench_naming_cpu_seconds_total":
-                        used[sample.labels["where"]] += sample.value
+                    if sample.name == "bench_serial_cpu_seconds_total":
+                        used[sample.labels["stage"]] += sample.value
         return used
 
 
-def measure(rig, workload, binders, sites):
-    """Returns the microseconds of CPU for each event by process, and those of naming by where they are spent."""
+class Sample(NamedTuple):
+    """Gives microseconds of CPU for each event: by process, and for each of the serial stages."""
+
+    cpu: Counter
+    serial: Counter
+
+    @property
+    def serial_share(self):
+        return self.serial.total() / self.cpu.total()
+
+
+def measure(rig, binders, warm_up, backlog):
     with WithBinders(rig, binders) as system:
-        system.fill(workload.next_rounds(sites[:1]))  # The first events import modules and prepare statements.
-        before = system.naming_seconds()
-        timing = system.drain(workload.next_rounds(sites[1:]))
-        naming = system.naming_seconds() - before
+        system.fill(warm_up)  # The first events import modules and prepare statements.
+        before = system.serial_seconds()
+        timing = system.drain(backlog)
+        serial = system.serial_seconds() - before
         system.verify()
     del timing["cpu_us"]["harness"]
-    return timing["cpu_us"], {where: 1e6 * seconds / timing["events"] for where, seconds in naming.items()}
+    return Sample(Counter(timing["cpu_us"]), Counter({k: 1e6 * v / timing["events"] for k, v in serial.items()}))
+
+
+def listed(parts):
+    return ", ".join(f"{name} {used:.0f}" for name, used in parts.most_common())
 
 
 @click.command()
 @click.option("--scale", type=click.FloatRange(0.01, 1), default=1.0)
 @click.option("--binders", "counts", type=click.IntRange(1, 16), multiple=True, default=(1, 2, 4, 8))
-def main(scale, counts):
+@click.option("--turns", type=click.IntRange(1, 9), default=3, help="How often each number of binders is measured.")
+def main(scale, counts, turns):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    totals, shares = [], []
-    click.echo("| Binders | CPU µs an event | By process | Naming: Python, Postgres | Serial |\n|--:|--:|---|--:|--:|")
+    samples = defaultdict(list)
     with Rig(scale) as rig:
-        for count in counts:
-            cpu, naming = measure(rig, Warehouse(rig.scaled(25)), count, range(SITES + 1))
-            totals.append(sum(cpu.values()))
-            shares.append(sum(naming.values()) / totals[-1])
-            parts = ", ".join(f"{role} {used:.0f}" for role, used in Counter(cpu).most_common())
-            serial = f"{naming['python']:.0f}, {naming['postgres']:.0f} | {shares[-1]:.1%}"
-            click.echo(f"| {count} | {totals[-1]:.0f} | {parts} | {serial} |")
-    spread = max(totals) / min(totals) - 1
-    for what, found, most in [("Spread", spread, MOST_SPREAD), ("Largest serial share", max(shares), MOST_SERIAL)]:
+        workload = Warehouse(rig.scaled(25))
+        loads = workload.next_rounds([0]), workload.next_rounds(range(1, SITES + 1))
+        for turn in range(turns):
+            for count in counts[::-1] if turn % 2 else counts:  # The machine's drift then favours none of them.
+                samples[count].append(sample := measure(rig, count, *loads))
+                click.echo(f"Turn {turn + 1}, binders {count}: {sample.cpu.total():.0f} µs an event", err=True)
+
+    click.echo("| Binders | CPU µs an event, median | Range | By process | Serial stages | Serial share |")
+    click.echo("|--:|--:|--:|---|---|--:|")
+    medians = []
+    for count, own in samples.items():
+        own.sort(key=lambda each: each.cpu.total())
+        medians.append(middle := own[len(own) // 2])
+        totals = f"{middle.cpu.total():.0f} | {own[0].cpu.total():.0f} to {own[-1].cpu.total():.0f}"
+        click.echo(
+            f"| {count} | {totals} | {listed(middle.cpu)} | {listed(middle.serial)} | {middle.serial_share:.1%} |"
+        )
+    spread = max(each.cpu.total() for each in medians) / min(each.cpu.total() for each in medians) - 1
+    share = max(each.serial_share for each in medians)
+    for what, found, most in [("Spread", spread, MOST_SPREAD), ("Largest serial share", share, MOST_SERIAL)]:
         click.echo(f"\n{what}: {found:.1%}, which {'meets' if found < most else 'misses'} the target of {most:.0%}.")
 
 

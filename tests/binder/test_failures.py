@@ -11,6 +11,7 @@ import pytest
 
 from lineway.binder import binder, deriving, naming, neighbourhood, pieces, units
 from lineway.binder.binder import Binder
+from lineway.binder.pieces import Stage
 from lineway.store import frozen_sessions
 from lineway.store.database import connect_worker
 from lineway.store.work import Work, enqueue, lock_naming
@@ -119,7 +120,7 @@ async def test_a_binder_that_cannot_have_the_naming_lock_derives_meanwhile_and_c
     monkeypatch.setattr(pieces, "_BEGIN", pieces._BEGIN.replace("2s", "20ms"))
     await graph.drain()
     await graph.send(event(["a"], ["x"]))
-    await graph.binder.run_piece(naming=True, bulk=False)
+    await graph.binder.run_piece(Stage.NAMING, bulk=False)
     await graph.send(*OTHERS)
     async with connect_worker(graph_url) as other, other.transaction():
         await lock_naming(other)
@@ -180,8 +181,8 @@ async def test_a_full_disk_is_no_fault_of_the_work(graph, monkeypatch):
 async def test_a_binder_that_lost_its_lease_cannot_commit(graph, graph_url, leases_end_at_once):
     await graph.send(*OTHERS)
     async with connect_worker(graph_url) as slow:
-        lease = await pieces.take_lease(slow, naming=True, bulk=False)
-        assert await pieces.take_lease(graph.connection, naming=True, bulk=False)
+        lease = await pieces.take_lease(slow, Stage.NAMING, bulk=False)
+        assert await pieces.take_lease(graph.connection, Stage.NAMING, bulk=False)
         assert await pieces.Piece.begin(slow, False, lease.token, lease.ids) is None
     assert await edge_count(graph) == len(OTHERS)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
-from datetime import UTC, datetime
 from functools import partial
 
 import asyncpg
@@ -13,12 +12,12 @@ from lineway.base.errors import LinewayError
 from lineway.binder.deriving import derive
 from lineway.binder.failures import split_or_give_up
 from lineway.binder.naming import Naming
-from lineway.binder.pieces import OutdatedError, Piece, give_back, take_lease
+from lineway.binder.pieces import OutdatedError, Piece, Stage, give_back, take_lease
 from lineway.binder.ruling import AppliedRules
 from lineway.binder.sql.analyser import AnalyserUnavailableError
-from lineway.binder.sql.lane import read_sql
+from lineway.binder.sql.reading import read_variants
+from lineway.binder.sql.schema_changes import follow_schema_changes
 from lineway.store.database import Connection
-from lineway.store.work import Kind
 
 PIECE_SECONDS = 120
 # Postgres gives these classes of error for a deadlock, a full disk, a database that is read-only and the like.
@@ -41,32 +40,35 @@ class Binder:
 
     async def take_turn(self, bulk: bool) -> bool:
         """Does one piece of naming and one of deriving. Returns false if there was neither."""
-        return any([await self.run_piece(naming, bulk) for naming in (True, False)])
+        return any([await self.run_piece(stage, bulk) for stage in (Stage.NAMING, Stage.DERIVING)])
 
     async def read_sql(self) -> bool:
-        """Does one piece of the SQL lane's new work, and one of its bulk work. Returns false if there was neither."""
-        return any([await self.run_piece(False, bulk, sql=True) for bulk in (False, True)])
+        """Does one piece of each kind in the SQL lane. Returns false if there was none.
+
+        Changes of schemas go first, because they cost next to nothing until some SQL has been read with those schemas.
+        """
+        return any(
+            [await self.run_piece(stage, bulk) for bulk in (False, True) for stage in (Stage.SCHEMAS, Stage.SQL)]
+        )
 
     async def drain(self) -> None:
         """Works until nothing is left that this binder can take."""
         while any([await self.take_turn(bulk) for bulk in (False, True)]) or await self.read_sql():
             pass
 
-    async def run_piece(self, naming: bool, bulk: bool, sql: bool = False) -> bool:
-        connection, stage = self._connection, "sql" if sql else "naming" if naming else "deriving"
-        if (lease := await take_lease(connection, naming, bulk, sql)) is None:
+    async def run_piece(self, stage: Stage, bulk: bool) -> bool:
+        connection = self._connection
+        if (lease := await take_lease(connection, stage, bulk)) is None:
             return False
         run = partial(self._in_transaction, bulk, lease.token)
         if lease.abandoned:
             _PIECES.labels(stage, "abandoned").inc()
-            _log.warning("taking over work that a binder did not finish", stage=stage)
+            _log.warning("taking over work that a binder did not finish", stage=stage.value)
             cause = LinewayError(f"Each binder that took this up died, froze or ran for over {PIECE_SECONDS} s")
             await run(lease.abandoned, partial(split_or_give_up, error=cause, abandoned=True))
         try:
             if lease.ids:
-                await run(
-                    lease.ids, read_sql if sql else self._naming.bind if naming else partial(derive, rules=self._rules)
-                )
+                await run(lease.ids, partial(self._work_off, stage))
                 _PIECES.labels(stage, "done").inc()
         except (OutdatedError, asyncpg.TransactionRollbackError, asyncpg.LockNotAvailableError):
             _PIECES.labels(stage, "given back").inc()
@@ -78,9 +80,20 @@ class Binder:
                 await give_back(connection, lease.token, lease.ids)
                 raise
             _PIECES.labels(stage, "failed").inc()
-            _log.error("a piece of work failed", stage=stage, exc_info=error)
+            _log.error("a piece of work failed", stage=stage.value, exc_info=error)
             await run(lease.ids, partial(split_or_give_up, error=error))
         return True
+
+    async def _work_off(self, stage: Stage, piece: Piece) -> None:
+        match stage:
+            case Stage.NAMING:
+                await self._naming.bind(piece)
+            case Stage.DERIVING:
+                await derive(piece, self._rules)
+            case Stage.SCHEMAS:
+                await follow_schema_changes(piece)
+            case Stage.SQL:
+                await read_variants(piece)
 
     async def _in_transaction(
         self, bulk: bool, token: int, ids: Collection[int], work: Callable[[Piece], Awaitable[None]]
@@ -92,8 +105,8 @@ class Binder:
             if piece := await Piece.begin(connection, bulk, token, ids):
                 await work(piece)
                 await piece.commit()
-                if not bulk and any(row.kind == Kind.VARIANT for row in piece.rows):
-                    _FRESHNESS.observe((datetime.now(UTC) - piece.accepted_at).total_seconds())
+                if (delay := piece.delay()) is not None:
+                    _FRESHNESS.observe(delay.total_seconds())
         except Exception:
             if not connection.is_closed():
                 await connection.execute("ROLLBACK")

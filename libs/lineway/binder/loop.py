@@ -19,6 +19,8 @@ _SPACING_SECONDS = {False: 0.07, True: 0.02}
 _SQL_SPACING_SECONDS = 0.02
 _POLL_SECONDS = 1.0  # No notification comes when a lease expires.
 _CLOCK_SECONDS = 10
+# Left to itself, Postgres plans each statement five times in every session, and the search for work every time.
+_PLAN_ONCE = "SET plan_cache_mode = force_generic_plan"
 
 
 def binder_workers(dsn: str) -> list[Worker]:
@@ -33,6 +35,7 @@ def binder_workers(dsn: str) -> list[Worker]:
 async def _bind_forever(dsn: str, bulk: bool, worker: Worker) -> None:
     woken, lane = asyncio.Event(), str(bulk).lower()
     async with connect_worker(dsn) as connection:
+        await connection.execute(_PLAN_ONCE)
         await connection.add_listener(CHANNEL, lambda *notice: woken.set() if notice[-1] == lane else None)
         binder, next_look_at_clock = Binder(connection), 0.0
         while not worker.stopping:
@@ -53,6 +56,7 @@ async def _bind_forever(dsn: str, bulk: bool, worker: Worker) -> None:
 async def _read_sql_forever(dsn: str, worker: Worker) -> None:
     woken = asyncio.Event()
     async with connect_worker(dsn) as connection:
+        await connection.execute(_PLAN_ONCE)
         await connection.add_listener(CHANNEL, lambda *notice: woken.set() if notice[-1] == SQL_LANE else None)
         await queue_outdated_readings(connection)
         await asyncio.to_thread(analyser.start)

@@ -3,7 +3,9 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from functools import partial
 from itertools import chain, repeat
 from typing import NamedTuple, TypeVar
 
@@ -15,14 +17,26 @@ from lineway.store.work import SQL_LANE, Kind
 T = TypeVar("T")
 # A lease need only last until the piece's transaction has begun, which then holds the rows for as long as it lives.
 LEASE = timedelta(seconds=5)
+# Table edges are behind while events that are this old wait to be derived, and for as long after the last of those.
+BEHIND = timedelta(seconds=1)
 _SQL = load_queries(__file__)
-_IDS_A_PIECE = 2000
-_SQL_IDS_A_PIECE = 512
 _SIGN_OF_LIFE_SECONDS = 2
 _LEASING_SECONDS = 10  # Taking a lease waits for no row, so a longer silence means that the link is dead.
 # A piece that a crash undoes is done again, with the rows that it took, so it need not wait for the disk. One that
 # waits long for a lock is given back: its binder can do other work, and the wait never counts as a try.
 _BEGIN = "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL lock_timeout = '2s'"
+
+
+class Stage(StrEnum):
+    """A piece holds the work of one stage. The last two are the SQL lane's."""
+
+    NAMING = "naming"
+    DERIVING = "deriving"
+    SCHEMAS = "schemas"
+    SQL = "sql"
+
+
+_IDS_A_PIECE = {Stage.NAMING: 2000, Stage.DERIVING: 2000, Stage.SCHEMAS: 10_000, Stage.SQL: 512}
 
 
 class WorkRow(NamedTuple):
@@ -62,12 +76,14 @@ class OutdatedError(Exception):
 _read_row = reader(WorkRow)
 
 
-async def take_lease(connection: Connection, naming: bool, bulk: bool, sql: bool = False) -> Lease | None:
+async def take_lease(connection: Connection, stage: Stage, bulk: bool) -> Lease | None:
     """Counts a try for each row before any work starts, so that work which kills its binder is noticed."""
     token = secrets.randbits(63)
+    naming, sql, schemas = stage == Stage.NAMING, stage in (Stage.SCHEMAS, Stage.SQL), stage == Stage.SCHEMAS
+    take = partial(connection.fetch, _SQL["take_bulk" if bulk else "take_fresh"], naming, sql, schemas, token, LEASE)
     # Taking the smallest bulk row every other time keeps small work moving among many large rows.
-    query, choice = ("take_bulk", token % 2 == 0) if bulk else ("take_fresh", _SQL_IDS_A_PIECE if sql else _IDS_A_PIECE)
-    rows = await connection.fetch(_SQL[query], naming, token, LEASE, choice, sql, timeout=_LEASING_SECONDS)
+    choice = (token % 2 == 0,) if bulk else (_IDS_A_PIECE[stage], BEHIND)
+    rows = await take(*choice, timeout=_LEASING_SECONDS)
     abandoned = [row["id"] for row in rows if row["abandoned"]]
     return Lease(token, [row["id"] for row in rows if not row["abandoned"]], abandoned) if rows else None
 
@@ -103,6 +119,11 @@ class Piece:
                 for each, since in row.dated_ids().items():
                     found[each] = min(since, found.get(each, since))
         return found
+
+    def delay(self) -> timedelta | None:
+        """Tells how long ago the oldest of the piece's new events was acknowledged, if it derives any."""
+        accepted = [row.accepted_at for row in self.rows if row.kind == Kind.VARIANT and not self.bulk]
+        return datetime.now(UTC) - min(accepted) if accepted else None
 
     def later(
         self,
@@ -149,7 +170,8 @@ class Piece:
         notices = "".join(f"NOTIFY lineway_work, '{lane}';" for lane in lanes)
         # Every piece ends by locking one row, so the commit goes in the same message: no binder can stall between them.
         checked = self._revisions if self._checks else "NULL"
-        await connection.execute(f"{notices} SELECT finish_piece({checked}, {self.renamed}); COMMIT")
+        behind = _SQL["note_behind"] if (delay := self.delay()) and delay > BEHIND else ""
+        await connection.execute(f"{notices} {behind}; SELECT finish_piece({checked}, {self.renamed}); COMMIT")
 
 
 def _lane(row: WorkRow | _NewRow) -> str:

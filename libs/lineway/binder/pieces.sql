@@ -1,37 +1,37 @@
 -- name: take_fresh
--- Half of a piece is the oldest rows and half is the smallest, so that a lone event does not wait behind a backlog.
--- Naming is serial, so a binder leaves it alone while another holds a lease on some. So is following changes of schemas.
-WITH schemas AS (
-    SELECT $5 AND EXISTS (
-        SELECT FROM work WHERE NOT bulk AND NOT naming AND kind = 'schema' AND lease IS NOT NULL AND not_before > now()
-    ) AS taken
+-- $1, $2 and $3 pick the stage. Half of a piece is the oldest rows and half is the smallest, so that a lone event does
+-- not wait behind a backlog.
+WITH waiting AS NOT MATERIALIZED (
+    SELECT id, size, lease, not_before FROM work WHERE NOT bulk AND naming = $1 AND sql = $2 AND (kind = 'schema') = $3
+), welcome AS (
+    SELECT CASE
+        WHEN NOT ($1 OR $2) OR NOT EXISTS (SELECT FROM waiting WHERE lease IS NOT NULL AND not_before > now()) THEN true
+        -- Another binder is at this stage. Naming is serial, and so is following changes of schemas.
+        WHEN $1 OR $3 THEN false
+        -- Table edges come first. While those are behind, one binder reads SQL, whose schemas may yet arrive and change it.
+        ELSE (SELECT sum(size) FROM (SELECT size FROM waiting WHERE not_before <= now() LIMIT 200) some_rows) >= $6 / 2
+            AND (SELECT behind_at < now() - $7::interval FROM binder_state)
+            AND NOT EXISTS (
+                SELECT FROM work WHERE NOT bulk AND kind IN ('address', 'variant') AND accepted_at < now() - $7::interval
+            )
+    END
 ), oldest AS (
     SELECT id, size, lease FROM work w
-    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now() AND NOT (kind = 'schema' AND (TABLE schemas))
+    WHERE (TABLE welcome) AND NOT bulk AND naming = $1 AND sql = $2 AND (kind = 'schema') = $3 AND not_before <= now()
         AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
     ORDER BY id LIMIT 200 FOR UPDATE SKIP LOCKED
 ), smallest AS (
     SELECT id, size, lease FROM work w
-    WHERE NOT bulk AND naming = $1 AND sql = $5 AND not_before <= now() AND NOT (kind = 'schema' AND (TABLE schemas))
+    WHERE (TABLE welcome) AND NOT bulk AND naming = $1 AND sql = $2 AND (kind = 'schema') = $3 AND not_before <= now()
         AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
     ORDER BY size, id LIMIT 50 FOR UPDATE SKIP LOCKED
 ), chosen AS (
-    SELECT id, lease FROM (SELECT *, sum(size) OVER (ORDER BY id) - size AS before FROM oldest) o WHERE before < $4 / 2
+    SELECT id, lease FROM (SELECT *, sum(size) OVER (ORDER BY id) - size AS before FROM oldest) o WHERE before < $6 / 2
     UNION
-    SELECT id, lease FROM (SELECT *, sum(size) OVER (ORDER BY size, id) AS upto FROM smallest) s WHERE upto <= $4 / 2
+    SELECT id, lease FROM (SELECT *, sum(size) OVER (ORDER BY size, id) AS upto FROM smallest) s WHERE upto <= $6 / 2
 )
-UPDATE work SET lease = $2, not_before = now() + $3, tries = tries + (lease IS NULL)::int
-WHERE id = ANY (ARRAY(SELECT id FROM chosen))
-    AND NOT ($1 AND EXISTS (SELECT FROM work WHERE NOT bulk AND naming AND lease IS NOT NULL AND not_before > now()))
-    -- Table edges come first. While those are behind, one binder reads SQL, whose schemas may yet arrive and change it.
-    AND NOT (
-        $5 AND EXISTS (SELECT FROM work WHERE NOT bulk AND sql AND lease IS NOT NULL AND not_before > now())
-        AND (
-            (SELECT sum(size) FROM oldest) < $4 / 2
-            OR EXISTS (SELECT FROM work WHERE NOT bulk AND kind IN ('address', 'variant') AND accepted_at < now() - $3::interval)
-        )
-    )
-    AND (SELECT set_config('synchronous_commit', 'off', true)) IS NOT NULL
+UPDATE work SET lease = $4, not_before = now() + $5, tries = tries + (lease IS NULL)::int
+WHERE id = ANY (ARRAY(SELECT id FROM chosen)) AND (SELECT set_config('synchronous_commit', 'off', true)) IS NOT NULL
 RETURNING id, id IN (SELECT id FROM chosen WHERE lease IS NOT NULL) AS abandoned
 
 -- name: take_bulk
@@ -40,11 +40,11 @@ RETURNING id, id IN (SELECT id FROM chosen WHERE lease IS NOT NULL) AS abandoned
 -- waits for one bulk piece, however many binders there are.
 WITH chosen AS (
     SELECT id, lease FROM work w
-    WHERE bulk AND naming = $1 AND sql = $5 AND not_before <= now()
+    WHERE bulk AND naming = $1 AND sql = $2 AND (kind = 'schema') = $3 AND not_before <= now()
         AND NOT EXISTS (SELECT FROM work WHERE id = w.after OFFSET 0)
-    ORDER BY CASE WHEN $4 THEN size END, not_before, id LIMIT 1 FOR UPDATE SKIP LOCKED
+    ORDER BY CASE WHEN $6 THEN size END, not_before, id LIMIT 1 FOR UPDATE SKIP LOCKED
 )
-UPDATE work SET lease = $2, not_before = now() + $3, tries = tries + (lease IS NULL)::int
+UPDATE work SET lease = $4, not_before = now() + $5, tries = tries + (lease IS NULL)::int
 WHERE id = (SELECT id FROM chosen)
     AND NOT ($1 AND EXISTS (SELECT FROM work WHERE bulk AND naming AND lease IS NOT NULL AND not_before > now()))
 RETURNING id, (SELECT lease IS NOT NULL FROM chosen) AS abandoned
@@ -58,3 +58,6 @@ UPDATE work SET lease = NULL, not_before = now(), tries = tries - 1 WHERE id = A
 
 -- name: revisions
 SELECT revisions FROM binder_state
+
+-- name: note_behind
+UPDATE binder_state SET behind_at = clock_timestamp()

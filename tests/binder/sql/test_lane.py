@@ -2,10 +2,13 @@
 
 import os
 import signal
+from datetime import timedelta
 
 import pytest
 
 from lineway.admin.retention import apply_retention
+from lineway.binder import pieces
+from lineway.binder.pieces import Stage, take_lease
 from lineway.binder.sql import analyser as analysing
 from lineway.binder.sql import queue
 from lineway.binder.sql.analyser import Analyser
@@ -88,6 +91,28 @@ async def test_a_repeated_run_gives_the_lane_no_work(graph):
     await graph.send(*runs(2))
     await without_sql_lane(graph)
     assert await graph.connection.fetch("SELECT kind FROM work") == []
+
+
+async def test_binders_share_the_sql_once_table_edges_have_caught_up(graph, monkeypatch):
+    connection = graph.connection
+    monkeypatch.setattr(pieces, "BEHIND", timedelta(hours=1))
+    monkeypatch.setattr(pieces, "LEASE", timedelta(hours=1))
+    await graph.send(event(["a"], ["b"]))
+    await connection.execute("UPDATE work SET accepted_at = now() - interval '2 hours'")
+    await without_sql_lane(graph)
+    await connection.execute(
+        "INSERT INTO work (accepted_at, kind, ids, bulk)"
+        " SELECT now(), kind, array_fill(0, ARRAY[6000]), false"
+        " FROM unnest('{sql,schema}'::text[]) kind, generate_series(1, 3)"
+    )
+
+    async def takers(stage):
+        return sum([await take_lease(connection, stage, bulk=False) is not None for _ in range(3)])
+
+    assert await takers(Stage.SQL) == 1
+    await connection.execute("UPDATE binder_state SET behind_at = '-infinity'")
+    assert await takers(Stage.SQL) == 2
+    assert await takers(Stage.SCHEMAS) == 1
 
 
 async def test_another_analysers_readings_are_made_again(graph):

@@ -1,1 +1,1 @@
-"""Reads each variant's SQL, in a lane of its own. Start at `lane`."""
+"""Reads each variant's SQL, in a lane of its own. Start at `reading`."""

@@ -37,7 +37,7 @@ class Analyser:
             self._start()
 
     def answer(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> dict[int, bytes]:
-        """Returns the answers to the first questions, by key. It goes on for about `seconds`, and gives at least one."""
+        """Returns the answers to the first questions, by key. It takes about `seconds`, and gives at least one."""
         if not questions:
             return {}
         with self._lock:
@@ -54,7 +54,7 @@ class Analyser:
         return process.wait()
 
     def _ask(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> list[bytes] | None:
-        """Returns None if the process has ended. One message goes each way, since waking up costs as much as parsing."""
+        """Returns None if the process has ended. Answers come in one message, since each wakes this process."""
         self._start()
         needed = {each: texts[each] for question in questions for each in question.texts}
         if reply := self._exchange(encode((questions, needed, seconds))):

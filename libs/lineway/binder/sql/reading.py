@@ -1,7 +1,6 @@
 """Reads the SQL of some variants: it finds their tables, and has each script analysed with the tables' schemas."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -24,6 +23,7 @@ from lineway.store.contents import load_contents
 from lineway.store.database import Connection, load_queries
 from lineway.store.rows import arrays, reader
 from lineway.store.table_schemas import load_table_schemas
+from lineway.store.work import Kind
 
 _SQL = load_queries(__file__)
 _read_address = reader(Address)
@@ -42,10 +42,10 @@ class _Variant:
         return self.row["first_seen"], self.row["last_seen"]
 
 
-async def read_variants(piece: Piece, ids: Collection[int]) -> None:
+async def read_variants(piece: Piece) -> None:
     """What the piece has no time for is queued again. The answers that it has got so far are stored all the same."""
     connection, answers = piece.connection, Answers(piece)
-    rows = {row["id"]: row for row in await connection.fetch(_SQL["variants"], ids)}
+    rows = {row["id"]: row for row in await connection.fetch(_SQL["variants"], piece.dated_ids(Kind.SQL).keys())}
     reports = await load_contents(connection, {report for row in rows.values() for report in row["reports"]}, Report)
     scripts = {id: script for id, row in rows.items() if (script := script_of([reports[r] for r in row["reports"]]))}
     listed = {address for each in scripts.values() for pair in (each.inputs | each.outputs).items() for address in pair}

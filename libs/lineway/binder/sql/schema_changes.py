@@ -3,8 +3,6 @@
 Every reading is checked here once it is committed, so it needs no lock against changes that are made meanwhile.
 """
 
-from collections.abc import Collection
-
 from lineway.base.times import EARLIEST
 from lineway.binder.pieces import Piece
 from lineway.binder.sql.queue import queue_sql
@@ -15,11 +13,11 @@ from lineway.store.table_schemas import load_table_schemas
 from lineway.store.work import Kind
 
 _SQL = load_queries(__file__)
-_ASSETS_A_PIECE = 500
+_ASSETS_A_PIECE = 2000
 
 
-async def follow_schema_changes(piece: Piece, addresses: Collection[int]) -> None:
-    connection = piece.connection
+async def follow_schema_changes(piece: Piece) -> None:
+    connection, addresses = piece.connection, list(piece.dated_ids(Kind.SCHEMA))
     if not await connection.fetchval("SELECT pg_try_advisory_xact_lock(hashtext('lineway.schemas'))"):
         piece.later(Kind.SCHEMA, addresses)
         return
