@@ -20,7 +20,7 @@ from lineway.integrations.spark.settings import NEWEST_LISTENER, SPARK_2_LISTENE
 )
 @click.option("--namespace", default=SparkSetup.namespace, help="Groups jobs, as by team or cluster.")
 @click.option("--pipeline", help="The pipeline's name, in place of the application's.")
-@click.option("--spark", default=SparkSetup.spark, metavar="VERSION", help="Spark's version: 2.4, 3.x or 4.x.")
+@click.option("--spark", metavar="VERSION", help="2.4, 3.x or 4.x. By default 3.x, but `pyspark` detects 3 or 4.")
 @click.option("--scala", type=click.Choice(["2.12", "2.13"]), help="By default 2.12, or 2.13 for Spark 4.")
 @click.option("--listener", metavar="VERSION", help=f"By default {NEWEST_LISTENER}; {SPARK_2_LISTENER} for Spark 2.4.")
 @click.option("--jar", metavar="PATH", help="Load the listener from this JAR, not from Maven Central.")

@@ -24,7 +24,7 @@ quick = settings(max_examples=40, derandomize=True, deadline=None)
 @given(names)
 @example(AWKWARD)
 def test_python_reads_back_the_same_text(text):
-    setup = SparkSetup(url=URL, token=text, namespace=text)
+    setup = SparkSetup(url=URL, token=text, namespace=text, spark="3.5")
     calls = [node for node in ast.walk(ast.parse(formats.pyspark(setup))) if isinstance(node, ast.Call) and node.args]
     assert dict(map(ast.literal_eval, call.args) for call in calls) == spark_settings(setup)
 

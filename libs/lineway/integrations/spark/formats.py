@@ -40,6 +40,10 @@ START_JAVA = (
     "# Java starts here, so add your own settings above. Those below stay off its command line, which `ps` shows.\n"
     "SparkContext._ensure_initialized(conf=conf)\n"
 )
+DETECT_SCALA = (
+    "# The listener must be built for Spark's own Scala, which is 2.12 for Spark 3 and 2.13 from Spark 4 on.\n"
+    'scala = "2.12" if pyspark.__version__ < "4" else "2.13"\n'
+)
 
 
 def pyspark(setup: SparkSetup) -> str:
@@ -50,6 +54,10 @@ def pyspark(setup: SparkSetup) -> str:
         assignments = "".join(f"os.environ[{_json(name)}] = {_json(value)}\n" for name, value in variables.items())
         head = f"import os\n\n{head}{VARIABLES_NOTE}{assignments}\n"
     calls = {key: f"conf.set({_json(key)}, {_json(value)})\n" for key, value in settings.items()}
+    if not (setup.spark or setup.scala or setup.jar):
+        head = f"import pyspark\n{head}{DETECT_SCALA}\n"
+        coordinate = setup.coordinate.replace("_2.12:", "_{scala}:")
+        calls["spark.jars.packages"] = f'conf.set("spark.jars.packages", f"{coordinate}")\n'
     tokens = "".join(calls.pop(key) for key in settings if key.endswith(".apiKey"))
     session = "spark = SparkSession.builder.config(conf=conf).getOrCreate()\n"
     return f"{head}conf = SparkConf()\n{''.join(calls.values())}\n{tokens and START_JAVA + tokens}{session}"

@@ -31,7 +31,7 @@ class SparkSetup:
     token: str = field(default=TOKEN_PLACEHOLDER, repr=False)
     namespace: str = "spark"
     pipeline: str | None = None
-    spark: str = "3.5"
+    spark: str | None = None  # Without it, the PySpark format detects 3 or 4, and other formats are for 3.
     scala: Scala | None = None
     listener: str | None = None
     jar: str | None = None
@@ -42,13 +42,13 @@ class SparkSetup:
         for name, value in vars(self).items():
             if value is not None:
                 _check_text(name.replace("_", " "), value)
-        if not re.fullmatch(r"2(\.4(\.\w+)?)?|2\.x|[34](\.\w+){0,2}", self.spark):
+        if self.spark and not re.fullmatch(r"2(\.4(\.\w+)?)?|2\.x|[34](\.\w+){0,2}", self.spark):
             raise LinewayError(f"The listener works with Spark 2.4, 3.x and 4.x, not {self.spark}")
         if self.listener and not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,4}){2}", self.listener):
             raise LinewayError(f"The listener version must look like {NEWEST_LISTENER}, not {self.listener}")
         if self.is_spark_2 and _numbers(self.listener_version) > _numbers(SPARK_2_LISTENER):
             raise LinewayError(f"Spark 2.4 needs listener {SPARK_2_LISTENER} or older")
-        if self.spark.startswith("4") and self.scala == "2.12":
+        if self.is_spark_4 and self.scala == "2.12":
             raise LinewayError("Spark 4 is built with Scala 2.13 only")
         if self.is_spark_2 and self.scala == "2.13":
             raise LinewayError("Spark 2.4 has no Scala 2.13 build")
@@ -58,7 +58,11 @@ class SparkSetup:
 
     @property
     def is_spark_2(self) -> bool:
-        return self.spark.startswith("2")
+        return self.spark is not None and self.spark.startswith("2")
+
+    @property
+    def is_spark_4(self) -> bool:
+        return self.spark is not None and self.spark.startswith("4")
 
     @property
     def listener_version(self) -> str:
@@ -66,7 +70,7 @@ class SparkSetup:
 
     @property
     def artifact(self) -> str:
-        return "openlineage-spark_" + (self.scala or ("2.13" if self.spark.startswith("4") else "2.12"))
+        return "openlineage-spark_" + (self.scala or ("2.13" if self.is_spark_4 else "2.12"))
 
     @property
     def coordinate(self) -> str:
