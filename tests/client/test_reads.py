@@ -65,6 +65,7 @@ def test_every_read_has_a_method_that_decodes_its_reply(demo, client):
         **{"namespace": run.namespace, "run_id": run.run_id, "name": "riders", "tag": "pii", "words": "riders"},
         **{"ending": "hire.riders", "since": datetime(2000, 1, 1), "sql": "SELECT email FROM hire.riders"},
         "letter_id": client.dead_letters().items[0].id,
+        "token": client.tokens()[0].id,
     }
     recorded = Lineway(demo.url, demo.token, transport=(recorder := Recorder()))
     for name, method in inspect.getmembers(recorded, inspect.ismethod):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.events import WAREHOUSE, event
 from tests.support.servers import fetch
+from tests.web.changing import change
 from tests.web.screen import expect_cards, heading, search, section
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("built_ui")]
@@ -68,6 +69,7 @@ def test_the_empty_state_gives_spark_settings_until_an_event_comes(lineway, page
     visit(lineway)
     expect(page.locator("pre").last).to_contain_text(f'"spark.openlineage.transport.url", "{lineway.url}"')
     page.get_by_role("button", name="spark-submit").click()
+    page.get_by_role("button", name="Spark 4", exact=True).click()
     expect(page.locator("pre").last).to_contain_text("--conf")
     lineway.send(event(["a"], ["b"], "FAIL"))
     expect(section(page, "Last run failed")).to_contain_text("load")
@@ -82,8 +84,9 @@ def test_an_admin_fixes_an_unresolved_dataset(lineway, page, visit):
     row = unresolved.get_by_role("row").filter(has_text="dw.public.orders")
     expect(row).to_contain_text("belongs to no catalog service")
     expect(section(page, "Publishing to OpenMetadata")).to_have_count(0)
-    row.get_by_label(f"Service for {WAREHOUSE}").fill("shop")
     row.get_by_role("button", name="Map").click()
+    expect(page.get_by_role("dialog")).to_contain_text(WAREHOUSE)
+    change(page, "Apply", "2 assets would change", Service="shop")
     expect(unresolved).to_contain_text("Every dataset has a name")
     search(page, "totals", "totals")
     expect_cards(page, "orders", "totals")

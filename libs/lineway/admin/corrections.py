@@ -5,8 +5,9 @@ reported of it so far. Suppressing hides one edge for good, and a retraction tak
 """
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from asyncpg import Record
 from pydantic import Field
 from pydantic.alias_generators import to_camel
 
@@ -14,7 +15,7 @@ from lineway.admin.retraction import progress as retractions
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.base.models import Model, Text
 from lineway.query.hidden import HIDDEN_JOB
-from lineway.query.lookup import find_pipeline
+from lineway.query.lookup import find_asset, find_pipeline
 from lineway.rules.lineage.datasets import Mentions
 from lineway.rules.lineage.evidence import ColumnLink, Input, Output, Report, encode
 from lineway.rules.lineage.facts import NOTHING, Content
@@ -23,6 +24,7 @@ from lineway.rules.lineage.resolve import FactBuilder
 from lineway.rules.naming.ids import content_id, fqn_key, job_id
 from lineway.rules.naming.pipelines import MANUAL
 from lineway.store import audit
+from lineway.store.contents import load_contents
 from lineway.store.database import Connection, load_queries
 from lineway.store.evidence import write_facts
 from lineway.store.work import Work, enqueue
@@ -75,50 +77,73 @@ class Correction(Model):
     made_by: str
 
 
+class Subject(NamedTuple):
+    """What a request names. `id` is a job, a pipeline or an address; for an edge, the address of its target."""
+
+    description: str
+    id: int
+    source: int | None = None
+    pipeline: int | None = None
+    retracted: retractions.Subject | None = None
+
+
+async def find_subject(connection: Connection, request: CorrectionRequest) -> Subject:
+    if request.kind == "retire-job":
+        namespace, job = request.need("namespace"), request.need("job")
+        return Subject(f"{namespace} {job}", await find_job(connection, namespace, job))
+    if request.kind in ("retire-pipeline", "delete-pipeline"):
+        fqn = request.need("pipeline")
+        return Subject(fqn, await find_pipeline(connection, fqn, request.namespace))
+    if request.kind.startswith("retract-"):
+        description, retracted = await _find_sender(connection, request)
+        return Subject(description, NOTHING, retracted=retracted)
+    if request.kind == "delete-asset":
+        return Subject(request.need("asset"), await find_address(connection, request.need("asset")))
+    description = f"{request.need('source')} -> {request.need('target')}"
+    source, target = [await find_address(connection, request.need(end)) for end in ("source", "target")]
+    if source == target:
+        raise LinewayError("`source` and `target` are the same asset")
+    if request.kind == "add-edge" or not request.pipeline:
+        return Subject(description, target, source)
+    pipeline = await find_pipeline(connection, request.pipeline, request.namespace)
+    return Subject(f"{description} in {request.pipeline}", target, source, pipeline)
+
+
 async def make_correction(connection: Connection, request: CorrectionRequest, actor: str) -> Correction:
-    source = pipeline = retracted = None
     async with connection.transaction():
-        if request.kind == "retire-job":
-            description = f"{request.need('namespace')} {request.need('job')}"
-            subject = await find_job(connection, request.need("namespace"), request.need("job"))
-        elif request.kind in ("retire-pipeline", "delete-pipeline"):
-            description = request.need("pipeline")
-            subject = await find_pipeline(connection, description, request.namespace)
-        elif request.kind.startswith("retract-"):
-            subject, (description, retracted) = NOTHING, await _find_sender(connection, request)
-        elif request.kind == "delete-asset":
-            description = request.need("asset")
-            subject = await find_address(connection, description)
+        subject = await find_subject(connection, request)
+        if request.kind == "add-edge" and subject.source is not None:
+            subject = subject._replace(
+                id=await store_manual_edge(connection, subject.source, subject.id, request.columns)
+            )
+        ids = subject.id, subject.source, subject.pipeline
+        (row,) = await connection.fetch(_SQL["add"], request.kind, *ids, actor, subject.description, request.reason)
+        if subject.retracted:
+            await retractions.begin(connection, row["id"], subject.retracted)
         else:
-            description = f"{request.need('source')} -> {request.need('target')}"
-            source, subject = [await find_address(connection, request.need(end)) for end in ("source", "target")]
-            if source == subject:
-                raise LinewayError("`source` and `target` are the same asset")
-            if request.kind == "add-edge":
-                subject = await store_manual_edge(connection, source, subject, request.columns)
-            elif request.pipeline:
-                pipeline = await find_pipeline(connection, request.pipeline, request.namespace)
-                description += f" in {request.pipeline}"
-        (row,) = await connection.fetch(
-            _SQL["add"], request.kind, subject, source, pipeline, actor, description, request.reason
-        )
-        if retracted:
-            await retractions.begin(connection, row["id"], retracted)
-        else:
-            await enqueue(connection, Work(corrected={subject}))
-        await audit.record(connection, actor, f"correction.{request.kind}", id=row["id"], what=description)
+            await enqueue(connection, Work(corrected={subject.id}))
+        await audit.record(connection, actor, f"correction.{request.kind}", id=row["id"], what=subject.description)
     return Correction(**row)
 
 
-async def list_corrections(connection: Connection) -> list[Correction]:
-    return [Correction(**row) for row in await connection.fetch("SELECT * FROM correction ORDER BY id")]
+async def list_corrections(connection: Connection, asset: str | None = None) -> list[Correction]:
+    """With `asset`, it lists only the corrections of that asset's edges."""
+    if asset is None:
+        return [Correction(**row) for row in await connection.fetch("SELECT * FROM correction ORDER BY id")]
+    rows = await connection.fetch(_SQL["of_asset"], (await find_asset(connection, asset)).id)
+    return [Correction(**row) for row in rows]
+
+
+async def delete_correction(connection: Connection, correction_id: int) -> Record:
+    row = await connection.fetchrow("DELETE FROM correction WHERE id = $1 RETURNING *", correction_id)
+    if row is None:
+        raise NotFoundError(f"No correction has the id {correction_id}")
+    return row
 
 
 async def undo_correction(connection: Connection, correction_id: int, actor: str) -> Correction:
     async with connection.transaction():
-        row = await connection.fetchrow("DELETE FROM correction WHERE id = $1 RETURNING *", correction_id)
-        if row is None:
-            raise NotFoundError(f"No correction has the id {correction_id}")
+        row = await delete_correction(connection, correction_id)
         work = Work(corrected={row["subject"]})
         if row["kind"] == "add-edge":
             await connection.execute(_SQL["remove_declared"], row["subject"])
@@ -143,6 +168,13 @@ async def store_manual_edge(connection: Connection, source: int, target: int, co
     batch.declare(parsed, datetime.now(UTC))
     await write_facts(connection, batch.facts(), Work())
     return parsed.report
+
+
+async def manual_columns(connection: Connection, manual: Report) -> list[ColumnPair]:
+    maps = await load_contents(connection, set(filter(None, [manual.outputs[0].column_map])), list[ColumnLink])
+    return [
+        ColumnPair(source=link.source_column, target=link.target_column) for links in maps.values() for link in links
+    ]
 
 
 async def _find_sender(connection: Connection, request: CorrectionRequest) -> tuple[str, retractions.Subject]:

@@ -2,6 +2,14 @@
 INSERT INTO correction (kind, subject, source, pipeline, made_by, description, reason)
 VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING *
 
+-- name: of_asset
+-- The subject of an added edge is a variant, which uses both of its ends.
+SELECT * FROM correction c
+WHERE CASE WHEN kind = 'add-edge' THEN EXISTS (SELECT FROM asset_use WHERE variant = c.subject AND asset = $1 OFFSET 0)
+    ELSE EXISTS (SELECT FROM binding WHERE address IN (c.subject, c.source) AND asset = $1 OFFSET 0)
+END
+ORDER BY id
+
 -- name: remove_declared
 DELETE FROM run WHERE variant = $1 AND run_id IS NULL AND NOT EXISTS (SELECT FROM correction WHERE subject = $1)
 

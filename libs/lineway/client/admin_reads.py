@@ -68,9 +68,9 @@ class AdminReads(Connection):
         """List the services in the catalog."""
         return self._get(replies.Services, "/catalog/services")
 
-    def corrections(self) -> list[replies.Correction]:
-        """List the corrections in force."""
-        return self._get(list[replies.Correction], "/corrections")
+    def corrections(self, asset: str | None = None) -> list[replies.Correction]:
+        """List the corrections in force, or only those of an asset and its edges."""
+        return self._get(list[replies.Correction], "/corrections", asset=asset)
 
     def restrictions(self) -> replies.StoredRestrictions:
         """List the patterns of assets that only some groups may see."""
@@ -89,10 +89,22 @@ class AdminReads(Connection):
         return self._get(replies.Publishing, "/publishing")
 
     def spark_config(
-        self, format: str = "pyspark", *, url: str | None = None, spark: str | None = None, namespace: str | None = None
+        self,
+        format: str = "pyspark",
+        *,
+        url: str | None = None,
+        spark: str | None = None,
+        scala: str | None = None,
+        namespace: str | None = None,
     ) -> replies.SparkConfig:
         """Return the settings that point a Spark job at Lineway."""
-        return self._get(replies.SparkConfig, "/spark-config", format=format, url=url, spark=spark, namespace=namespace)
+        return self._get(
+            replies.SparkConfig, "/spark-config", format=format, url=url, spark=spark, scala=scala, namespace=namespace
+        )
+
+    def first_event(self, token: str) -> replies.FirstEvent:
+        """Return whether the token with this id has lately sent an event."""
+        return self._get(replies.FirstEvent, "/first-event", token=token)
 
     def rights(self) -> replies.Rights:
         """Return the caller's own name, scopes and groups."""

@@ -151,6 +151,16 @@ class EdgeHistory(Struct, kw_only=True):
     next: str | None
 
 
+class EntryChange(Struct, kw_only=True):
+    """Null stands for no entry. A path rule is a key whose value is the empty string."""
+
+    setting: Literal["namespaceToServiceMapping", "tableAliases", "pathRules", "pipelineRules"]
+    key: str
+    before: str | None
+    after: str | None
+    position: int | UnsetType | None = UNSET
+
+
 class FeedChange(Struct, kw_only=True):
     pass
 
@@ -272,6 +282,16 @@ class RawEvents(Struct, kw_only=True):
     next: str | None
 
 
+class Remedy(Struct, kw_only=True):
+    """It has one of `correction`, `undo` and `settings`."""
+
+    label: str
+    settings: list[EntryChange]
+    correction: dict[str, str] | UnsetType | None = UNSET
+    undo: int | UnsetType | None = UNSET
+    asks: Literal["service"] | UnsetType | None = UNSET
+
+
 class Retyped(Struct, kw_only=True):
     name: str
     before: str | None
@@ -376,6 +396,11 @@ class SearchHits(Struct, kw_only=True):
     hits: list[Hit]
     next: str | None
     too_short: bool = field(name="tooShort")
+
+
+class SentRun(Struct, kw_only=True):
+    namespace: str
+    run_id: str = field(name="runId")
 
 
 class Services(Struct, kw_only=True):
@@ -513,6 +538,7 @@ class UnmappedNamespace(Struct, kw_only=True):
     assets: int
     edges: int
     fix: str
+    remedies: list[Remedy]
     same_tables_as: list[str] = field(name="sameTablesAs")
 
 
@@ -561,6 +587,7 @@ class UnresolvedDataset(Struct, kw_only=True):
     name: str
     reason: str
     fix: str
+    remedies: list[Remedy]
     edges: int
 
 
@@ -726,6 +753,7 @@ class Explanation(Struct, kw_only=True):
     seen: bool
     problem: str | None
     fix: str | None
+    remedies: list[Remedy]
 
 
 class FailedRun(Struct, kw_only=True):
@@ -768,6 +796,12 @@ class Finding(Struct, kw_only=True):
     assets: list[str]
     run: RunSummary | None
     fix: list[list[str]]
+    remedy: Remedy | None
+
+
+class FirstEvent(Struct, kw_only=True):
+    run: SentRun | None
+    dead_letter: str | None = field(name="deadLetter")
 
 
 class Graph(Struct, kw_only=True):

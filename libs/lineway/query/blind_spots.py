@@ -12,14 +12,15 @@ from lineway.query.column_path import ColumnPath
 from lineway.query.edges import Edge, View
 from lineway.query.gaps import Reached, dead_letters, gaps, set_aside
 from lineway.query.lookup import Asset
-from lineway.query.namesakes import commands_to_join
 from lineway.query.replies import BlindSpot
 from lineway.query.suspected_edges import SuspectedEdges
 from lineway.query.walk import Step
 from lineway.rules.lineage.tracing import Coverage, decode_untraced
+from lineway.rules.naming.joining import changes_to_join
 from lineway.store.database import Connection, load_queries
 from lineway.store.evidence_upgrade import load_upgrade
 from lineway.store.losses import has_unacknowledged_losses
+from lineway.store.settings import load_rules
 
 _SQL = load_queries(__file__)
 MAX_OF_A_KIND = 50
@@ -104,15 +105,20 @@ def _what_is_untraced(edge: Edge) -> str:
     return f"These columns of the second asset are not traced, and may come from the first: {listed}."
 
 
-def of_namesakes(namesakes: Iterable[tuple[Asset, Asset]]) -> Iterator[BlindSpot]:
-    for table, other in islice(namesakes, MAX_OF_A_KIND):
-        yield BlindSpot(
+async def of_namesakes(connection: Connection, namesakes: Sequence[tuple[Asset, Asset]]) -> list[BlindSpot]:
+    if not namesakes:
+        return []
+    rules = await load_rules(connection)
+    return [
+        BlindSpot(
             "namesake",
             "Jobs read the second table, which may be the first under another name. They are not counted.",
             "If the two are one table, join them. If not, map or catalogue them as two services.",
             [table.fqn, other.fqn],
-            commands=commands_to_join(table, [other]),
+            commands=[change.command for change in changes_to_join(rules, [table.fqn, other.fqn])],
         )
+        for table, other in namesakes[:MAX_OF_A_KIND]
+    ]
 
 
 async def around(connection: Connection, view: View, reached: Reached, delay: timedelta) -> AsyncIterator[BlindSpot]:

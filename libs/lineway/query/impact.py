@@ -75,7 +75,10 @@ async def impact(
     elif await _goes_on(walk):
         spots.append(blind_spots.CUT_BY_DEPTH)
     spots += [spot async for spot in blind_spots.around(connection, view, Reached(assets), delay)]
-    spots += [*blind_spots.of_namesakes(namesakes), *blind_spots.along(so_far, path, suspected, names)]
+    spots += [
+        *await blind_spots.of_namesakes(connection, namesakes),
+        *blind_spots.along(so_far, path, suspected, names),
+    ]
     spots = await with_hidden(connection, spots, assets.values())
     gone = view.gone if asset.id in view.gone or not column else await load_gone_columns(connection, [asset.id])
     return Impact(

@@ -1,11 +1,11 @@
 """Finds namesakes: tables of the same name in other services, which may be one table that has moved to another host."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from lineway.query.lookup import Asset, load_assets
 from lineway.rules.naming.addresses import leaf_of
-from lineway.rules.naming.fqn import quote, split
+from lineway.rules.naming.fqn import split
 from lineway.store.database import Connection, load_queries
 from lineway.store.settings import load_rules
 
@@ -74,30 +74,6 @@ async def services_alike(connection: Connection, sample: Collection[int]) -> dic
         if other != service and 2 * count >= sizes[service]:
             alike[service].append(other)
     return {service: others[:_SERVICES_LISTED] for service, others in alike.items()}
-
-
-def commands_to_join(table: Asset, others: Iterable[Asset]) -> list[tuple[str, ...]]:
-    """Gives the commands that make these tables one asset. SERVICE stands for a name of the user's choice."""
-    everyone = [table, *others]
-    kept = next((each for each in everyone if _is_named(each)), table)
-    return sorted({tuple(command) for each in everyone if each != kept for command in _commands(each, kept)})
-
-
-def _is_named(table: Asset) -> bool:
-    """Tells whether the table's namespace is mapped. If not, the namespace itself stands as the service."""
-    return ":" not in table.service
-
-
-def _commands(one: Asset, other: Asset) -> list[list[str]]:
-    alias = ["lineway", "settings", "set", "tableAliases", "--add"]
-    if _parts(one) != _parts(other) or one.service == other.service:
-        vague, full = sorted((one, other), key=lambda each: _parts(each).count("default"), reverse=True)
-        return [[*alias, f"{vague.fqn}={full.fqn}"]]
-    unmapped = sorted(each.service for each in (one, other) if not _is_named(each))
-    if not unmapped:
-        return [[*alias, f"{quote(one.service)}={quote(other.service)}"]]
-    named = next((each.service for each in (one, other) if each.service not in unmapped), "SERVICE")
-    return [["lineway", "settings", "map", namespace, named] for namespace in unmapped]
 
 
 def _parts(table: Asset) -> list[str]:

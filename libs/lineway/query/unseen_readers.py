@@ -18,4 +18,4 @@ async def unseen_readers(
     """`delay` is how long the oldest event has waited that is not stored yet."""
     reached = Reached({each.id: each for each in assets})
     spots = [spot async for spot in blind_spots.around(connection, view, reached, delay)]
-    return [*spots, *blind_spots.of_namesakes(await undecided_namesakes(connection, assets))]
+    return [*spots, *await blind_spots.of_namesakes(connection, await undecided_namesakes(connection, assets))]

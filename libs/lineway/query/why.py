@@ -10,13 +10,16 @@ from lineway.query.changes import Period, stopped_edges
 from lineway.query.edges import View, edges_beside, edges_between
 from lineway.query.graph import shortest_path
 from lineway.query.lookup import Asset, load_assets
-from lineway.query.namesakes import commands_to_join, namesakes
+from lineway.query.namesakes import namesakes
 from lineway.query.paging import Page
+from lineway.query.remedies import Remedy, settings_remedy
 from lineway.query.replies import GraphEdge, Reply, note
 from lineway.query.run_replies import EdgeDetail, RunSummary
 from lineway.query.runs import asset_runs
 from lineway.query.walk import DOWN, UP, Reach, walk
+from lineway.rules.naming.joining import changes_to_join
 from lineway.store.database import Connection, load_queries
+from lineway.store.settings import load_rules
 
 _SQL = load_queries(__file__)
 _LISTED = 50
@@ -49,6 +52,7 @@ class Finding(Reply):
     assets: Annotated[Sequence[str], note("The assets that the text points to.")] = ()
     run: RunSummary | None = None
     fix: Annotated[Sequence[Sequence[str]], note("Commands, each as a list of its words.")] = ()
+    remedy: Annotated[Remedy | None, note("The same change as `fix`, for a client to apply.")] = None
 
 
 class Why(Reply):
@@ -99,7 +103,10 @@ class _Pair:
             text = f"{edge.pipeline} has since completed a run without it."
             if edge.source == source.fqn and edge.job_stopped:
                 retire = ["lineway", "correct", "retire-job", edge.job_namespace, edge.job]
-                yield Finding("stopped", f"{text} If its job is gone for good, retire it.", fix=[retire])
+                remedy = Remedy(
+                    "Retire the job", {"kind": "retire-job", "namespace": edge.job_namespace, "job": edge.job}
+                )
+                yield Finding("stopped", f"{text} If its job is gone for good, retire it.", fix=[retire], remedy=remedy)
             elif edge.source == source.fqn:
                 yield Finding("stopped", f"{text} Its job still runs, but reads or writes other datasets.")
 
@@ -107,7 +114,8 @@ class _Pair:
         for row in await self.connection.fetch(_SQL["suppressions"], self.source.id, self.target.id):
             text = f"Jobs report this edge, but {row['made_by']} has suppressed it"
             text += f": {row['reason']}" if row["reason"] else "."
-            yield Finding("suppressed", text, fix=[["lineway", "correct", "undo", str(row["id"])]])
+            undo = ["lineway", "correct", "undo", str(row["id"])]
+            yield Finding("suppressed", text, fix=[undo], remedy=Remedy("Restore the edge", undo=row["id"]))
 
     async def namesakes(self) -> AsyncIterator[Finding]:
         """Finds the table nearest the target at which the source's data arrives under another name."""
@@ -119,7 +127,9 @@ class _Pair:
             others = [other for other in alike[table.id] if other.id in downstream]
             if others and (table, others) != (self.target, [self.source]):
                 names = [each.fqn for each in (*others, table)]
-                yield Finding("namesake", _NAMESAKE, names, fix=commands_to_join(table, others))
+                changes = changes_to_join(await load_rules(self.connection), [each.fqn for each in (table, *others)])
+                remedy = settings_remedy("Join the tables", changes) if changes else None
+                yield Finding("namesake", _NAMESAKE, names, fix=[each.command for each in changes], remedy=remedy)
                 return
 
     async def _reached(self, start: Asset, direction: int) -> dict[int, None]:
@@ -140,7 +150,8 @@ class _Pair:
                 text += "its column lineage ties that input to other outputs."
             else:
                 text += "never in one step. Lineway cannot see data that passes between steps in memory."
-            yield Finding("same pipeline", text, fix=add_edge)
+            remedy = Remedy("Add the edge", {"kind": "add-edge", "source": source.fqn, "target": target.fqn})
+            yield Finding("same pipeline", text, fix=add_edge, remedy=remedy)
         (used,) = await connection.fetch(_SQL["used"], source.id, target.id)
         if not used["written"]:
             yield Finding("never written", "No job has reported writing the target. Does its job send events here?")

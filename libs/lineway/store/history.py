@@ -41,8 +41,8 @@ class Compute(Protocol):
     def __call__(self, function: Callable[[], T], /) -> Awaitable[T]: ...
 
 
-async def edges_at(connection: Connection, units: Collection[Unit], at: datetime) -> dict[Unit, list[Edge]]:
-    """Returns the edges that the runs up to `at` give, under today's names. Only contested edges need this."""
+async def edges_at(connection: Connection, units: Collection[Unit], at: datetime | None) -> dict[Unit, list[Edge]]:
+    """Returns the edges that the runs up to `at`, or all runs, give under today's names. Stored edges are not used."""
     async with nullcontext() if connection.is_in_transaction() else connection.transaction():
         corrections = await Corrections.load(connection)
         sightings = await load_sightings(connection, dict.fromkeys(units, EARLIEST), corrections, asyncio.to_thread, at)

@@ -70,8 +70,9 @@ def map_(namespace: str, service: str, dry_run: bool) -> None:
         _edit(edit, dry_run)
     else:
         client = Lineway()
-        client.call("PATCH", ROUTE, json=edit)
-        click.echo(printable(f"Mapped {mapping_key(namespace)} to {service}"))
+        key = mapping_key(namespace)
+        former = client.call("PATCH", ROUTE, json=edit)["before"][MAPPING].get(key, service)
+        click.echo(printable(f"Mapped {key} to {service}{'' if former == service else f', in place of {former}'}"))
         wait_until_applied(client)
 
 
@@ -115,9 +116,10 @@ def _edit(edit: dict[str, Any], dry_run: bool) -> None:
         return click.echo("Nothing to change")
     click.echo("\n".join(map(printable, _differences(before, after))) or "Only the order of the entries changes")
     if dry_run:
+        preview = reply["preview"]
         if after["pipelineRules"] != before["pipelineRules"]:
-            click.echo("A dry run does not list the pipelines that would be renamed.")
-        return _show_moves(reply["preview"]["moves"], reply["preview"]["total"])
+            _show_moves(preview["pipelineMoves"], preview["pipelineTotal"], "pipeline")
+        return _show_moves(preview["moves"], preview["total"], "asset")
     if set(after["eventTypeFilter"]) != set(before["eventTypeFilter"]):
         click.echo("The filter applies to new events. `lineway replay` applies it to past ones.")
     return wait_until_applied(client)
@@ -137,10 +139,10 @@ def _entries(value: Any) -> dict[str, None]:
     return dict.fromkeys(value if isinstance(value, list) else [value])
 
 
-def _show_moves(moves: list[dict[str, Any]], total: int) -> None:
+def _show_moves(moves: list[dict[str, Any]], total: int, noun: str) -> None:
     if moves:
         click.echo()
         rows = ((move["change"], name, move["after"]) for move in moves for name in move["before"])
         print_table(["Change", "Now", "Would be"], rows)
     listed = f" (the first {len(moves):,} are listed)" if len(moves) < total else ""
-    click.echo(f"\nDry run: {counted(total, 'asset')} would change{listed}. Nothing was saved.")
+    click.echo(f"\nDry run: {counted(total, noun)} would change{listed}. Nothing was saved.")

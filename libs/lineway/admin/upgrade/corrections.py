@@ -9,8 +9,8 @@ from itertools import product
 
 from asyncpg import Record
 
-from lineway.admin.corrections import ColumnPair, store_manual_edge
-from lineway.rules.lineage.evidence import ColumnLink, Report
+from lineway.admin.corrections import manual_columns, store_manual_edge
+from lineway.rules.lineage.evidence import Report
 from lineway.rules.lineage.facts import EVIDENCE_VERSION
 from lineway.store import audit
 from lineway.store.contents import load_contents
@@ -48,16 +48,9 @@ async def _follow(connection: Connection, old: Record, manual: Report | None, re
     subjects = {old["subject"]}
     for number, (subject, source, pipeline) in enumerate(after):
         if manual:
-            subject = await store_manual_edge(connection, source, subject, await _columns_of(connection, manual))
+            subject = await store_manual_edge(connection, source, subject, await manual_columns(connection, manual))
         await connection.execute(_SQL["copy" if number else "move"], old["id"], subject, source, pipeline)
         subjects.add(subject)
     removed = await connection.fetch(_SQL["drop_manual_edge"], old["subject"]) if manual else []
     await enqueue(connection, Work(corrected=subjects, variants={row["variant"] for row in removed}))
     await audit.record(connection, "upgrade", "correction.follow-rename", id=old["id"], what=old["description"])
-
-
-async def _columns_of(connection: Connection, manual: Report) -> list[ColumnPair]:
-    maps = await load_contents(connection, set(filter(None, [manual.outputs[0].column_map])), list[ColumnLink])
-    return [
-        ColumnPair(source=link.source_column, target=link.target_column) for links in maps.values() for link in links
-    ]

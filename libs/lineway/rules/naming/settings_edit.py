@@ -1,6 +1,6 @@
 """An edit changes only the settings that it names, so two admins who edit at once do not undo each other."""
 
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -8,7 +8,7 @@ from lineway.base.errors import LinewayError
 from lineway.base.models import Model, Text
 from lineway.rules.naming.settings import LineageSettings, checked_settings, mapping_key
 
-MAPPING = "namespaceToServiceMapping"
+MAPPING: Final = "namespaceToServiceMapping"
 Collection = Literal[
     "namespaceToServiceMapping", "eventTypeFilter", "pathRules", "tableAliases", "pipelineRules", "tagRules"
 ]

@@ -1,7 +1,7 @@
 """Why a dataset is called what it is, and which datasets have no good name yet."""
 
 import shlex
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query
 from pydantic import Field
@@ -11,13 +11,19 @@ from lineway.base.errors import LinewayError
 from lineway.base.models import Model, Text
 from lineway.binder.neighbourhood import Neighbourhood, survey
 from lineway.query.namesakes import services_alike
+from lineway.query.remedies import Remedy, settings_remedy
 from lineway.rules.naming.addresses import Address, address_of
+from lineway.rules.naming.entries import ALIASES, EntryChange
+from lineway.rules.naming.joining import ANY_SERVICE
 from lineway.rules.naming.services import Service, Services
+from lineway.rules.naming.settings import LineageSettings
+from lineway.rules.naming.settings_edit import MAPPING
 from lineway.store.database import load_queries
 from lineway.store.settings import load_rules
 
 router = APIRouter(tags=["naming"])
 _SQL = load_queries(__file__)
+_TIED_OFFERED = 10
 
 
 class Step(Model):
@@ -31,6 +37,7 @@ class Explanation(Model):
     seen: bool = Field(description="Whether any event has named this dataset.")
     problem: str | None
     fix: str | None = Field(description="A command that would remove the problem.")
+    remedies: list[Remedy] = Field(description="Changes of the settings, of which any one would remove the problem.")
 
 
 class UnresolvedDataset(Model):
@@ -39,6 +46,7 @@ class UnresolvedDataset(Model):
     name: str
     reason: str
     fix: str
+    remedies: list[Remedy]
     edges: int
 
 
@@ -47,6 +55,7 @@ class UnmappedNamespace(Model):
     assets: int
     edges: int
     fix: str
+    remedies: list[Remedy]
     same_tables_as: list[str] = Field(description="Services that have tables of the same names, judged by a sample.")
 
 
@@ -54,6 +63,12 @@ class Unresolved(Model):
     datasets: list[UnresolvedDataset]
     namespaces: list[UnmappedNamespace]
     truncated: bool
+
+
+class _Problem(NamedTuple):
+    reason: str
+    fix: str
+    remedies: list[Remedy]
 
 
 @router.get("/explain")
@@ -70,29 +85,35 @@ async def explain(
     service = Services(rules).of(address.namespace, address.scope)
     asset = found.destinations[address.id].asset
     waiting = asset.entry is None and not rules.settings.auto_create_entities
-    problem, fix = _problem(address.namespace, service, asset.fqn, waiting, list(asset.tied)) or (None, None)
+    problem = _problem(rules.settings, address.namespace, service, asset.fqn, waiting, list(asset.tied))
     return Explanation(
-        steps=_steps(address, service, found), asset=None if waiting else asset.fqn, seen=seen, problem=problem, fix=fix
+        steps=_steps(address, service, found),
+        asset=None if waiting else asset.fqn,
+        seen=seen,
+        problem=problem.reason or None,
+        fix=problem.fix or None,
+        remedies=problem.remedies,
     )
 
 
 @router.get("/unresolved")
 async def list_unresolved(db: Db, limit: Annotated[int, Query(ge=1, le=10_000)] = 100) -> Unresolved:
     """Datasets that wait or tie, and namespaces of tables and topics with no service; those with most edges first."""
-    services = Services(await load_rules(db))
-    datasets = []
+    rules = await load_rules(db)
+    settings, services, datasets = rules.settings, Services(rules), []
     for row in await db.fetch(_SQL["datasets"], limit + 1):
         service = services.of(row["namespace"], row["scope"])
-        reason, fix = _problem(row["namespace"], service, row["fqn"], row["waiting"], row["tied"] or []) or ("", "")
-        datasets.append(UnresolvedDataset(**row, reason=reason, fix=fix))
+        problem = _problem(settings, row["namespace"], service, row["fqn"], row["waiting"], row["tied"] or [])
+        datasets.append(UnresolvedDataset(**row, **problem._asdict()))
     known = await db.fetch(_SQL["namespaces"])
     unmapped = {row["namespace"] for row in known if services.of(row["namespace"], row["scope"]).rule == "unmapped"}
     rows = await db.fetch(_SQL["own_services"], unmapped, limit + 1)
     alike = await services_alike(db, [asset for row in rows for asset in row["sample"]])
-    namespaces = [
-        UnmappedNamespace(**row, fix=_map_command(row["namespace"]), same_tables_as=alike.get(row["namespace"], []))
-        for row in rows
-    ]
+    namespaces = []
+    for row in rows:
+        _, fix, remedies = _unmapped("", settings, row["namespace"])
+        same_tables_as = alike.get(row["namespace"], [])
+        namespaces.append(UnmappedNamespace(**row, fix=fix, remedies=remedies, same_tables_as=same_tables_as))
     truncated = max(len(datasets), len(namespaces)) > limit
     return Unresolved(datasets=datasets[:limit], namespaces=namespaces[:limit], truncated=truncated)
 
@@ -120,21 +141,31 @@ def _steps(address: Address, service: Service, found: Neighbourhood) -> list[Ste
     return steps
 
 
-def _problem(namespace: str, service: Service, fqn: str, waiting: bool, tied: list[str]) -> tuple[str, str] | None:
+def _problem(
+    settings: LineageSettings, namespace: str, service: Service, fqn: str, waiting: bool, tied: list[str]
+) -> _Problem:
+    """All parts are empty if there is no problem."""
     if service.tied:
-        return f"the services {', '.join(service.tied)} have an equal claim to the namespace", _map_command(namespace)
+        reason = f"the services {', '.join(service.tied)} have an equal claim to the namespace"
+        return _unmapped(reason, settings, namespace)
     if tied:
-        fix = f"lineway catalog remove {shlex.quote(tied[-1])}"
-        return (
+        return _Problem(
             f"these catalog tables match it equally: {', '.join(tied)}; remove all but one, or add a table alias",
-            fix,
+            f"lineway catalog remove {shlex.quote(tied[-1])}",
+            [
+                settings_remedy(f"It is {table}", [EntryChange(ALIASES, fqn, None, table)])
+                for table in tied[:_TIED_OFFERED]
+                if table.lower() != fqn.lower()
+            ],
         )
     if not waiting:
-        return None
+        return _Problem("", "", [])
     if service.rule == "unmapped":
-        return "autoCreateEntities is off, and its namespace belongs to no catalog service", _map_command(namespace)
-    return f"autoCreateEntities is off, and the catalog has no {fqn}", "lineway catalog import FILE"
+        reason = "autoCreateEntities is off, and its namespace belongs to no catalog service"
+        return _unmapped(reason, settings, namespace)
+    return _Problem(f"autoCreateEntities is off, and the catalog has no {fqn}", "lineway catalog import FILE", [])
 
 
-def _map_command(namespace: str) -> str:
-    return f"lineway settings map {shlex.quote(namespace)} SERVICE"
+def _unmapped(reason: str, settings: LineageSettings, namespace: str) -> _Problem:
+    change = EntryChange(MAPPING, namespace, settings.namespace_to_service_mapping.get(namespace), ANY_SERVICE)
+    return _Problem(reason, shlex.join(change.command), [settings_remedy("Map", [change])])

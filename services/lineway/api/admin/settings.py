@@ -9,14 +9,16 @@ from pydantic import BaseModel, Field
 from lineway.api.admin.settings_preview import Preview, preview_of
 from lineway.api.database import Db
 from lineway.base.models import Model, Text
+from lineway.rules.naming.entries import EntryChange, EntryChangedError, apply_changes, undoing
 from lineway.rules.naming.settings import LineageSettings, ServiceName, checked_settings
 from lineway.rules.naming.settings_edit import MAPPING, SettingsEdit
 from lineway.serving.guard import Admin
 from lineway.store import audit
-from lineway.store.database import Connection
+from lineway.store.database import Connection, load_queries
 from lineway.store.settings import load_settings, lock_settings, save_settings
 
 router = APIRouter(prefix="/system/settings", tags=["settings"])
+_SQL = load_queries(__file__)
 DryRun = Annotated[bool, Query(alias="dryRun", description="Change nothing; say which assets would move or merge.")]
 
 
@@ -28,6 +30,16 @@ class SettingsDocument(BaseModel):
 class Edited(Model):
     before: LineageSettings
     after: LineageSettings
+    preview: Preview | None = Field(None, description="Only for a dry run.")
+
+
+class EntryChanges(Model):
+    changes: list[EntryChange] = Field(max_length=1000)
+
+
+class ChangedEntries(Model):
+    changes: list[EntryChange] = Field(description="Those that make a difference, spelled as they are stored.")
+    undo: list[EntryChange] = Field(description="The changes that take these back.")
     preview: Preview | None = Field(None, description="Only for a dry run.")
 
 
@@ -60,6 +72,21 @@ async def edit_settings(admin: Admin, db: Db, edit: SettingsEdit, dry_run: DryRu
     before = await load_settings(db)
     after = edit.applied_to(before)
     return Edited(before=before, after=after, preview=await preview_of(db, after))
+
+
+@router.post("/entries")
+async def change_entries(admin: Admin, db: Db, body: EntryChanges, dry_run: DryRun = False) -> ChangedEntries:
+    """Adds, edits and removes mappings, aliases and rules. If any entry is not as `before` says, the answer is 409."""
+    try:
+        if dry_run:
+            after, made = apply_changes(await load_settings(db), body.changes)
+            return ChangedEntries(changes=made, undo=undoing(made), preview=await preview_of(db, after))
+        edited = await _change(db, admin.name, lambda settings: apply_changes(settings, body.changes)[0])
+    except EntryChangedError as error:
+        actor = await db.fetchval(_SQL["last_actor"], error.change.setting, error.change.key)
+        raise EntryChangedError(error.change, error.found, actor) from None
+    _, made = apply_changes(edited.before, body.changes)
+    return ChangedEntries(changes=made, undo=undoing(made))
 
 
 @router.post("/mappings")

@@ -1,9 +1,12 @@
 import { Link } from "wouter";
 import { type Schema, useRead } from "../api/client";
+import { AddEdge } from "../mending/buttons";
+import { Remedies } from "../mending/Remedies";
 import { EdgeFacts } from "../panels/EdgePanel";
-import { Code, counted, Loaded, Notice, Table, type Tone } from "../parts/basics";
-import { AssetLink, EdgeCells, PipelineLink } from "../parts/names";
+import { Code, counted, Fold, Loaded, Notice, type Tone } from "../parts/basics";
+import { AssetLink, PipelineLink } from "../parts/names";
 import { RunError, RunLink } from "../parts/runs";
+import { Table } from "../parts/Table";
 import { edgeHref, href } from "../shell/address";
 
 type Ends = { source: string; target: string };
@@ -31,20 +34,28 @@ export function Between({ source, target }: Ends) {
           {edges.map((edge) => (
             <EdgeFacts key={edge.pipeline} edge={edge} />
           ))}
-          <Table heads={["From", "To", "Pipeline", ""]} rows={path}>
-            {(step) => (
-              <>
-                <EdgeCells source={step.source} target={step.target} />
-                <td>
-                  <PipelineLink fqn={step.pipeline} />
-                </td>
-                <td className="tight">
-                  <Link href={edgeHref(step.source, step.target)}>SQL and run</Link>
-                </td>
-              </>
-            )}
-          </Table>
+          <Table
+            rows={path}
+            rowKey={(step) => step.source}
+            columns={[
+              { head: "From", cell: (step) => <AssetLink fqn={step.source} /> },
+              { head: "To", cell: (step) => <AssetLink fqn={step.target} /> },
+              { head: "Pipeline", cell: (step) => <PipelineLink fqn={step.pipeline} /> },
+              {
+                head: "Details",
+                hideHead: true,
+                look: "tight",
+                cell: (step) => <Link href={edgeHref(step.source, step.target)}>SQL and run</Link>,
+              },
+            ]}
+          />
           {findings[0]?.reason === "unconnected" && <HeldUp />}
+          {findings[0]?.reason === "unconnected" && !findings.some((finding) => finding.remedy) && (
+            <div className="inline remedies">
+              <AddEdge source={source} target={target} />
+              <span className="muted">if data does flow here, but no job can report it.</span>
+            </div>
+          )}
         </>
       )}
     </Loaded>
@@ -52,7 +63,7 @@ export function Between({ source, target }: Ends) {
 }
 
 function Finding({ finding, source, target }: Ends & { finding: Schema["Finding"] }) {
-  const { reason, text, assets, run, fix } = finding;
+  const { reason, text, assets, run, fix, remedy } = finding;
   return (
     <>
       <Notice tone={TONES[reason]}>
@@ -70,7 +81,12 @@ function Finding({ finding, source, target }: Ends & { finding: Schema["Finding"
           ))}
         </div>
       )}
-      {fix.length > 0 && <Code text={fix.map((words) => words.map(shellWord).join(" ")).join("\n")} />}
+      {remedy && <Remedies of={[remedy]} />}
+      {fix.length > 0 && (
+        <Fold summary="The same on the command line">
+          <Code text={fix.map((words) => words.map(shellWord).join(" ")).join("\n")} />
+        </Fold>
+      )}
     </>
   );
 }

@@ -1,11 +1,11 @@
 import { ArrowRight } from "lucide-react";
 import { useRead } from "../api/client";
+import { Remedies } from "../mending/Remedies";
 import { Loaded, Notice, Section } from "../parts/basics";
 import { AssetLink } from "../parts/names";
 import { Search } from "../parts/Search";
 import { update, useParams, useTitle } from "../shell/address";
 import { Between } from "./Between";
-import { Fix } from "./Unresolved";
 
 export function Explain() {
   useTitle("Explain");
@@ -63,7 +63,7 @@ export function Explain() {
 function Naming({ namespace, name }: { namespace: string; name: string }) {
   return (
     <Loaded query={useRead("/explain", { namespace, name })}>
-      {({ steps, asset, seen, problem, fix }) => (
+      {({ steps, asset, seen, problem, fix, remedies }) => (
         <>
           <ol className="card rules">
             {steps.map(({ rule, result }) => (
@@ -75,7 +75,7 @@ function Naming({ namespace, name }: { namespace: string; name: string }) {
           </ol>
           {!seen && <Notice tone="warn">No event has named this dataset.</Notice>}
           {problem && <Notice tone="warn">{problem}</Notice>}
-          {fix && <Fix namespace={namespace} command={fix} />}
+          <Remedies of={remedies} command={fix} />
           {seen && asset && (
             <div className="card list">
               <AssetLink fqn={asset} />

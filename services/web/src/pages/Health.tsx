@@ -1,7 +1,8 @@
-import { useIsAdmin, usePages, useRead } from "../api/client";
-import { Empty, Facts, Loaded, Notice, Section, Table, type Tone } from "../parts/basics";
+import { type Schema, useIsAdmin, usePages, useRead } from "../api/client";
+import { Empty, Facts, Failure, Loaded, Notice, Section, type Tone } from "../parts/basics";
 import { Losses } from "../parts/Losses";
-import { EdgeCells } from "../parts/names";
+import { AssetLink } from "../parts/names";
+import { Table } from "../parts/Table";
 import { Ago } from "../parts/time";
 import { useTitle } from "../shell/address";
 import { DeadLetters } from "./DeadLetters";
@@ -11,8 +12,11 @@ import { Unresolved } from "./Unresolved";
 export function Health() {
   useTitle("Health");
   const status = useRead("/status", undefined, { refetchInterval: 3_000 });
-  const silent = usePages("/pipelines", { silent: true, limit: 20 });
+  const silent = usePages("/pipelines", { silent: true, limit: 20 }, { refetchInterval: 15_000 });
   const silentPipelines = silent.data?.flatMap((page) => page.pipelines) ?? [];
+  // Figures from before an outage would pass for an all-clear.
+  const known = status.error ? undefined : status.data;
+  const unknown = status.error ? "Unknown until Lineway answers" : undefined;
   return (
     <main className="page">
       <h1>Health</h1>
@@ -22,28 +26,29 @@ export function Health() {
           {problem}.
         </Notice>
       ))}
-      <Loaded query={status}>
-        {({ pending, lag, kafka, deadLetters, unresolved, oldestPendingSeconds }) => {
-          const stages = kafka
-            ? `Resolver ${lag.resolver}, writer ${lag.writer}, binder ${lag.binder}`
-            : "Being applied";
-          const waiting = `${stages}. The oldest has waited ${Math.round(oldestPendingSeconds).toLocaleString()} s`;
-          return (
-            <div className="gauges">
-              <Gauge label="Lag" count={pending} tone="info" note={pending ? waiting : "Nothing is pending"} />
-              <Gauge label="Dead letters" count={deadLetters} tone="bad" note="Events that could not be used" />
-              <Gauge label="Unresolved" count={unresolved} tone="warn" note="Datasets that wait for a name" />
-              <Gauge
-                label="Silent pipelines"
-                count={silent.data && silentPipelines.length}
-                more={silent.hasNextPage}
-                tone="warn"
-                note="Overdue by their own rhythm"
-              />
-            </div>
-          );
-        }}
-      </Loaded>
+      <Failure error={status.error} />
+      <div className="gauges">
+        <Gauge label="Lag" count={known?.pending} tone="info" note={known ? lagNote(known) : unknown} />
+        <Gauge
+          label="Dead letters"
+          count={known?.deadLetters}
+          tone="bad"
+          note={unknown ?? "Events that could not be used"}
+        />
+        <Gauge
+          label="Unresolved"
+          count={known?.unresolved}
+          tone="warn"
+          note={unknown ?? "Datasets that wait for a name"}
+        />
+        <Gauge
+          label="Silent pipelines"
+          count={known && silent.data && !silent.error ? silentPipelines.length : undefined}
+          more={silent.hasNextPage}
+          tone="warn"
+          note={unknown ?? "Overdue by their own rhythm"}
+        />
+      </div>
       <Section title="Dead letters">
         {useIsAdmin() ? <DeadLetters /> : <Empty>They hold raw events, so only admins see them.</Empty>}
       </Section>
@@ -56,7 +61,13 @@ export function Health() {
   );
 }
 
-type GaugeProps = { label: string; count?: number; more?: boolean; tone: Tone; note: string };
+function lagNote({ pending, lag, kafka, oldestPendingSeconds }: Schema["Status"]) {
+  if (!pending) return "Nothing is pending";
+  const stages = kafka ? `Resolver ${lag.resolver}, writer ${lag.writer}, binder ${lag.binder}` : "Being applied";
+  return `${stages}. The oldest has waited ${Math.round(oldestPendingSeconds).toLocaleString()} s`;
+}
+
+type GaugeProps = { label: string; count?: number; more?: boolean; tone: Tone; note?: string };
 
 function Gauge({ label, count, more, tone, note }: GaugeProps) {
   return (
@@ -64,7 +75,7 @@ function Gauge({ label, count, more, tone, note }: GaugeProps) {
       {label}
       <strong>
         {count?.toLocaleString() ?? "…"}
-        {more && "+"}
+        {count !== undefined && more && "+"}
       </strong>
       <small className="muted">{note}</small>
     </div>
@@ -89,14 +100,15 @@ function Publishing() {
           "Last pass": finishedAt && <Ago time={finishedAt} />,
         }}
       />
-      <Table heads={["From", "To", "Problem"]} rows={problems ?? []}>
-        {({ source, target, message }) => (
-          <>
-            <EdgeCells source={source} target={target} />
-            <td>{message}</td>
-          </>
-        )}
-      </Table>
+      <Table
+        rows={problems ?? []}
+        rowKey={({ source, target }) => JSON.stringify([source, target])}
+        columns={[
+          { head: "From", cell: (row) => <AssetLink fqn={row.source} /> },
+          { head: "To", cell: (row) => <AssetLink fqn={row.target} /> },
+          { head: "Problem", look: "long", cell: (row) => row.message },
+        ]}
+      />
     </Section>
   );
 }

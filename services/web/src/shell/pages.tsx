@@ -6,6 +6,8 @@ import { People } from "../access/People";
 import { Restrictions } from "../access/Restrictions";
 import { Tokens } from "../access/Tokens";
 import { Lineage } from "../graph/Lineage";
+import { Corrections } from "../mending/Corrections";
+import { NamingRules } from "../mending/NamingRules";
 import { Browse } from "../pages/Browse";
 import { Changes } from "../pages/Changes";
 import { Connect } from "../pages/Connect";
@@ -41,6 +43,8 @@ export const PAGES: Page[] = [
   { path: "/unused", view: Unused, menu: "Unused" },
   { path: "/health", view: Health, menu: "Health" },
   { path: "/connect", view: Connect, menu: "Connect" },
+  { path: "/settings", view: NamingRules, menu: "Settings" },
+  { path: "/corrections", view: Corrections, menu: "Settings" },
   { path: "/tokens", view: Tokens, menu: "Access" },
   { path: "/people", view: People, menu: "Access" },
   { path: "/restrictions", view: Restrictions, menu: "Access" },
