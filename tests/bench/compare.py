@@ -5,6 +5,7 @@ import os
 import signal
 import time
 import traceback
+from collections import deque
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,26 +13,27 @@ import click
 
 from lineway.local.files import cache_dir
 from tests.bench import commands, growth, report, sections
-from tests.bench.rig import Rig
+from tests.bench.rig import Rig, wait_until_quiet
 from tests.bench.system import Counts
-from tests.bench.system_lineway import Embedded, Lineway
+from tests.bench.system_lineway import Embedded, Lineway, Released
 from tests.bench.system_marquez import Marquez
 from tests.bench.system_rentgen import Rentgen
 
 DOCS = Path(__file__).parents[2] / "docs"
-BOTH = (Lineway, Rentgen)
+BOTH, ALL_THREE = (Lineway, Rentgen), (Lineway, Rentgen, Released)
 SECTIONS = {
     measure.__name__: (measure, systems)
     for measure, systems in [
         (sections.processes, BOTH),
-        (sections.warehouse, BOTH),
-        (sections.gateway, BOTH),
-        (sections.sustained, (*BOTH, Embedded)),
+        (sections.warehouse, ALL_THREE),
+        (sections.gateway, ALL_THREE),
+        (sections.sustained, (*ALL_THREE, Embedded)),
         (sections.freshness, (Lineway, Embedded)),
-        (sections.churn, BOTH),
+        (sections.churn, ALL_THREE),
         (sections.wide, BOTH),
         (sections.flood, BOTH),
         (sections.captures, BOTH),
+        (sections.sql, BOTH),
         (growth.growth, (Lineway,)),
         (commands.commands, (Embedded,)),
         (commands.catalog, (Embedded,)),
@@ -39,12 +41,12 @@ SECTIONS = {
     ]
 }
 SYSTEMS = {"lineway": (Lineway, Embedded), "kafka": (Lineway,), "embedded": (Embedded,)}
-SYSTEMS |= {"rentgen": (Rentgen,), "marquez": (Marquez,)}
+SYSTEMS |= {"released": (Released,), "rentgen": (Rentgen,), "marquez": (Marquez,)}
 
 
 def counts_for(system, results, chosen):
     """As chosen, else what did best in the `processes` section, else two for the peer and one for Lineway."""
-    tried = results.get("processes", {}).get(system.name, {})
+    tried = results.get("processes", {}).get(Lineway.name if system is Released else system.name, {})
     best = {}
     for role in Counts._fields:
         rates = {count: tried[f"{role}={count}"]["rate"] for count in (1, 2) if f"{role}={count}" in tried}
@@ -52,20 +54,30 @@ def counts_for(system, results, chosen):
     return Counts(**best)
 
 
-def measure_one(measure, trial):
-    """A failure is recorded beside the figures taken before it, and costs no other section its turn."""
-    began = time.monotonic()
-    figures = {"at": datetime.now(UTC).isoformat(timespec="seconds"), "processes": trial.counts._asdict()}
-    figures["load_before"] = os.getloadavg()[0]
-    try:
-        for name, figure in measure(trial):
-            figures[name] = figure
-    except Exception as error:
-        traceback.print_exc()
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
-        figures["error"] = f"{type(error).__name__}: {error}".splitlines()[0].partition(". The end of")[0]
-    return figures | {"took_seconds": time.monotonic() - began}
+def take_turns(measure, trials):
+    """Gives each system's figures. A failure is recorded beside those taken before it, and stops no other system."""
+    at, load = datetime.now(UTC).isoformat(timespec="seconds"), os.getloadavg()[0]
+    results = {each.system.name: {"at": at, "processes": each.counts._asdict(), "load_before": load} for each in trials}
+    waiting = deque((measure(each), results[each.system.name]) for each in trials)
+    while waiting:
+        section, figures = waiting.popleft()
+        wait_until_quiet(3 * trials[0].rig.scale)
+        try:
+            for item in section:
+                if item is sections.TURN:
+                    waiting.append((section, figures))
+                    break
+                figures[item[0]] = item[1]
+        except Exception as error:
+            traceback.print_exc()
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            figures["error"] = f"{type(error).__name__}: {error}".splitlines()[0].partition(". The end of")[0]
+        except BaseException:
+            for other, _ in waiting:
+                other.close()  # This stops its processes.
+            raise
+    return results
 
 
 def listed(choices):
@@ -91,13 +103,19 @@ def main(only, systems, scale, file, write_docs, **chosen):
     file.parent.mkdir(parents=True, exist_ok=True)
     results = json.loads(file.read_text()) if file.exists() else {}
     wanted = {system for name in systems for system in SYSTEMS[name]}
-    turns = [(name, system) for name in SECTIONS if name in only for system in SECTIONS[name][1] if system in wanted]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    errors = []
     with Rig(scale) as rig:
-        for name, system in turns:
-            figures = measure_one(SECTIONS[name][0], sections.Trial(rig, system, counts_for(system, results, chosen)))
-            click.echo(f"{name}, {system.name}: {figures['took_seconds']:.0f} s {figures.get('error', '')}", err=True)
-            results.setdefault(name, {})[system.name] = figures
+        for name, (measure, own) in SECTIONS.items():
+            trials = [sections.Trial(rig, each, counts_for(each, results, chosen)) for each in own if each in wanted]
+            if name not in only or not trials:
+                continue
+            began = time.monotonic()
+            measured = take_turns(measure, trials)
+            failed = [f"{system}: {figures['error']}" for system, figures in measured.items() if "error" in figures]
+            click.echo(f"{name}: {time.monotonic() - began:.0f} s {'; '.join(failed)}", err=True)
+            errors += failed
+            results[name] = results.get(name, {}) | measured
             results["machine"] = report.machine()
             rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
             file.write_text(json.dumps(rounded, indent=1) + "\n")
@@ -106,7 +124,7 @@ def main(only, systems, scale, file, write_docs, **chosen):
     if write_docs:
         report.rewrite(DOCS / "performance.md", results)
     click.echo(f"Results: {file}", err=True)
-    if any("error" in results[name][system.name] for name, system in turns):
+    if errors:
         raise SystemExit(1)
 
 

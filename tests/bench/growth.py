@@ -26,15 +26,15 @@ def growth(trial):
             system.wait()
             system.vacuumed_bytes()
             spread = ([sites[(5 * sample + n) % len(sites)] for n in range(5)] for sample in range(3))
-            return {"stored": system.sent} | drained(system, map(workload.next_rounds, spread))
+            return {"stored": system.sent} | (yield from drained(system, lambda: workload.next_rounds(next(spread))))
 
         sites = list(range(SITES))
         rounds_of([0] * ROUNDS_EACH)
-        yield "small", rate_over([0])
+        yield "small", (yield from rate_over([0]))
         rounds_of(sites[1:])
         for _ in range(ROUNDS_EACH - 1):
             rounds_of(sites[1:])
-        yield "large", rate_over(sites)
+        yield "large", (yield from rate_over(sites))
         while system.sent < trial.rig.scaled(MILLION):
             rounds_of(sites)
         system.wait()

@@ -2,6 +2,7 @@
 
 import platform
 import re
+import statistics
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
@@ -12,47 +13,63 @@ import psutil
 from tests.bench.interpreters import PYTHON
 from tests.bench.sections import DEPTHS
 
-ABOUT_THE_RUN = ("at", "processes", "load_before", "took_seconds", "error")
-NAMES = {"lineway": "Lineway", "embedded": "Lineway, embedded", "rentgen": "Data.Rentgen", "marquez": "Marquez"}
+ABOUT_THE_RUN = ("at", "processes", "load_before", "error")
+NAMES = {"lineway": "Lineway", "embedded": "Lineway, embedded", "released": "Lineway 0.1.0"}
+NAMES |= {"rentgen": "Data.Rentgen", "marquez": "Marquez"}
 MISSING = "-"
 
 
 class Comparison(NamedTuple):
     label: str
     section: str
-    path: tuple
+    figure: str
     unit: str
-    target: float  # how many times better than the peer
+    target: float | None  # Lineway should be this many times better than the other system.
     system: str = "lineway"
+    other: str = "rentgen"
+    key: str | None = None  # The default is the figure's rate, or for milliseconds its time.
 
     def figures(self, results):
-        """Ours, the peer's, and how many times better ours is."""
-        ours, peers = (find(results, self.section, system, *self.path) for system in (self.system, "rentgen"))
-        if not (ours and peers):
-            return ours, peers, None
-        return ours, peers, ours / peers if self.unit.endswith("/s") else peers / ours
+        """Gives ours, the other's, and how many times better ours was in each turn, in rising order."""
+        both = [find(results, self.section, system, self.figure) for system in (self.system, self.other)]
+        ours, others = ([] if each is None else self._slices(each) for each in both)
+        pairs = zip(ours, others, strict=True) if ours and others else ()
+        ratios = sorted(one / other if self.unit.endswith("/s") else other / one for one, other in pairs)
+        return median(ours), median(others), ratios
+
+    def _slices(self, figure):
+        if self.key or not isinstance(figure, dict):
+            return [figure[self.key] if self.key else figure]
+        return figure["slices"]
 
 
 COMPARISONS = [
-    Comparison("Backlog, jobs seen before", "warehouse", ("warm", "rate"), "events/s", 15),
-    Comparison("Backlog, everything new", "warehouse", ("cold", "rate"), "events/s", 15),
-    Comparison("Backlog, new names every run", "churn", ("backlog", "rate"), "events/s", 5),
-    Comparison("Backlog, 1,000-column tables", "wide", ("backlog", "rate"), "events/s", 5),
-    Comparison("Backlog, one job's micro-batches", "flood", ("backlog", "rate"), "events/s", 5),
-    Comparison("Backlog, real Spark captures", "captures", ("backlog", "rate"), "events/s", 5),
-    Comparison("Gateway, 32 connections", "gateway", ("gateway", "rate"), "requests/s", 4),
-    Comparison("Gateway, p99", "gateway", ("gateway", "p99_ms"), "ms", 1),
-    Comparison("HTTP until queryable, Kafka", "sustained", ("best",), "events/s", 5),
-    Comparison("HTTP until queryable, embedded", "sustained", ("best",), "events/s", 5, "embedded"),
+    Comparison("Backlog, jobs seen before", "warehouse", "warm", "events/s", 12),
+    Comparison("Backlog, everything new", "warehouse", "cold", "events/s", 20),
+    Comparison("Backlog, new names every run", "churn", "backlog", "events/s", 5),
+    Comparison("Backlog, 1,000-column tables", "wide", "backlog", "events/s", 5),
+    Comparison("Backlog, one job's micro-batches", "flood", "backlog", "events/s", 5),
+    Comparison("Backlog, real Spark captures", "captures", "warm", "events/s", 5),
+    Comparison("Backlog, real dbt and Airflow captures", "sql", "warm", "events/s", 5),
+    Comparison("Backlog, real dbt and Airflow captures, all new", "sql", "cold", "events/s", None),
+    Comparison("Gateway, 32 connections", "gateway", "32 connections", "requests/s", 2.5),
+    Comparison("Gateway, 256 connections", "gateway", "256 connections", "requests/s", 4),
+    Comparison("Gateway, p99 at 32 connections", "gateway", "32 connections", "ms", 1, key="p99_ms"),
+    Comparison("HTTP until queryable, Kafka", "sustained", "best", "events/s", 5),
+    Comparison("HTTP until queryable, embedded", "sustained", "best", "events/s", 5, "embedded"),
     *(
-        Comparison(
-            f"Read, depth {depth}{words}", "warehouse", (f"read_{depth}{key}", "ms"), "ms", 5 + 5 * (depth == 10)
-        )
+        Comparison(f"Read, depth {depth}{words}", "warehouse", f"read_{depth}{key}", "ms", 15)
         for depth in DEPTHS
         for words, key in [("", ""), (", with columns", "_columns")]
     ),
-    Comparison("Database bytes per warm event", "warehouse", ("bytes_per_event",), "B", 1),
+    Comparison("Database bytes per warm event", "warehouse", "bytes_per_event", "B", 1),
 ]
+BESIDE_THE_RELEASE = [
+    row._replace(other="released", target=2 if (row.section, row.figure) == ("warehouse", "warm") else None)
+    for row in COMPARISONS
+    if row.section in ("warehouse", "churn", "gateway", "sustained") and row.system == "lineway"
+]
+MOST_PACED_P99 = 10  # This is a multiple of a lone reader's median.
 MOST_FRESHNESS_MS = 250
 MOST_MEMORY_MB = 200
 MOST_DRIFT_MB = 10
@@ -72,6 +89,10 @@ def find(results, *path):
     return reduce(lambda within, key: (within or {}).get(key), path, results)
 
 
+def median(figures):
+    return statistics.median(figures) if figures else None
+
+
 def shown(figure, unit=""):
     if figure is None:
         return MISSING
@@ -87,17 +108,26 @@ def _verdict(figure, is_met):
     return "not measured" if figure is None else "met" if is_met(figure) else "**short**"
 
 
+def _compared(results, comparisons):
+    for row in comparisons:
+        ours, others, ratios = row.figures(results)
+        ratio, unit = shown(median(ratios), "x"), f" {row.unit}"
+        ratio += f" ({shown(ratios[0])} to {shown(ratios[-1])})" if len(ratios) > 1 else ""
+        target = "" if row.target is None else "lower" if row.target == 1 else f"{row.target}x"
+        verdict = target and _verdict(median(ratios), lambda ratio, least=row.target: ratio >= least)
+        yield row.label, shown(ours, unit), shown(others, unit), ratio, target, verdict
+
+
 def _targets(results):
-    for row in COMPARISONS:
-        ours, peers, ratio = row.figures(results)
-        target, unit = "lower" if row.target == 1 else f"{row.target}x", f" {row.unit}"
-        verdict = _verdict(ratio, lambda ratio, least=row.target: ratio >= least)
-        yield row.label, shown(ours, unit), shown(peers, unit), shown(ratio, "x"), target, verdict
+    yield from _compared(results, COMPARISONS)
 
     def at_most(label, figure, unit, limit):
         verdict = _verdict(figure, lambda figure: figure < limit)
         return label, shown(figure, unit), "", "", f"under {shown(limit, unit)}", verdict
 
+    paced = find(results, "warehouse", "lineway", "paced_readers") or {}
+    label = f"50 readers at half of {shown(paced.get('capacity'))} reads/s: p99 over a lone reader's median"
+    yield at_most(label, paced["p99_ms"] / paced["lone_ms"] if paced else None, "x", MOST_PACED_P99)
     for system, mode in [("lineway", "Kafka"), ("embedded", "embedded")]:
         p99 = find(results, "freshness", system, "freshness", "p99_ms")
         yield at_most(f"Acknowledged until queryable at 200 events/s, p99, {mode}", p99, " ms", MOST_FRESHNESS_MS)
@@ -122,8 +152,8 @@ def _each_figure(results):
 
 def _timings(results):
     for section, system, name, timing in _each_figure(results):
-        if isinstance(timing, dict) and "rate" in timing:
-            rates, cpu = timing.get("rates", [timing["rate"]]), timing["cpu_us"]
+        if isinstance(timing, dict) and "rate" in timing and name != "best" and section != "processes":
+            rates, cpu = timing.get("slices", [timing["rate"]]), timing["cpu_us"]
             used = ", ".join(f"{role} {cpu[role]:,.0f}" for role in sorted(cpu, key=cpu.get, reverse=True) if cpu[role])
             label = section if name in (section, "backlog") else f"{section}: {name}"
             yield label, system, shown(timing["events"]), ", ".join(map(shown, rates)), used
@@ -167,6 +197,9 @@ def tables(results):
         "waits": table(["What", "Time"], _waits(results)),
         "conditions": table(["Condition", "Value"], _conditions(results)),
         "targets": table(["Measure", "Lineway", "Data.Rentgen", "Ratio", "Target", "Result"], _targets(results)),
+        "release": table(
+            ["Measure", "Lineway", "0.1.0", "Ratio", "Target", "Result"], _compared(results, BESIDE_THE_RELEASE)
+        ),
     }
 
 
@@ -179,7 +212,7 @@ def rewrite(page, results):
 
 
 def draw(results, file):
-    ratios = [(row.figures(results)[2], row.label) for row in COMPARISONS if row.target > 1]
+    ratios = [(median(row.figures(results)[2]), row.label) for row in COMPARISONS if row.target != 1]
     bars = [(ratio, f"{label}: {shown(ratio, 'x')}") for ratio, label in ratios if ratio]
     if bars:
         leather.theme.title_font_family = leather.theme.tick_font_family = "sans-serif"

@@ -34,6 +34,13 @@ def wait_until(condition, what, every=0.05, seconds=180):
         time.sleep(every)
 
 
+def wait_until_quiet(seconds):
+    """Keeps one system's background work out of the next one's slice."""
+    for _ in range(int(10 * seconds)):
+        if psutil.cpu_percent(0.1) < 15:
+            return
+
+
 def clean_environment():
     unwanted = ("LINEWAY_", "DATA_RENTGEN", "PYTHONDONTWRITEBYTECODE")
     return {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}

@@ -82,6 +82,13 @@ class System(contextlib.ExitStack):
         self._finished_runs += load.finished_runs
         self._edges |= load.edges
 
+    def expect_as_first(self, workload):
+        """Systems read real captures differently, so each later round must leave what this system's first one did."""
+        workload.finished_runs, workload.edges = self.stored()
+        self._finished_runs = workload.finished_runs
+        if not workload.edges:
+            raise ShortfallError("The captures left no edge")
+
     def wait(self):
         def done():
             for service in self.services:

@@ -1,14 +1,13 @@
 """Lineway's production processes, with Kafka or embedded."""
 
 import json
+import subprocess
 
-from lineway.auth.tokens import TokenRequest, create_token
-from lineway.base.config import Config, KafkaConfig
-from lineway.cli.migrate import prepare
+from lineway.base.config import KafkaConfig
 from lineway.stream.kafka import Names
 from tests.bench.client import ShortfallError, accepted
-from tests.bench.interpreters import lineway_python
-from tests.bench.rig import PARTITIONS, SESSION_SECONDS, wait_until
+from tests.bench.interpreters import lineway_python, released_python
+from tests.bench.rig import PARTITIONS, SESSION_SECONDS, clean_environment, wait_until
 from tests.bench.spark_events import METASTORE
 from tests.bench.system import Stored, System
 
@@ -16,6 +15,7 @@ from tests.bench.system import Stored, System
 class Lineway(System):
     name = "lineway"
     ingest_path = "/api/v1/lineage"
+    python = staticmethod(lineway_python)
     program = ("-m", "lineway.cli")
     binder_count = 0  # This counts the processes that run only binders.
 
@@ -23,17 +23,26 @@ class Lineway(System):
         self.create_database()
         broker = self.rig.kafka.bootstrap_servers if self.uses_kafka else None
         kafka = KafkaConfig(bootstrap_servers=broker, prefix=self.prefix, partitions=PARTITIONS)
-        self.rig.run(prepare(Config(database_url=self.database_url, kafka=kafka)))
-        self.token = self.rig.run(create_token(self.connection, TokenRequest(name="bench", scopes=["admin"]))).token
         variables = {
             "LINEWAY_DATABASE_URL": self.database_url,
             "LINEWAY_KAFKA_BOOTSTRAP_SERVERS": broker or "",
             "LINEWAY_KAFKA_PREFIX": self.prefix,
+            "LINEWAY_KAFKA_PARTITIONS": str(PARTITIONS),
             "LINEWAY_KAFKA_SESSION_SECONDS": str(SESSION_SECONDS),
         }
 
+        def run(*arguments):
+            command = [self.python(), "-P", "-m", "lineway.cli", *arguments]
+            done = subprocess.run(command, env=clean_environment() | variables, capture_output=True, text=True)
+            if done.returncode:
+                raise ShortfallError(done.stderr[-2000:])
+            return done.stdout.strip()
+
+        run("migrate")
+        self.token = run("token", "create", "bench", "--scope", "admin")
+
         def spawn(role, count):
-            command = [lineway_python(), "-P", *self.program, role]
+            command = [self.python(), "-P", *self.program, role]
             return self.spawn(role, count, lambda port: (command, variables | {"LINEWAY_PORT": str(port)}), "/readyz")
 
         resolvers = self.counts.consumers if self.uses_kafka else 0
@@ -86,3 +95,10 @@ class Lineway(System):
 class Embedded(Lineway):
     name = "embedded"
     uses_kafka = False
+
+
+class Released(Lineway):
+    """Lineway 0.1.0, from this repository's history. It reads no SQL."""
+
+    name = "released"
+    python = staticmethod(released_python)

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from lineway.ingest.stages import admit
-from tests.bench.workloads import TODAY, Captures, Churn, Flood, Warehouse
+from tests.bench.workloads import TODAY, Captures, Churn, Flood, SqlCaptures, Warehouse
 
 WORKLOADS = {
     "warehouse": lambda seed: Warehouse(width=2, layers=3, seed=seed),
@@ -13,6 +13,7 @@ WORKLOADS = {
     "churn": lambda seed: Churn(width=2, layers=3, seed=seed),
     "flood": lambda seed: Flood(batches=20, seed=seed),
     "captures": Captures,
+    "sql": SqlCaptures,
 }
 
 

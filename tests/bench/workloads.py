@@ -45,6 +45,7 @@ class Workload:
 
     def __init__(self, scripts, edges, seed):
         self.scripts, self.edges, self._seed = scripts, edges, seed
+        self.finished_runs = sum(script.finished_runs for script in scripts)
         self._rounds_done = {}
 
     def next_rounds(self, sites):
@@ -57,7 +58,7 @@ class Workload:
             for first in range(0, len(executions), SIDE_BY_SIDE):
                 for moment in zip_longest(*executions[first : first + SIDE_BY_SIDE]):
                     load.messages += filter(None, moment)
-            load.finished_runs += sum(script.finished_runs for script in self.scripts)
+            load.finished_runs += self.finished_runs
             load.edges[type(self).__name__, site, number if self.renames_jobs else 0] = self.edges
         return load
 
@@ -149,14 +150,18 @@ class Flood(Workload):
 class Captures(Workload):
     """What real Spark sent. Systems read its paths and renames differently, so `edges` is set from the first site."""
 
+    files = tuple(file for file in sorted(CAPTURES.glob("spark-*/*.jsonl.gz")) if not file.name.startswith("dbt"))
+
     def __init__(self, seed=1):
-        files = [file for file in sorted(CAPTURES.glob("spark-*/*.jsonl.gz")) if not file.name.startswith("dbt")]
+        files = self.files
         runtimes = sorted({file.parent for file in files})
         super().__init__([self._script(file, f"{SITE}r{runtimes.index(file.parent)}") for file in files], None, seed)
 
-    @staticmethod
-    def _script(file, place):
-        lines = gzip.decompress(file.read_bytes()).decode().splitlines()
+    def _text(self, file):
+        return gzip.decompress(file.read_bytes()).decode()
+
+    def _script(self, file, place):
+        lines = self._text(file).splitlines()
         events = [json.loads(line) for line in lines]
         run_ids = list(dict.fromkeys(re.findall(r'"runId":\s*"([^"]+)"', "".join(lines))))
         began = min(datetime.fromisoformat(event["eventTime"]) for event in events)
@@ -175,6 +180,15 @@ class Captures(Workload):
             templates.append((offset, text.encode()))
         finished = {event["run"]["runId"] for event in events if event["eventType"] in ("COMPLETE", "FAIL", "ABORT")}
         return Script(f"run:{place}/{job['name'].partition('.')[0]}".encode(), templates, len(run_ids), len(finished))
+
+
+class SqlCaptures(Captures):
+    """What real dbt, in both of its modes, and Airflow's SQL operators sent. Each site's SQL names its own schemas."""
+
+    files = tuple(sorted([*CAPTURES.glob("dbt-*/*.jsonl.gz"), *CAPTURES.glob("airflow-3/*.jsonl.gz")]))
+
+    def _text(self, file):
+        return re.sub(r"\b(raw|marts|ops)(?![a-z])", rf"\1_{SITE}", super()._text(file))
 
 
 def bare_event(job, namespace, sources, target):
