@@ -25,7 +25,7 @@ def client_types(document: dict[str, Any]) -> str:
         operation["responses"].get("200")
         for path, methods in document["paths"].items()
         for method, operation in methods.items()
-        if method == "get" or path.endswith(("/sql/lineage", "/check"))
+        if method == "get" or path.endswith(("/sql/lineage", "/check", "/names/short"))
     ]
     shapes: dict[str, Any] = {}
     while missing := set(re.findall(r'"#/components/schemas/([^"]+)"', json.dumps([reads, shapes]))) - set(shapes):

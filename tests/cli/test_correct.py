@@ -1,7 +1,7 @@
 import json
 
 from tests.cli.commands import run
-from tests.support.events import event, fqn
+from tests.support.events import WAREHOUSE, dataset, event, fqn, schema, table
 
 A, B, C = map(fqn, "abc")
 EDGES_AFTER = {
@@ -10,6 +10,8 @@ EDGES_AFTER = {
     ("delete-pipeline", "openlineage.jobs-load", "--namespace", "jobs"): [(B, C)],
     ("delete-asset", C): [(A, B)],
     ("suppress-edge", A, B, "--pipeline", "openlineage.jobs-load"): [(B, C)],
+    ("suppress-edge", "a", "public.b", "--pipeline", "load"): [(B, C)],
+    ("retire-pipeline", "jobs/report"): [(A, B)],
     ("add-edge", A, C, "--column", "id", "ref"): [(A, B), (A, C), (B, C)],
 }
 
@@ -27,6 +29,9 @@ def test_each_correction_is_made_listed_and_undone(lineway):
     assert json.loads(run(lineway, "correct", "list", "--json")) == []
 
 
-def test_unknown_names_are_refused(lineway):
+def test_a_name_that_is_not_of_one_asset_is_refused(lineway):
     assert "No asset is named 'nope'" in run(lineway, "correct", "delete-asset", "nope", status=1)
+    lineway.send(event([table("a", schema=schema("id"))], [dataset(WAREHOUSE, "dw.other.a")]))
+    assert "Several names end in 'a'" in run(lineway, "correct", "delete-asset", "a", status=1)
+    assert "No asset is named 'public.a.id'" in run(lineway, "correct", "delete-asset", "public.a.id", status=1)
     assert "No correction has the id 7" in run(lineway, "correct", "undo", 7, status=1)

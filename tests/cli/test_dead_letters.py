@@ -9,8 +9,8 @@ def test_a_letter_is_listed_shown_and_stored_once_its_cause_is_gone(lineway):
     with refusing(lineway.config.dsn, "cursed"):
         lineway.send(event(["a"], ["b"], run="cursed", run_facets={"conf": {"password": "opensesame"}}))
         assert "Dead letters  1" in run(lineway, "status", "--wait", 60)
-        id, _, stage, *reason = run(lineway, "dead-letters", "list").splitlines()[1].split()
-        assert (stage, reason[0]) == ("writer", "CheckViolationError:")
+        id, _, stage, job, *reason = run(lineway, "dead-letters", "list").splitlines()[1].split()
+        assert (stage, job, reason[0]) == ("writer", "load", "CheckViolationError:")
         shown = run(lineway, "dead-letters", "show", id)
         assert json.loads(shown.splitlines()[-1])["run"]["runId"] == "cursed"
         assert "opensesame" not in shown

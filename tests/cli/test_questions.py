@@ -6,7 +6,7 @@ import pytest
 
 from tests.cli.commands import run
 from tests.producers.graph import CAPTURES, read_capture
-from tests.support.events import at, column, event, fqn, mapped, schema, table, under
+from tests.support.events import WAREHOUSE, at, column, event, fqn, mapped, schema, table, under
 from tests.support.running import running
 
 ESCAPE = "\x1b[2J"
@@ -35,25 +35,30 @@ def server(new_database):
 def lines(server, *arguments, status=0):
     output = run(server, *arguments, status=status)
     assert "\x1b" not in output
-    return [" ".join(line.split()) for line in output.replace(fqn(""), "").replace("openlineage.jobs-", "").split("\n")]
+    return [" ".join(line.split()) for line in output.replace(fqn(""), "").split("\n")]
 
 
 def test_changes_lists_columns_edges_and_failures(server):
     assert list(filter(None, lines(server, "changes", "--since", at(2)))) == [
         "Columns",
+        WAREHOUSE,
         "2026-03-01T03:00:00Z users + address, email no longer seen",
         "Edges",
-        "+ contacts → list [dag]",
-        "~ users → contacts [copy]",
+        WAREHOUSE,
+        "2026-03-01T03:00:00Z ~ users → contacts [copy]",
         "- email → mail",
         "+ address → mail",
+        "2026-03-01T04:00:00Z + contacts → list [dag]",
+        "Runs that failed",
+        "2026-03-01T04:00:00Z dag FAIL in dag.mail (lineway run jobs dag.mail-4)",
         "Pipelines whose last run failed",
         "dag FAIL (lineway run jobs dag-4)",
     ]
     assert lines(server, "changes", "list", "--since", "5m")[0] == "No column or edge changed in this period."
     assert "ISO 8601" in run(server, "changes", "--since", "lately", status=1)
     near = json.loads(run(server, "changes", "list", "-u", 1, "--since", at(2), "--json"))
-    assert {key: len(found) for key, found in near.items() if found} == {"edges": 1}
+    assert {key: len(found) for key, found in near.items() if found} == {"edges": 1, "failedRuns": 1}
+    assert ",run failed," in run(server, "changes", "--since", at(2), "--format", "csv")
 
 
 def test_from_a_failed_pipeline_to_the_cause(server):
@@ -78,7 +83,7 @@ def test_show_and_search(server):
         lines(server, "show", "users")
     )
     assert {"Reads", "contacts", "dag.mail last seen 2026-03-01T04:00:00Z"} <= set(lines(server, "show", "dag"))
-    assert lines(server, "search", "users", "addr")[1:] == ["column users.address", ""]
+    assert lines(server, "search", "users", "addr")[1:] == [f"column users.address {WAREHOUSE}", ""]
 
 
 def test_a_real_spark_failure_gives_its_reason(server):

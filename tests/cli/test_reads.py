@@ -6,10 +6,12 @@ import json
 import re
 
 import pytest
+from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
+from lineway.cli.main import cli
 from tests.cli.commands import run
-from tests.support.events import column, dataset, event, fqn, mapped, schema, table
+from tests.support.events import WAREHOUSE, column, dataset, event, fqn, mapped, schema, table
 from tests.support.running import running
 
 HOSTILE = ["<img onerror=alert(1)>", "=cmd()", 'a"b.c', "a/b?c#d", "a|b\\|`c`", "x\n\x1b[31m\u2028end", "__init__ %%"]
@@ -32,6 +34,7 @@ def server(new_database):
             event([dataset("mysql://crm:3306", "crm.signups")], job="other"),
             event([], ["vault"], job="fill"),
             event(job="opaque", run_facets={"extractionError": {"errors": [{"task": "CALL drain('vault')"}]}}),
+            event(["beans"], ["café"], job="roast"),
             event(["ping"], ["pong"], job="there"),
             event(["pong"], ["ping"], job="back"),
             *(
@@ -43,7 +46,7 @@ def server(new_database):
 
 
 def plain(output):
-    return output.replace(fqn(""), "").replace("openlineage.jobs-", "")
+    return output.replace(fqn(""), "")
 
 
 def test_lineage_prints_a_tree_that_shows_where_there_is_more(server):
@@ -51,7 +54,7 @@ def test_lineage_prints_a_tree_that_shows_where_there_is_more(server):
         "users",
         "",
         "Upstream",
-        "└── signups  [collect]",
+        "└── public.signups  [collect]",
         "",
         "Downstream",
         "└── safe  [mask]  …",
@@ -62,6 +65,24 @@ def test_lineage_prints_a_tree_that_shows_where_there_is_more(server):
     assert "└── users  [mask]" in plain(run(server, "lineage", "mask"))
     assert "raise --limit" in run(server, "lineage", "users", "--limit", 1)
     assert "Upstream: nothing known" in run(server, "lineage", "users", "--at", "2020-01-01")
+
+
+def test_names_are_short_for_people_and_whole_for_programs(server):
+    assert "├── =cmd() in kafka://bus:9092  [jobs/=cmd()]" in run(server, "lineage", "origin")
+    whole = f"└── {fqn('safe')}  [openlineage.jobs-mask]"
+    assert whole in run(server, "--whole-names", "lineage", "users")
+    assert f"{fqn('users')},{fqn('safe')},openlineage.jobs-mask" in run(server, "lineage", "users", "--format", "csv")
+    assert f"\nWrites\n  {WAREHOUSE}\n    safe\n" in run(server, "show", "mask")
+
+
+def test_an_ascii_locale_gets_plain_trees_and_utf_8_documents(server):
+    def output(*arguments):
+        return CliRunner(charset="ascii").invoke(cli, arguments, env=server.env, catch_exceptions=False).stdout_bytes
+
+    assert b"`-- safe  [mask]  email -> hash" in output("lineage", "users.email")
+    assert b"users -> " in output("why", "users", "safe")
+    assert b"caf\\xe9" in output("search", "caf")
+    assert "café".encode() in output("export", "--format", "csv")
 
 
 def test_a_name_that_is_not_unique_lists_the_candidates(server):
@@ -98,6 +119,23 @@ def test_impact_gates_a_change(server):
     run(server, "impact", "report", "--fail-if-any", status=3)
     run(server, "impact", "users.sprae", "--fail-if-any", status=1)
     run(server, "impact", "users")
+
+
+def test_several_names_get_one_answer_and_one_status(server):
+    run(server, "impact", "users.spare", "users.spare", "--fail-if-any")
+    run(server, "impact", "users.spare", "vault", "--fail-if-any", status=4)
+    run(server, "impact", "users.spare", "nowhere", "--fail-if-any", status=1)
+    names = ["users.email", "vault", "safe"]
+    tree = plain(run(server, "impact", *names, "--fail-if-any", status=3))
+    assert set(names) < set(tree.splitlines())
+    assert tree.count("\nJobs\n") == tree.count("2 assets and 3 jobs affected.") == 1
+    answer = json.loads(run(server, "impact", *names, "--format", "json"))
+    assert [(plain(each["fqn"]), each["certainty"]) for each in answer["assets"]] == [
+        ("safe", "affected"),
+        ("report", "affected"),
+    ]
+    assert (answer["complete"], len(answer["impacts"])) == (False, 3)
+    assert len(run(server, "impact", *names, "--format", "markdown").split("Impact of")) == 2
 
 
 @pytest.mark.parametrize("form", ["tree", "markdown", "csv", "mermaid"])

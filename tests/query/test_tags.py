@@ -2,7 +2,7 @@ import pytest
 
 from lineway.local.demo import demo_events
 from tests.cli.commands import run
-from tests.support.events import column, dataset, event, fqn, lifecycle, mapped, schema, table
+from tests.support.events import WAREHOUSE, column, dataset, event, fqn, lifecycle, mapped, schema, table
 from tests.support.reading import short
 from tests.support.running import Lineway
 
@@ -199,9 +199,9 @@ def test_the_commands(api):
     assert run(api, "tags", "m") == "Nothing is known to have the tag m.\n"
     assert run(api, "tag", "m0.email", "m") == f"Gave m to {fqn('m0')}.email\n"
     shown = run(api, "tags", "m")
-    assert shown.startswith(f"{fqn('m0')}.email  (person)\n└── {fqn('m1')}.mail  [openlineage.jobs-load_m1]\n")
+    assert shown.startswith(f"public.m0.email in {WAREHOUSE}  (person)\n└── public.m1.mail  [load_m1]\n")
     assert all(words in shown for words in ("m2.hashed  from", "m1.note  from", "Blind spots", "not complete"))
-    assert f"{fqn('m0')}.email" in run(api, "tags", "--on", "m1.mail")
+    assert "public.m0.email" in run(api, "tags", "--on", "m1.mail")
     assert "m" in run(api, "tags").split()
     run(api, "tag", "m0.email", "m", "--remove")
     assert "No person has" in run(api, "tag", "m0.email", "m", "--remove", status=1)
@@ -215,5 +215,5 @@ def test_the_demo_has_an_unmasked_address_in_a_table_that_nothing_reads(lineway)
     assert inherited == [("mailing_list", "address")]
     assert [each["column"] for each in reply["masked"]] == ["email_hash"]
     shown = run(lineway, "unused", "--days", 3)
-    assert "landing.mailing_list  last written" in shown
+    assert "mailing_list  last written" in shown
     assert "Columns that nothing uses" in shown

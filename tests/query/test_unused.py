@@ -93,7 +93,7 @@ def test_the_command(api):
     api.send(ago(60, [source], [traced(source, "f_target", "id")], "load_f"), ago(1, ["f_target"], ["f_end"], "end_f"))
     api.send(ago(60, [], ["f_idle"], "idle_f"))
     shown = run(api, "unused")
-    assert f"{fqn('f_idle')}  last written" in shown
-    assert f"{fqn('f_source')}  spare  owners: crm" in shown
+    assert "    f_idle  last written" in shown
+    assert "    f_source  spare  owners: crm" in shown
     assert "No column is known to be unused" in run(api, "unused", "f_target")
     assert "cut short" in run(api, "unused", "--limit", 1)

@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.client import replies
-from lineway.client.connection import Connection
+from lineway.client.connection import PREFIX, Connection
 
 _Scan = TypeVar("_Scan", replies.UnreadAssets, replies.UnusedColumns)
 
@@ -24,12 +24,12 @@ class AssetReads(Connection):
     def find(self, ending: str) -> replies.Hit:
         """Return the one asset, column or pipeline whose name has this ending, such as `sales.orders`."""
         found = self.names(ending, limit=20)
-        if not found.hits:
-            raise NotFoundError(f"No name ends in {ending!r}")
-        if len(found.hits) > 1:
-            more = "\n  ..." if found.next else ""
-            raise LinewayError(f"Several names end in {ending!r}; give more of it:{listed(found.hits)}{more}")
-        return found.hits[0]
+        return only_hit(ending, found.hits, more=bool(found.next))
+
+    def short_names(self, assets: Iterable[str] = (), pipelines: Iterable[str] = ()) -> replies.ShortNames:
+        """For each of up to 1,000 FQNs, return the shortest ending that `find` takes for it."""
+        names = {"assets": list(assets), "pipelines": list(pipelines)}
+        return self._request(replies.ShortNames, "POST", f"{PREFIX}/names/short", json=names)
 
     def asset(self, asset: str) -> replies.AssetDetail:
         """Return an asset's columns, description, owners and tags."""
@@ -68,12 +68,24 @@ class AssetReads(Connection):
         return _scanned(self._pages(replies.UnusedColumns, "/unused/columns", asset=asset), limit)
 
 
+def only_hit(ending: str, hits: list[replies.Hit], more: bool = False) -> replies.Hit:
+    if not hits:
+        raise NotFoundError(f"No name ends in {ending!r}")
+    if len(hits) > 1:
+        raise LinewayError(f"Several names end in {ending!r}; give more of it:{listed(hits)}" + "\n  ..." * more)
+    return hits[0]
+
+
+def title(hit: replies.Hit) -> str:
+    return ".".join(filter(None, (hit.fqn, hit.column)))
+
+
 def listed(hits: list[replies.Hit]) -> str:
     """Return an indented line for each hit. Pipelines that share an FQN are given as NAMESPACE/NAME."""
-    titles = [".".join(filter(None, (hit.fqn, hit.column))) for hit in hits]
+    titles = list(map(title, hits))
     names = (
-        f"{hit.namespace}/{hit.name}" if hit.type == "pipeline" and titles.count(title) > 1 else title
-        for hit, title in zip(hits, titles, strict=True)
+        f"{hit.namespace}/{hit.name}" if hit.type == "pipeline" and titles.count(whole) > 1 else whole
+        for hit, whole in zip(hits, titles, strict=True)
     )
     return "".join(f"\n  {name if name.isprintable() else ascii(name)[1:-1]}" for name in names)
 

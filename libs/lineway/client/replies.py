@@ -412,6 +412,18 @@ class SettingsDocument(Struct, kw_only=True):
     config_value: LineageSettings
 
 
+class ShortName(Struct, kw_only=True):
+    name: str
+    service: str
+
+
+class ShortNames(Struct, kw_only=True):
+    """Both are by FQN, and leave out the names that nothing has."""
+
+    assets: dict[str, ShortName]
+    pipelines: dict[str, str]
+
+
 class SignInWays(Struct, kw_only=True):
     single_sign_on: bool = field(name="singleSignOn")
 

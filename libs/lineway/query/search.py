@@ -3,7 +3,6 @@
 The trigram indexes are on addresses, whose names lack the service or bucket. Those are few, so they are read in turn.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
@@ -14,6 +13,7 @@ from asyncpg import Record
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.query.column_names import find_column
 from lineway.query.lookup import Asset, label_key
+from lineway.query.name_patterns import containing, indexable, pieces_of
 from lineway.query.paging import Page
 from lineway.query.profile_search import profile_hits
 from lineway.query.profiles import asset_profiles
@@ -26,8 +26,6 @@ from lineway.store.database import Connection
 
 MAX_WORDS = 10
 _SQL = load_composed(__file__)
-_SEPARATORS = re.compile(r'[\s./:"]+')
-_LIKE_SPECIALS = re.compile(r"[\\%_]")
 # Matches are ranked a block at a time, so that a longer list starts like a shorter one.
 _BLOCK = 40
 _TABLES_FOR_COLUMNS = 200
@@ -35,11 +33,6 @@ _TABLES_FOR_COLUMNS = 200
 
 class SearchHits(Hits):
     too_short: Annotated[bool, note("No word has three characters, so only some names were searched.")]
-
-
-def _containing(text: str) -> str:
-    """Gives the LIKE pattern for names that contain the text."""
-    return "%" + _LIKE_SPECIALS.sub(r"\\\g<0>", text) + "%"
 
 
 async def search_names(connection: Connection, text: str, only: str | None, page: Page) -> SearchHits:
@@ -61,7 +54,7 @@ async def search_names(connection: Connection, text: str, only: str | None, page
         described = await profile_hits(connection, text, only, page.needed)
         hits += [hit for hit in described if (hit.fqn, hit.column) not in named]
     shown, cursor = page.cut(hits)
-    unindexed = bool(_words(text)) and not any(map(_indexable, _pieces(text)))
+    unindexed = bool(_words(text)) and not any(map(indexable, pieces_of(text)))
     return SearchHits(list(shown), cursor, unindexed and await connection.fetchval(_SQL["past_opening_pages"], only))
 
 
@@ -96,14 +89,14 @@ def _spellings(pipeline: Record) -> list[str]:
 
 async def _assets_ending_in(connection: Connection, ending: str, count: int) -> list[Record]:
     whole = await connection.fetch(_SQL["whole_name"], fqn_key(ending))
-    if whole or not (pieces := _pieces(ending)):
+    if whole or not (pieces := pieces_of(ending)):
         return [row for row in whole if row["fqn"] == ending] or whole
     leaves = {leaf_of(split(ending)[-1]), leaf_of(ending)}
     # A topic or table whose name holds a dot may be typed without its quotes.
     endings = [f".{ending}", f".{join([ending])}", ending if ending.startswith("/") else f"/{ending}"]
-    patterns = [_containing(each)[:-1] for each in endings]
+    patterns = [containing(each)[:-1] for each in endings]
     # A shell takes the quotes off a pasted name, such as "postgres://db.example.com:5432".shop.public.orders.
-    return await connection.fetch(_SQL["ending"], leaves, _containing(pieces[-1]), patterns, count, ending)
+    return await connection.fetch(_SQL["ending"], leaves, containing(pieces[-1]), patterns, count, ending)
 
 
 def _rank(hit: Hit, text: str) -> tuple[bool, bool, int, str]:
@@ -111,44 +104,35 @@ def _rank(hit: Hit, text: str) -> tuple[bool, bool, int, str]:
     name, text = (hit.fqn if hit.column is None else f"{hit.fqn}.{hit.column}").lower(), text.lower()
     boundaries = "./-" if hit.type == "pipeline" else "./"
     whole = name == text or any(name.endswith((f"{each}{text}", f'{each}"{text}"')) for each in boundaries)
-    return not whole, not (_pieces(name) or [""])[-1].startswith(text), len(name), name
-
-
-def _pieces(text: str) -> list[str]:
-    return [piece for piece in _SEPARATORS.split(text) if piece]
+    return not whole, not (pieces_of(name) or [""])[-1].startswith(text), len(name), name
 
 
 def _words(text: str) -> list[str]:
     """Gives a LIKE pattern for each word, to match a name from which the quotes have been removed."""
-    return [_containing(word) for word in text.replace('"', "").split()]
-
-
-def _indexable(piece: str) -> bool:
-    """A shorter piece has no trigram, and would have the whole index read."""
-    return len(piece.encode()) >= 3
+    return [containing(word) for word in text.replace('"', "").split()]
 
 
 def _probes(text: str) -> Iterator[tuple[Sequence[str], int | None]]:
     """Yields searches of the trigram index: three patterns for an address's name, and how many matches to consider."""
-    pieces = _pieces(text)
-    longest = sorted(filter(_indexable, pieces), key=len, reverse=True)
+    pieces = pieces_of(text)
+    longest = sorted(filter(indexable, pieces), key=len, reverse=True)
     if longest:
-        yield [_containing(piece) for piece in (longest * 3)[:3]], None
+        yield [containing(piece) for piece in (longest * 3)[:3]], None
     if len(pieces) > 1:  # Some pieces may belong to the service's name.
-        yield from (([_containing(piece)] * 3, 500) for piece in pieces[:-4:-1] if _indexable(piece))
+        yield from (([containing(piece)] * 3, 500) for piece in pieces[:-4:-1] if indexable(piece))
 
 
 async def _assets(connection: Connection, text: str, count: int) -> list[Record]:
-    words, leaf = _words(text), leaf_of((_pieces(text) or [""])[-1])
+    words, leaf = _words(text), leaf_of((pieces_of(text) or [""])[-1])
     found = {row["id"]: row for row in await connection.fetch(_SQL["first_assets"], fqn_key(text), leaf, words, count)}
-    if any(row["fqn"] == text for row in found.values()) and len(_pieces(text)) > 3:
+    if any(row["fqn"] == text for row in found.values()) and len(pieces_of(text)) > 3:
         return list(found.values())[:count]
     for patterns, candidates in _probes(text):
         if len(found) < count:
             rows = await connection.fetch(_SQL["assets"], *patterns, candidates, words, list(found), count * 4)
             found |= {row["id"]: row for row in rows}
     if len(found) < count:
-        pieces = [_containing(piece) for piece in _pieces(text)]
+        pieces = [containing(piece) for piece in pieces_of(text)]
         rows = await connection.fetch(_SQL["assets_by_home"], pieces, words, list(found), count)
         found |= {row["id"]: row for row in rows}
     return list(found.values())[:count]
@@ -162,7 +146,7 @@ async def _column_hits(connection: Connection, text: str, count: int) -> list[Hi
     """Finds columns whose names hold the text, and then reads the text as `table.column` or `table column`."""
     wanted, asked = text.lower(), count
     while True:
-        rows = await connection.fetch(_SQL["columns"], wanted, _containing(wanted), _indexable(wanted), asked)
+        rows = await connection.fetch(_SQL["columns"], wanted, containing(wanted), indexable(wanted), asked)
         names = await _current_columns(connection, rows)
         found = {
             (row["fqn"], row["kind"], name): None for row in rows for name in names[row["id"]].get(row["name"], ())
@@ -170,7 +154,7 @@ async def _column_hits(connection: Connection, text: str, count: int) -> list[Hi
         if len(found) >= count or len(rows) < asked:
             break
         asked *= 4  # Many of the matches were only in earlier schemas.
-    pieces = _pieces(text)
+    pieces = pieces_of(text)
     if len(found) < count and len(pieces) > 1:
         tables = await _assets(connection, text[: text.rindex(pieces[-1])].rstrip(' ."'), _BLOCK)
         names, wanted = await _current_columns(connection, tables), pieces[-1].lower()
@@ -192,8 +176,8 @@ async def _current_columns(connection: Connection, assets: Sequence[Record]) -> 
 
 
 async def _pipeline_rows(connection: Connection, text: str, count: int) -> list[Record]:
-    piece = (_pieces(text) or [""])[-1]
-    arguments = (label_key(text), _containing(piece), _indexable(piece), _words(text.replace("/", " ")), 3 * count)
+    piece = (pieces_of(text) or [""])[-1]
+    arguments = (label_key(text), containing(piece), indexable(piece), _words(text.replace("/", " ")), 3 * count)
     return list({row["id"]: row for row in await connection.fetch(_SQL["pipelines"], *arguments)}.values())[:count]
 
 

@@ -27,7 +27,7 @@ from lineway.api.admin import (
 )
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
-from lineway.api.reads import assets, changes, diagnosis, graph, runs, spark, sql, unused
+from lineway.api.reads import assets, changes, diagnosis, graph, runs, short_names, spark, sql, unused
 from lineway.api.sign_in import setup as sign_in
 from lineway.api.tag_workers import tag_workers
 from lineway.api.watch_workers import watch_workers
@@ -44,7 +44,23 @@ from lineway.stream.kafka import KAFKA_ERRORS
 
 PREFIX = "/api/v1"
 # FastAPI tries routes in this order, so the most frequent reads come first.
-_READS = [graph, changes, assets, runs, diagnosis, feed, spark, status, catching_up, losses, export, tags, unused, sql]
+_READS = [
+    graph,
+    changes,
+    assets,
+    short_names,
+    runs,
+    diagnosis,
+    feed,
+    spark,
+    status,
+    catching_up,
+    losses,
+    export,
+    tags,
+    unused,
+    sql,
+]
 _ADMINISTRATION = [
     settings,
     catalog,

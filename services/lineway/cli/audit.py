@@ -14,10 +14,13 @@ from lineway.client import Lineway
 @click.option("--actor", help="Only changes made by the person or token of this name.")
 @click.option("--limit", type=click.IntRange(1, 10_000), default=50)
 @AS_JSON
-def audit(as_json: bool, **filters: str | int | None) -> None:
+def audit(action: str | None, actor: str | None, limit: int, as_json: bool) -> None:
     """List admin changes, newest first."""
-    entries = Lineway().get("/api/v1/audit", **filters)
+    entries = Lineway().audit(action=action, actor=actor, limit=limit)
     if as_json:
         return print_json(entries)
-    rows = ((e["at"][:19], e["actor"], e["action"], json.dumps(e["detail"], ensure_ascii=False)) for e in entries)
+    rows = (
+        (f"{each.at:%Y-%m-%dT%H:%M:%S}", each.actor, each.action, json.dumps(each.detail, ensure_ascii=False))
+        for each in entries
+    )
     return print_table(("Time (UTC)", "Actor", "Action", "Detail"), rows)

@@ -4,11 +4,13 @@ from typing import Any
 
 import click
 
+from lineway.cli.names import asset_or_as_typed, pipeline_or_as_typed, suggest_names
 from lineway.cli.terminal import print_json, print_table, printable
 from lineway.cli.wording import AS_JSON
 from lineway.client import Lineway
 
 ROUTE = "/api/v1/corrections"
+_ASSET_FIELDS = ("asset", "source", "target")
 _REASON = click.Option(["--reason"], default="", help="It is kept with the correction, and shown by `list`.")
 _NAMESPACE = click.Option(["--namespace"], help="The pipeline's namespace, where two have the same name.")
 _PIPELINE = click.Option(["--pipeline"], help="Only this pipeline's edge, not every pipeline's.")
@@ -25,11 +27,20 @@ def correct() -> None:
 def _add_command(kind: str, arguments: str, summary: str, *options: click.Option) -> None:
     """Add the command that records a correction of this kind. Its parameters are the fields of the request."""
 
-    @correct.command(kind, help=summary, params=[*(click.Argument([a]) for a in arguments.split()), *options, _REASON])
+    named = [
+        click.Argument([name], shell_complete=suggest_names if name in (*_ASSET_FIELDS, "pipeline") else None)
+        for name in arguments.split()
+    ]
+
+    @correct.command(kind, help=summary, params=[*named, *options, _REASON])
     def record(**fields: Any) -> None:
+        client = Lineway()
+        fields |= {field: asset_or_as_typed(client, fields[field]) for field in _ASSET_FIELDS if field in fields}
+        if pipeline := fields.get("pipeline"):
+            fields["pipeline"], fields["namespace"] = pipeline_or_as_typed(client, pipeline, fields["namespace"])
         if "columns" in fields:
             fields["columns"] = [{"source": source, "target": target} for source, target in fields["columns"]]
-        made = Lineway().call("POST", ROUTE, json={"kind": kind} | fields)
+        made = client.call("POST", ROUTE, json={"kind": kind} | fields)
         click.echo(printable(f"Recorded {kind} {made['description']}"))
         click.echo(f"To take it back: lineway correct undo {made['id']}")
 
@@ -49,12 +60,12 @@ _add_command("retract-token", "token", "Take back the events that the token with
 @AS_JSON
 def list_(as_json: bool) -> None:
     """List the corrections in force."""
-    corrections = Lineway().get(ROUTE)
+    corrections = Lineway().corrections()
     if as_json:
         print_json(corrections)
     elif corrections:
         rows = (
-            [each["id"], each["kind"], each["description"], each["madeBy"], each["madeAt"][:10], each["reason"]]
+            [each.id, each.kind, each.description, each.made_by, each.made_at.date(), each.reason]
             for each in corrections
         )
         print_table(["Id", "Kind", "What", "By", "On", "Reason"], rows)

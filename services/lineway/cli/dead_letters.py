@@ -1,15 +1,13 @@
 """`lineway dead-letters`: inspects, retries and discards the events that could not be processed."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Sequence
 from urllib.parse import quote
 
 import click
 
 from lineway.cli.terminal import counted, print_json, print_table, printable, tell
-from lineway.cli.wording import AS_JSON
+from lineway.cli.wording import AS_JSON, format_time
 from lineway.client import Lineway
 
 _ROUTE = "/api/v1/dead-letters"
@@ -27,15 +25,17 @@ def dead_letters() -> None:
 @AS_JSON
 def list_(limit: int, as_json: bool) -> None:
     """List dead letters, newest first."""
-    letters = list(islice(_letters(Lineway()), limit + 1))
+    page = Lineway().dead_letters(limit=limit)
     if as_json:
-        print_json(letters[:limit])
-    elif letters:
-        rows = ((each["id"], each["failedAt"][:19], each["stage"], each["reason"]) for each in letters[:limit])
-        print_table(("Id", "Failed (UTC)", "Stage", "Reason"), rows)
+        print_json(page.items)
+    elif page.items:
+        rows = (
+            (each.id, f"{each.failed_at:%Y-%m-%dT%H:%M:%S}", each.stage, each.job, each.reason) for each in page.items
+        )
+        print_table(("Id", "Failed (UTC)", "Stage", "Job", "Reason"), rows)
     else:
         click.echo("No dead letters.")
-    if len(letters) > limit:
+    if page.next:
         tell("There are more: raise --limit.")
 
 
@@ -43,10 +43,10 @@ def list_(limit: int, as_json: bool) -> None:
 @click.argument("id")
 def show(id: str) -> None:
     """Print the scrubbed event. The reason goes to standard error, so the event can be piped to `lineway send`."""
-    letter = Lineway().call("GET", _path(id))
-    tell(f"Failed in the {letter['stage']} at {letter['failedAt']} {letter['origin']}".strip())
-    tell(letter["reason"])
-    event = letter["event"]
+    letter = Lineway().dead_letter(id)
+    tell(f"Failed in the {letter.stage} at {format_time(letter.failed_at)} {letter.origin}".strip())
+    tell(letter.reason)
+    event = letter.event
     click.echo("\n".join(map(printable, event.splitlines())) if sys.stdout.isatty() else event)
 
 
@@ -62,6 +62,8 @@ def retry(ids: Sequence[str], every: bool) -> None:
         if not reply["stored"]:
             failed += 1
             tell(f"{id}: {reply['reason']}")
+        elif reply["pending"]:
+            tell(f"{id}: it is stored, but not in the graph yet, and may fail again")
     click.echo(f"Stored {counted(len(chosen) - failed, 'event')}; {failed:,} failed again.")
     sys.exit(1 if failed else 0)
 
@@ -84,15 +86,7 @@ def discard(ids: Sequence[str], every: bool, yes: bool) -> None:
 def _chosen(client: Lineway, ids: Sequence[str], every: bool) -> Sequence[str]:
     if every == bool(ids):
         raise click.UsageError("Give either ids or --all.")
-    return ids or [letter["id"] for letter in _letters(client)]
-
-
-def _letters(client: Lineway) -> Iterator[dict[str, Any]]:
-    after = ""
-    while after is not None:
-        page = client.call("GET", _ROUTE, params={"limit": 1000, "after": after})
-        yield from page["items"]
-        after = page["next"]
+    return ids or [letter.id for letter in client.dead_letters().items]
 
 
 def _path(id: str) -> str:

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 
 import click
+from msgspec import to_builtins
 
 from lineway.cli.documents import section
-from lineway.cli.names import complete_asset
-from lineway.cli.terminal import print_json, print_lines
-from lineway.cli.wording import AS_JSON, Json, format_time, labelled_lines, run_command
+from lineway.cli.names import complete_asset, suggest_names
+from lineway.cli.short_names import Names, print_with_short_names
+from lineway.cli.terminal import print_json
+from lineway.cli.wording import AS_JSON, format_time, labelled_lines, run_command
 from lineway.client import Lineway
+from lineway.client.replies import Diagnosis, Stale, UpstreamRuns
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=suggest_names)
 @click.option(
     "--run", nargs=2, metavar="NAMESPACE ID", help="Show what this run leaves stale, and who wrote its inputs."
 )
@@ -28,36 +32,39 @@ def diagnose(name: str | None, run: tuple[str, str] | None, as_json: bool) -> No
         raise click.UsageError("Give either NAME or --run.")
     client = Lineway()
     if run:
-        named = {"namespace": run[0], "runId": run[1]}
-        reply = client.get("/api/v1/run/stale", **named) | client.get("/api/v1/run/upstream", **named)
+        stale, upstream = client.run_stale(*run, limit=200), client.run_upstream(*run)
+        reply, lines = to_builtins(stale) | to_builtins(upstream), partial(_run_lines, stale, upstream)
     else:
-        reply = client.get("/api/v1/diagnosis", asset=complete_asset(client, name or ""))
-    return print_json(reply) if as_json else print_lines(_run_lines(reply) if run else _asset_lines(reply))
+        reply = client.diagnosis(complete_asset(client, name or ""))
+        lines = partial(_asset_lines, reply)
+    return print_json(reply) if as_json else print_with_short_names(client, lines)
 
 
-def _asset_lines(reply: Json) -> Iterator[str]:
-    period, late_at = reply["periodSeconds"], reply["lateAt"]
-    yield f"{reply['asset']}: {'trouble upstream' if reply['state'] == 'upstream' else reply['state']}"
+def _asset_lines(diagnosis: Diagnosis, names: Names) -> Iterator[str]:
+    period, late_at = diagnosis.period_seconds, diagnosis.late_at
+    yield f"{diagnosis.asset}: {'trouble upstream' if diagnosis.state == 'upstream' else diagnosis.state}"
     yield from labelled_lines(
         {
-            "Last write": format_time(reply["lastWrite"]) if reply["lastWrite"] else "none is known",
+            "Last write": format_time(diagnosis.last_write) if diagnosis.last_write else "none is known",
             "Usual gap": period and timedelta(seconds=round(period)),
             "Late after": format_time(late_at) if late_at else "unknown: it has no regular writes, and no deadline",
         }
     )
-    for cause in reply["causes"]:
-        yield from ("", f"{cause['asset']}: {cause['state']} since {format_time(cause['since'])}")
-        yield f"  {cause['reason']}"
-        path = " → ".join(cause["path"]) if len(cause["path"]) > 1 else None
-        yield from labelled_lines(
-            {"Job": cause["job"], "Run": cause["run"] and run_command(cause["run"]), "Path": path}
-        )
-    if not reply["complete"]:
+    for cause in diagnosis.causes:
+        name = names.reached_from(diagnosis.asset, cause.asset)
+        yield from ("", f"{name}: {cause.state} since {format_time(cause.since)}", f"  {cause.reason}")
+        path = " → ".join(map(names.asset, cause.path)) if len(cause.path) > 1 else None
+        yield from labelled_lines({"Job": cause.job, "Run": cause.run and run_command(cause.run), "Path": path})
+    if not diagnosis.complete:
         yield from ("", "There is more upstream than one diagnosis takes in.")
 
 
-def _run_lines(reply: Json) -> Iterator[str]:
-    yield f"Assets that it leaves stale: {reply['count']:,}"
-    yield from (f"  {each['asset']}  {', '.join(each['owners'])}".rstrip() for each in reply["assets"])
-    writers = (f"{each['asset']}  {run_command(each['run']) if each['run'] else 'no run'}" for each in reply["inputs"])
-    yield from section("Its inputs were written by", writers)
+def _run_lines(stale: Stale, upstream: UpstreamRuns, names: Names) -> Iterator[str]:
+    yield f"Assets that it leaves stale: {stale.count:,}"
+    assets = ((each.asset, f"{names.asset(each.asset)}  {', '.join(each.owners)}".rstrip()) for each in stale.assets)
+    yield from (f"  {line}" for line in names.by_service(assets))
+    writers = (
+        (each.asset, f"{names.asset(each.asset)}  {run_command(each.run) if each.run else 'no run'}")
+        for each in upstream.inputs
+    )
+    yield from section("Its inputs were written by", names.by_service(writers))

@@ -9,14 +9,14 @@ import click
 import msgspec
 
 from lineway.cli import documents
-from lineway.cli.names import complete_name
+from lineway.cli.names import complete_name, request_fields, suggest_names
 from lineway.cli.wording import Json
 from lineway.client import Lineway
 from lineway.rules.documents.edges import edge_document
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=suggest_names)
 @click.option("--format", "form", type=click.Choice(["jsonl", "json", "csv", "markdown", "mermaid"]), default="jsonl")
 @click.option("--columns", is_flag=True, help="In CSV, Markdown and Mermaid: show column lineage.")
 def export(name: str | None, form: str, columns: bool) -> None:
@@ -30,7 +30,7 @@ def export(name: str | None, form: str, columns: bool) -> None:
     """
     client = Lineway()
     if name is not None:
-        _write(_records_around(client, complete_name(client, name)), form, columns)
+        _write(_records_around(client, request_fields(complete_name(client, name))), form, columns)
         return
     with client.stream("GET", "/api/v1/export") as reply:
         if form == "jsonl":

@@ -1,36 +1,31 @@
-"""`lineway impact`: lists what a change to a table or column would affect."""
+"""`lineway impact`: lists what a change to some tables or columns would affect."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import click
+from msgspec import to_builtins
 
-from lineway.base.errors import LinewayError
 from lineway.cli import documents
-from lineway.cli.documents import Branch
+from lineway.cli.blind_spots import blind_spot_lines
+from lineway.cli.documents import Branch, section
+from lineway.cli.joint_impact import joint_impact, subject
 from lineway.cli.lineage import COLUMN, FORMAT, LIMIT
-from lineway.cli.names import complete_name
-from lineway.cli.terminal import printable, tell
-from lineway.cli.wording import Json
+from lineway.cli.names import complete_asset_or_column, suggest_names
+from lineway.cli.short_names import Names, print_with_short_names
+from lineway.cli.terminal import print_json, tell
+from lineway.cli.wording import format_time
 from lineway.client import Lineway
-from lineway.rules.documents.impact import (
-    affected_columns,
-    commands_of,
-    impact_csv,
-    impact_markdown,
-    impact_mermaid,
-    masking_rows,
-    place_of,
-    subject,
-    summary,
-)
+from lineway.client.replies import AffectedAsset, AffectedJob, Impact, Masking
+from lineway.rules.documents.impact import affected_columns, impact_csv, impact_markdown, impact_mermaid, summary
 
 # The statuses 1 and 2 already say that the question could not be answered.
 AFFECTED_STATUS, INCOMPLETE_STATUS = 3, 4
 
 
 @click.command()
-@click.argument("name")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True, shell_complete=suggest_names)
 @COLUMN
 @click.option("--depth", default=10_000, type=click.IntRange(1, 10_000), help="How many edges to follow downstream.")
 @click.option("--since", metavar="TIME", help="Only edges and jobs seen since this ISO 8601 time.")
@@ -43,69 +38,68 @@ AFFECTED_STATUS, INCOMPLETE_STATUS = 3, 4
 @LIMIT
 @FORMAT
 def impact(
-    name: str, column: str | None, depth: int, since: str | None, fail_if_any: bool, limit: int, form: str
+    names: Sequence[str], column: str | None, depth: int, since: str | None, fail_if_any: bool, limit: int, form: str
 ) -> None:
-    """List the assets and jobs downstream of NAME: any unique ending of an asset's or column's name.
+    """List the assets and jobs downstream of each NAME: any unique ending of an asset's or column's name.
+
+    Several names get one answer and one status.
 
     \b
     lineway impact sales.orders
-    lineway impact customers.email --fail-if-any --format markdown
+    lineway impact customers.email customers.phone --fail-if-any --format markdown
     """
     client = Lineway()
-    named = complete_name(client, name, column)
-    if "asset" not in named:
-        raise LinewayError(f"{name!r} is a pipeline; give one of its tables, which `lineway lineage` lists")
-    reply = client.get("/api/v1/impact", **named, depth=depth, limit=limit, since=since or None)
-    forms = {
-        "tree": _tree,
-        "json": documents.as_json,
-        "csv": impact_csv,
-        "markdown": impact_markdown,
-        "mermaid": impact_mermaid,
-    }
-    documents.write(forms[form](reply))
-    if reply["truncated"]:
+    hits = [complete_asset_or_column(client, name, column) for name in names]
+    asked = dict.fromkeys((hit.fqn, hit.column) for hit in hits)
+    impacts = [client.impact(*each, depth=depth, since=since or None, limit=limit) for each in asked]
+    answer = joint_impact(impacts)
+    if form == "tree":
+        print_with_short_names(client, partial(_lines, impacts, answer))
+    elif form == "json":
+        print_json(answer if len(names) == 1 else to_builtins(answer) | {"impacts": impacts})
+    elif form == "mermaid":
+        every_path = {"asset": impacts[0].asset, "assets": [asset for each in impacts for asset in each.assets]}
+        documents.write(impact_mermaid(to_builtins(answer) | to_builtins(every_path)))
+    else:
+        documents.write((impact_csv if form == "csv" else impact_markdown)(to_builtins(answer)))
+    if answer.truncated:
         tell("The list was cut, so more is affected than this shows: raise --limit, which counts up to 50,000 edges.")
-    if form in ("csv", "mermaid") and not reply["complete"]:
-        tell("\n".join(blind_spot_lines(reply)).strip())
-    if fail_if_any and (reply["assets"] or reply["jobs"] or reply["truncated"]):
+    if form in ("csv", "mermaid"):
+        for line in list(blind_spot_lines(answer.blind_spots, Names()))[1:]:
+            tell(line)
+    if fail_if_any and (answer.assets or answer.jobs or answer.truncated):
         raise SystemExit(AFFECTED_STATUS)
-    if fail_if_any and not reply["complete"]:
+    if fail_if_any and not answer.complete:
         raise SystemExit(INCOMPLETE_STATUS)
 
 
-def blind_spot_lines(reply: Json) -> Iterator[str]:
-    """Blind spots that differ only in what they point to share their words."""
-    alike = defaultdict(list)
-    for spot in reply["blindSpots"]:
-        alike[spot["text"], spot["fix"]].append(spot)
-    if alike:
-        yield from ("", "Blind spots")
-    for (text, fix), spots in alike.items():
-        lines = [
-            line for spot in spots for line in (place_of(spot), *(f"$ {each}" for each in commands_of(spot))) if line
-        ]
-        yield from map(printable, (f"  {text}", *(f"    {line}" for line in lines), f"    To close it: {fix}"))
+def _lines(impacts: Sequence[Impact], answer: Impact, names: Names) -> Iterator[str]:
+    for number, each in enumerate(impacts):
+        removed = f"  (removed {format_time(each.removed_at)})" if each.removed_at and each is not answer else ""
+        yield from [""] * bool(number)
+        yield subject(each) + removed
+        yield from _tree(each, names)
+    jobs = (f"{job.name}  {_remarks(job, 'only reads' * job.read_only, names)}" for job in answer.jobs)
+    yield from section("Jobs", jobs)
+    yield from section("Masking", (_masking(each, names) for each in answer.masking))
+    yield from blind_spot_lines(answer.blind_spots, names)
+    yield from ("", summary(to_builtins(answer)))
 
 
-def _remark(item: Json, *details: str) -> str:
-    owners = f"owners: {', '.join(item['owners'])}" if item["owners"] else ""
-    doubt = "" if item["certainty"] == "affected" else "(may be affected)"
-    return "  ".join(filter(None, [f"[{item['pipeline']}]", *details, doubt, owners]))
-
-
-def _tree(reply: Json) -> Iterator[str]:
+def _tree(impact: Impact, names: Names) -> Iterator[str]:
     branches = defaultdict(list)
-    for asset in sorted(reply["assets"], key=lambda asset: asset["fqn"]):
-        branches[asset["via"]].append(Branch(asset["fqn"], _remark(asset, ", ".join(affected_columns(asset)))))
-    yield printable(subject(reply))
-    yield from documents.as_tree(reply["asset"], branches)
-    if reply["jobs"]:
-        yield from ("", "Jobs")
-    for job in reply["jobs"]:
-        yield printable(f"  {job['name']}  {_remark(job, 'only reads' if job['readOnly'] else '')}")
-    if reply["masking"]:
-        yield from ("", "Masking")
-    yield from (printable(f"  {source} → {target}  [{pipeline}]") for source, target, pipeline in masking_rows(reply))
-    yield from blind_spot_lines(reply)
-    yield from ("", summary(reply))
+    for asset in sorted(impact.assets, key=lambda asset: asset.fqn):
+        remarks = _remarks(asset, ", ".join(affected_columns(to_builtins(asset))), names)
+        branches[asset.via].append(Branch(asset.fqn, names.reached_from(asset.via, asset.fqn), remarks))
+    return documents.as_tree(impact.asset, branches)
+
+
+def _remarks(item: AffectedAsset | AffectedJob, detail: str, names: Names) -> str:
+    owners = f"owners: {', '.join(item.owners)}" if item.owners else ""
+    doubt = "" if item.certainty == "affected" else "(may be affected)"
+    return "  ".join(filter(None, [f"[{names.pipeline(item.pipeline)}]", detail, doubt, owners]))
+
+
+def _masking(each: Masking, names: Names) -> str:
+    source, target = names.asset(each.source, each.source_column), names.asset(each.target, each.target_column or "*")
+    return f"{source} → {target}  [{names.pipeline(each.pipeline)}]"

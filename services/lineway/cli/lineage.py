@@ -2,16 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import click
+from msgspec import to_builtins
 
 from lineway.cli import documents
 from lineway.cli.documents import Branch
-from lineway.cli.names import complete_name, title
-from lineway.cli.terminal import print_json, printable, tell
-from lineway.cli.wording import Json
+from lineway.cli.names import complete_name, request_fields, suggest_names
+from lineway.cli.short_names import Names, print_with_short_names
+from lineway.cli.terminal import print_json, tell
+from lineway.cli.wording import format_time
 from lineway.client import Lineway
+from lineway.client.asset_reads import title
+from lineway.client.replies import Graph, GraphEdge, GraphNode, Hit
 from lineway.rules.documents.edges import columns_label, edge_document
 
 FORMAT = click.option(
@@ -24,7 +29,7 @@ LIMIT = click.option(
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=suggest_names)
 @COLUMN
 @click.option("-u", "--upstream", default=3, type=click.IntRange(0, 10_000), help="How many edges upstream.")
 @click.option("-d", "--downstream", default=3, type=click.IntRange(0, 10_000), help="How many edges downstream.")
@@ -43,42 +48,49 @@ def lineage(name: str, column: str | None, form: str, **options: Any) -> None:
     lineway lineage orders.total --downstream 0 --format mermaid
     """
     client = Lineway()
-    named = complete_name(client, name, column)
-    graph = client.get("/api/v1/graph", **named, **options)
+    start = complete_name(client, name, column)
+    graph = client.graph(**request_fields(start) | options)
     if form == "json":
         print_json(graph)
     elif form == "tree":
-        documents.write(_trees(named, graph, options))
+        sides = [side for side in ("upstream", "downstream") if options[side] or start.type == "pipeline"]
+        print_with_short_names(client, partial(_trees, start, graph, sides))
     else:
-        starts = [node["fqn"] for node in graph["nodes"] if node["depth"] == 0]
-        documents.write(edge_document(form, starts, graph["edges"], options["columns"] or "column" in named))
-    if graph["truncated"]:
-        tell(f"Cut at {len(graph['edges']):,} edges: raise --limit, or use `lineway export`.")
+        starts = [node.fqn for node in graph.nodes if node.depth == 0]
+        with_columns = options["columns"] or start.type == "column"
+        documents.write(edge_document(form, starts, to_builtins(graph.edges), with_columns))
+    if graph.truncated:
+        tell(f"Cut at {len(graph.edges):,} edges: raise --limit, or use `lineway export`.")
 
 
-def _trees(named: dict[str, str], graph: Json, options: Json) -> Iterator[str]:
-    yield printable(title(named))
-    nodes = {node["fqn"]: node for node in graph["nodes"]}
-    for heading, near, far in (("Upstream", "target", "source"), ("Downstream", "source", "target")):
-        if not options[heading.lower()] and "asset" in named:
-            continue
+def _trees(start: Hit, graph: Graph, sides: list[str], names: Names) -> Iterator[str]:
+    yield title(start)
+    nodes = {node.fqn: node for node in graph.nodes}
+    starts = sorted(name for name, node in nodes.items() if node.depth == 0)
+    for side in sides:
         branches: dict[str, list[Branch]] = defaultdict(list)
-        for edge in sorted(graph["edges"], key=lambda edge: (edge[far], edge["pipeline"])):
-            remarks = [
-                f"[{edge['pipeline']}]",
-                "" if edge["basis"] == "reported" else f"({edge['basis']})",
-                columns_label(edge),
-                "" if edge["current"] else f"(superseded {edge['supersededAt']})",
-                "(column lineage is missing beyond here)" if nodes[edge[far]]["untraced"] else "",
-                "…" if "column" not in named and nodes[edge[far]][f"more{heading}"] else "",
-            ]
-            branches[edge[near]].append(Branch(edge[far], "  ".join(filter(None, remarks))))
-        starts = sorted(name for name, node in nodes.items() if node["depth"] == 0)
-        if "asset" in named:
-            root = starts[0]
-        else:
-            root, branches[""] = "", [Branch(name, "") for name in starts if branches.get(name) or near == "source"]
-        yield from ("", heading if branches.get(root) else f"{heading}: nothing known")
-        yield from map(str.rstrip, documents.as_tree(root, branches))
-    if any(node["untraced"] and node["depth"] == 0 for node in nodes.values()):
+        for edge in graph.edges:
+            near, far = (edge.target, edge.source) if side == "upstream" else (edge.source, edge.target)
+            has_more = start.type != "column" and getattr(nodes[far], f"more_{side}")
+            remarks = _remarks(edge, nodes[far], has_more, names)
+            branches[near].append(Branch(far, names.reached_from(near, far), remarks))
+        if start.type == "pipeline":
+            shown = [name for name in starts if branches.get(name) or side == "downstream"]
+            branches[""] = [Branch(name, names.reached_from("", name), "") for name in shown]
+        root = "" if start.type == "pipeline" else starts[0]
+        yield from ("", side.title() if branches.get(root) else f"{side.title()}: nothing known")
+        yield from documents.as_tree(root, {near: sorted(each) for near, each in branches.items()})
+    if any(node.untraced and node.depth == 0 for node in nodes.values()):
         yield from ("", "Some of this table's edges have no column lineage, so there may be more.")
+
+
+def _remarks(edge: GraphEdge, far: GraphNode, has_more: bool, names: Names) -> str:
+    remarks = [
+        f"[{names.pipeline(edge.pipeline)}]",
+        "" if edge.basis == "reported" else f"({edge.basis})",
+        columns_label(to_builtins(edge)) if edge.columns else "",
+        "" if edge.current or not edge.superseded_at else f"(superseded {format_time(edge.superseded_at)})",
+        "(column lineage is missing beyond here)" if far.untraced else "",
+        "…" if has_more else "",
+    ]
+    return "  ".join(filter(None, remarks))

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import click
 
+from lineway.cli.names import pipeline_or_as_typed
 from lineway.cli.progress import progress_bar
 from lineway.cli.terminal import counted, tell
 from lineway.cli.uploads import retrying_for
@@ -18,10 +19,14 @@ _RETRY_SECONDS = 60
 _COUNTS = ("events", "expired", "failed", "rebuilt", "kept")
 
 
+def _pipeline_fqn(context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    return pipeline_or_as_typed(Lineway(), name)[0] if name and not context.resilient_parsing else name
+
+
 def _selection(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--run", metavar="ID", help="One run. Add --namespace, and no scan is needed."),
-        click.option("--pipeline", metavar="FQN"),
+        click.option("--pipeline", metavar="NAME", callback=_pipeline_fqn),
         click.option("--namespace", help="The namespace of the event's job."),
         click.option("--until", metavar="TIME", help="Before this eventTime."),
         click.option("--since", metavar="TIME", help="From this eventTime: 2026-03-01, 2026-03-01T08:00+01:00."),

@@ -1,21 +1,30 @@
 """`lineway unused`: lists what is written but not read, and the columns that nothing uses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import click
+from msgspec import Struct
 
+from lineway.cli.blind_spots import blind_spot_lines
 from lineway.cli.documents import section
-from lineway.cli.impact import blind_spot_lines
-from lineway.cli.names import complete_asset
-from lineway.cli.terminal import counted, print_json, print_lines, tell
-from lineway.cli.wording import AS_JSON, Json, format_time
+from lineway.cli.names import complete_asset, suggest_names
+from lineway.cli.short_names import Names, print_with_short_names
+from lineway.cli.terminal import counted, print_json, tell
+from lineway.cli.wording import AS_JSON, format_time
 from lineway.client import Lineway
+from lineway.client.replies import AssetColumns, UnreadAsset, UnreadAssets, UnusedColumns
 
-ROUTE = "/api/v1/unused"
+_Entry = UnreadAsset | AssetColumns
+
+
+class Listing(Struct):
+    assets: Sequence[_Entry]
+    undecided: Sequence[_Entry]
+    truncated: bool
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=suggest_names)
 @click.option("--days", default=30, type=click.IntRange(1, 36_500), help="How long an asset must have gone unread.")
 @click.option("--limit", default=200, type=click.IntRange(1), help="The most assets in each list.")
 @AS_JSON
@@ -27,59 +36,45 @@ def unused(name: str | None, days: int, limit: int, as_json: bool) -> None:
     lineway unused sales.orders
     """
     client = Lineway()
-    if name is None:
-        found = {
-            "unread": _pages(client, ROUTE, limit, days=days),
-            "columns": _pages(client, f"{ROUTE}/columns", limit),
-        }
-    else:
-        found = {"columns": _pages(client, f"{ROUTE}/columns", limit, asset=complete_asset(client, name))}
+    found = {"unread": _cut(client.unused(days=days, limit=limit), limit)} if name is None else {}
+    asset = None if name is None else complete_asset(client, name)
+    found["columns"] = _cut(client.unused_columns(asset, limit=limit), limit)
     if as_json:
         print_json(found)
     else:
-        print_lines(list(_lines(found, counted(days, "day")))[1:])
-    if any(each["truncated"] for each in found.values()):
+        print_with_short_names(client, lambda names: list(_lines(found, counted(days, "day"), names))[1:])
+    if any(each.truncated for each in found.values()):
         tell("A list was cut short: raise --limit.")
 
 
-def _pages(client: Lineway, route: str, limit: int, **params: object) -> Json:
-    found: Json = {"assets": [], "undecided": []}
-    cursor = None
-    while True:
-        reply = client.get(route, cursor=cursor, **params)
-        found, cursor = {field: listed + reply[field] for field, listed in found.items()}, reply["next"]
-        longest = max(map(len, found.values()))
-        if cursor is None or longest >= limit:
-            return {field: listed[:limit] for field, listed in found.items()} | {
-                "truncated": cursor is not None or longest > limit
-            }
+def _cut(reply: UnreadAssets | UnusedColumns, limit: int) -> Listing:
+    truncated = bool(reply.next) or max(len(reply.assets), len(reply.undecided)) > limit
+    return Listing(reply.assets[:limit], reply.undecided[:limit], truncated)
 
 
-def _lines(found: Json, period: str) -> Iterator[str]:
-    unread, columns = found.get("unread", {"assets": [], "undecided": []}), found["columns"]
-    yield from section(f"Written, but not read for {period}", map(_unread, unread["assets"]))
-    yield from section("Columns that nothing uses", map(_columns, columns["assets"]))
-    doubtful = [*map(_unread, unread["undecided"]), *map(_columns, columns["undecided"])]
-    yield from section("No use was seen, but a blind spot may hide one", doubtful)
-    spots = {str(spot): spot for each in (*unread["undecided"], *columns["undecided"]) for spot in each["blindSpots"]}
-    yield from blind_spot_lines({"blindSpots": spots.values()})
+def _lines(found: dict[str, Listing], period: str, names: Names) -> Iterator[str]:
+    unread, columns = found.get("unread", Listing([], [], False)), found["columns"]
+    doubtful = [*unread.undecided, *columns.undecided]
+    yield from section(f"Written, but not read for {period}", _entries(unread.assets, names))
+    yield from section("Columns that nothing uses", _entries(columns.assets, names))
+    yield from section("No use was seen, but a blind spot may hide one", _entries(doubtful, names))
+    yield from blind_spot_lines((spot for each in doubtful for spot in each.blind_spots), names)
     yield ""
-    if "unread" in found and not unread["assets"]:
+    if "unread" in found and not unread.assets:
         yield f"No asset is known to have gone unread for {period}. One that is newer than that is not judged."
-    if not columns["assets"]:
+    if not columns.assets:
         yield "No column is known to be unused."
-    if unread["assets"] or columns["assets"]:
+    if unread.assets or columns.assets:
         yield "Only reads that send events are counted. People's own queries and BI tools may send none."
 
 
-def _unread(asset: Json) -> str:
-    read = f"last read {format_time(asset['lastRead'])}" if asset["lastRead"] else "never read"
-    return f"{asset['fqn']}  last written {format_time(asset['lastWritten'])}, {read}{_owners(asset)}"
+def _entries(entries: Iterable[_Entry], names: Names) -> Iterator[str]:
+    return names.by_service((each.fqn, f"{names.asset(each.fqn)}  {_details(each)}") for each in entries)
 
 
-def _columns(asset: Json) -> str:
-    return f"{asset['fqn']}  {', '.join(asset['columns'])}{_owners(asset)}"
-
-
-def _owners(asset: Json) -> str:
-    return f"  owners: {', '.join(asset['owners'])}" if asset["owners"] else ""
+def _details(entry: _Entry) -> str:
+    owners = f"  owners: {', '.join(entry.owners)}" if entry.owners else ""
+    if isinstance(entry, AssetColumns):
+        return ", ".join(entry.columns) + owners
+    read = f"last read {format_time(entry.last_read)}" if entry.last_read else "never read"
+    return f"last written {format_time(entry.last_written)}, {read}{owners}"

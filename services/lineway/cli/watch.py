@@ -6,7 +6,7 @@ from urllib.parse import quote
 import click
 
 from lineway.base.errors import LinewayError
-from lineway.cli.names import complete_asset, complete_name
+from lineway.cli.names import complete_asset, complete_name, request_fields, suggest_names
 from lineway.cli.terminal import print_lines, print_table, tell
 from lineway.client import Lineway
 
@@ -34,8 +34,8 @@ def add_channel(name: str, groups: list[str]) -> None:
 def list_channels() -> None:
     """List channels, with any messages that could not be delivered."""
     rows = (
-        (each["name"], each["kind"], " ".join(each["groups"]), each["waiting"], each["givenUp"], each["error"] or "")
-        for each in Lineway().get("/api/v1/channels")
+        (each.name, each.kind, " ".join(each.groups), each.waiting, each.given_up, each.error)
+        for each in Lineway().channels()
     )
     print_table(("Name", "Kind", "Groups", "Waiting", "Given up", "Error"), rows)
 
@@ -62,14 +62,14 @@ def watch() -> None:
 
 
 @watch.command("add")
-@click.argument("name")
+@click.argument("name", shell_complete=suggest_names)
 @click.option("--channel", "channel_name", required=True, help="The channel to tell.")
 @click.option("--owner", "kind", flag_value="owner", help="NAME is an owner, and not an asset or pipeline.")
 @click.option("--tag", "kind", flag_value="tag", help="NAME is a tag: tell when it reaches somewhere new.")
 def add_watch(name: str, channel_name: str, kind: str | None) -> None:
     """Watch an asset, a pipeline's outputs or an owner's assets, and all that is upstream."""
     client = Lineway()
-    named = {kind: name} if kind else complete_name(client, name)
+    named = {kind: name} if kind else request_fields(complete_name(client, name))
     if "column" in named:
         raise LinewayError(f"{name!r} is a column; watch its table")
     added = client.call("POST", "/api/v1/watches", json={"channel": channel_name, **named})
@@ -79,8 +79,7 @@ def add_watch(name: str, channel_name: str, kind: str | None) -> None:
 @watch.command("list")
 def list_watches() -> None:
     """List watches."""
-    fields = ("id", "kind", "name", "channel", "madeBy")
-    rows = ([each[field] for field in fields] for each in Lineway().get("/api/v1/watches"))
+    rows = ((each.id, each.kind, each.name, each.channel, each.made_by) for each in Lineway().watches())
     print_table(("Id", "Kind", "Name", "Channel", "Made by"), rows)
 
 
@@ -93,7 +92,7 @@ def remove_watch(watch_id: int) -> None:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=suggest_names)
 @click.argument("by", metavar="HH:MM|none")
 @click.option("--time-zone", default="UTC", help="A name such as Europe/Paris.")
 @click.option("--weekdays-only", is_flag=True, help="Expect nothing on Saturdays and Sundays.")

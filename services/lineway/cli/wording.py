@@ -1,31 +1,41 @@
 """Puts times, runs and column edges into words, for the commands that read the graph."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 
 import click
+from msgspec import to_builtins
 
-from lineway.rules.documents.edges import column_edges as column_edges
+from lineway.client.replies import ColumnLineage, RunDetail, RunSummary, SchemaChange, SchemaVersion, Tag
+from lineway.rules.documents import edges, text
 from lineway.rules.documents.text import Json as Json
-from lineway.rules.documents.text import format_time as format_time
 
 AS_JSON = click.option("--json", "as_json", is_flag=True, help="Print the server's reply.")
 
 
-def outcome(run: Json) -> str:
-    return "a step failed" if run["childFailed"] and run["state"] != "FAIL" else run["state"] or "not reported"
+def format_time(time: datetime | str) -> str:
+    return text.format_time(str(time))
 
 
-def first_line(text: str | None) -> str:
-    return next(iter((text or "").strip().splitlines()), "")
+def column_edges(columns: Sequence[ColumnLineage] | None, mark_past: bool = False) -> list[str]:
+    return edges.column_edges(to_builtins(columns or ()), mark_past)
 
 
-def run_command(run: Json) -> str:
-    return shlex.join(["lineway", "run", run["namespace"], run["runId"]])
+def outcome(run: RunSummary | RunDetail) -> str:
+    return "a step failed" if run.child_failed and run.state != "FAIL" else run.state or "not reported"
 
 
-def tag_list(tags: list[Json]) -> str:
-    return ", ".join(": ".join(filter(None, [tag["key"], tag["value"]])) for tag in tags if not tag["column"])
+def first_line(message: str | None) -> str:
+    return next(iter((message or "").strip().splitlines()), "")
+
+
+def run_command(run: RunSummary) -> str:
+    return shlex.join(["lineway", "run", run.namespace, run.run_id])
+
+
+def tag_list(tags: list[Tag]) -> str:
+    return ", ".join(": ".join(filter(None, [tag.key, tag.value])) for tag in tags if not tag.column)
 
 
 def labelled_lines(values: Mapping[str, object]) -> Iterator[str]:
@@ -33,10 +43,10 @@ def labelled_lines(values: Mapping[str, object]) -> Iterator[str]:
     return (f"  {label + ':':<13}{value}" for label, value in values.items() if value)
 
 
-def schema_difference(change: Json) -> list[str]:
+def schema_difference(change: SchemaChange | SchemaVersion) -> list[str]:
     return [
-        *(f"- {name}" for name in change["removed"]),
-        *(f"+ {name}" for name in change["added"]),
-        *(f"{name} no longer seen" for name in change["noLongerSeen"]),
-        *(f"{each['name']}: {each['before']} → {each['after']}" for each in change["retyped"]),
+        *(f"- {name}" for name in change.removed),
+        *(f"+ {name}" for name in change.added),
+        *(f"{name} no longer seen" for name in change.no_longer_seen),
+        *(f"{each.name}: {each.before} → {each.after}" for each in change.retyped),
     ]

@@ -46,6 +46,7 @@ REQUESTS = {
         *each("under", ["s3://lake/", "mysql://zebrahost:3306", SALARIES, FILES]),
     ],
     "GET /troubles": [{}],
+    "POST /names/short": each("json", [*each("assets", [[name] for name in ASSETS]), {"pipelines": PIPELINES}]),
     "GET /asset/schemas": each("fqn", ASSETS),
     "GET /asset/runs": each("fqn", ASSETS),
     "GET /graph": [
