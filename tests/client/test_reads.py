@@ -64,6 +64,7 @@ def test_every_read_has_a_method_that_decodes_its_reply(demo, client):
         **{"asset": RIDERS, "source": RIDERS, "target": LAKE_RIDERS, "column": "email", "pipeline": pipeline},
         **{"namespace": run.namespace, "run_id": run.run_id, "name": "riders", "tag": "pii", "words": "riders"},
         **{"ending": "hire.riders", "since": datetime(2000, 1, 1), "sql": "SELECT email FROM hire.riders"},
+        "files": [{"path": "drop.sql", "sql": "ALTER TABLE hire.riders DROP email"}],
         "letter_id": client.dead_letters().items[0].id,
         "token": client.tokens()[0].id,
     }

@@ -27,7 +27,7 @@ atexit.register(_analyser.stop)
 async def preview(connection: Connection, sql: str, dialect: Dialect | None, within: str | None) -> SqlLineage:
     """`within` is the FQN of the service, database or schema in which tables are sought."""
     dialect = dialect or await likely_dialect(connection, await asyncio.to_thread(names_in, sql), within)
-    named = decode(await _ask(Question((0,), dialect), sql), TablesNamed)
+    named = decode(await ask(Question((0,), dialect), sql), TablesNamed)
     names = {*named.reads, *named.writes, *named.maybe_temporary, *(name for pair in named.renames for name in pair)}
     assets = await find_tables(connection, names, within)
     sole = {name: min(found) for name, found in assets.items() if len(found) == 1}
@@ -36,7 +36,7 @@ async def preview(connection: Connection, sql: str, dialect: Dialect | None, wit
     for name, asset in sorted(sole.items()):
         columns, complete = schema_at(described[asset])
         schemas[name] = Schema(tuple(column.name for column in columns), complete)
-    analysis = decode_findings(await _ask(Question((0,), dialect, tuple(schemas.items()), _RESULT), sql)).analysis
+    analysis = decode_findings(await ask(Question((0,), dialect, tuple(schemas.items()), _RESULT), sql)).analysis
     return SqlLineage(
         dialect,
         [_table(name, assets.get(name, {}), schemas.get(name)) for name in sorted(names)],
@@ -46,9 +46,10 @@ async def preview(connection: Connection, sql: str, dialect: Dialect | None, wit
     )
 
 
-async def _ask(question: Question, sql: str) -> bytes:
+async def ask(question: Question, *texts: str) -> bytes:
+    """The question names its texts by their positions."""
     try:
-        answers = await asyncio.wrap_future(_turns.submit(_analyser.answer, [question], {0: sql}, 0))
+        answers = await asyncio.wrap_future(_turns.submit(_analyser.answer, [question], dict(enumerate(texts)), 0))
     except AnalyserUnavailableError as error:
         raise UnavailableError(str(error)) from error
     return answers[question.key]

@@ -1,6 +1,6 @@
 """The reads that follow edges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -153,6 +153,13 @@ class GraphReads(Connection):
         """Return a script's column lineage against the known schemas. Nothing is stored."""
         script = {"sql": sql, "dialect": dialect, "within": within}
         return self._request(replies.SqlLineage, "POST", f"{PREFIX}/sql/lineage", json=script)
+
+    def check(
+        self, files: Iterable[Mapping[str, str | None]], *, dialect: str | None = None, within: str | None = None
+    ) -> replies.SqlCheck:
+        """Return what changed SQL would reach. Each file has a `path` and its `sql`, and a lone query its `table`."""
+        change = {"files": list(map(dict, files)), "dialect": dialect, "within": within}
+        return self._request(replies.SqlCheck, "POST", f"{PREFIX}/sql/check", json=change)
 
     def unread_sql(self, *, limit: int | None = None) -> replies.UnreadSqlList:
         """List the jobs whose latest SQL could not be wholly followed."""

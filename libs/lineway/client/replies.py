@@ -505,6 +505,12 @@ class StoredRestrictions(Struct, kw_only=True):
     restrictions: list[StoredRestriction]
 
 
+class TableChange(Struct, kw_only=True):
+    kind: Literal["added", "dropped", "renamed", "retyped", "recomputed", "rows", "unknown"]
+    column: str | None
+    to: str | None
+
+
 class Tag(Struct, kw_only=True):
     key: str
     value: str | None
@@ -707,6 +713,16 @@ class Cause(Struct, kw_only=True):
     job: str | None
     run: RunSummary | None
     path: list[str]
+
+
+class ChangedTable(Struct, kw_only=True):
+    name: str
+    asset: str | None
+    files: list[str]
+    changes: list[TableChange]
+    assets: list[AffectedAsset]
+    jobs: list[AffectedJob]
+    mended: list[str]
 
 
 class Changes(Struct, kw_only=True):
@@ -958,6 +974,30 @@ class RunDetail(Struct, kw_only=True):
 class SchemaHistory(Struct, kw_only=True):
     versions: list[SchemaVersion]
     next: str | None
+
+
+class SqlCheck(Struct, kw_only=True):
+    verdict: Literal["clear", "affected", "incomplete"]
+    dialect: Literal[
+        "athena",
+        "bigquery",
+        "databricks",
+        "duckdb",
+        "hive",
+        "mysql",
+        "oracle",
+        "postgres",
+        "redshift",
+        "snowflake",
+        "spark",
+        "trino",
+        "tsql",
+        "generic",
+    ]
+    tables: list[ChangedTable]
+    truncated: bool
+    complete: bool
+    blind_spots: list[BlindSpot] = field(name="blindSpots")
 
 
 class SqlWrite(Struct, kw_only=True):

@@ -63,7 +63,7 @@ async def affected_jobs(
         [edge.variant for edge in suspected],
         [edge.source for edge in suspected],
     )
-    rows = _without_sparks_own_reads(rows)
+    rows = [row for row in _without_sparks_own_reads(rows) if not _is_ephemeral_model(row)]
     # A job without owners has those of its pipeline's own job, such as an Airflow DAG.
     roots = {row["pipeline_id"]: job_id(row["pipeline_namespace"], row["pipeline_name"]) for row in rows}
     owners = await load_owners(connection, job_profiles, list({*roots.values(), *(row["job"] for row in rows)}))
@@ -76,6 +76,11 @@ async def affected_jobs(
         )
         for row in rows
     ]
+
+
+def _is_ephemeral_model(job: Record) -> bool:
+    """dbt's structured logs give such a model inputs alone. Its SQL is part of each job that uses it."""
+    return bool(job["read_only"]) and job["job_type"] == "MODEL" and job["name"].startswith("model.")
 
 
 def _as_json(effects: Mapping[str | None, Effect]) -> str:

@@ -43,8 +43,9 @@ WITH reading AS (
     FROM reading, LATERAL (SELECT * FROM visible_variant WHERE id = reading.variant AND last_seen >= $7 OFFSET 0) v
     GROUP BY v.job, v.pipeline
 )
-SELECT jobs.*, v.namespace, v.job_name AS name, p.fqn AS pipeline, p.namespace AS pipeline_namespace, p.name AS pipeline_name
-FROM jobs, LATERAL (SELECT namespace, job_name FROM variant WHERE id = jobs.variant OFFSET 0) v,
+SELECT jobs.*, v.namespace, v.job_name AS name, v.job_type,
+    p.fqn AS pipeline, p.namespace AS pipeline_namespace, p.name AS pipeline_name
+FROM jobs, LATERAL (SELECT namespace, job_name, job_type FROM variant WHERE id = jobs.variant OFFSET 0) v,
     LATERAL (SELECT * FROM named_pipeline WHERE id = jobs.pipeline_id OFFSET 0) p
 WHERE NOT EXISTS (
     SELECT FROM correction WHERE subject IN (jobs.job, jobs.pipeline_id) AND kind IN ('retire-job', 'retire-pipeline')

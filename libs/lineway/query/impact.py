@@ -18,6 +18,7 @@ from lineway.query.lookup import Asset, load_assets
 from lineway.query.namesakes import undecided_namesakes
 from lineway.query.paging import Page
 from lineway.query.profiles import asset_profiles
+from lineway.query.proposals import Proposal
 from lineway.query.replies import AffectedAsset, AffectedColumn, Impact, Masking
 from lineway.query.suspected_edges import SuspectedEdges
 from lineway.query.walk import DOWN, Effect, Reach, Step, Walk
@@ -40,26 +41,28 @@ async def impact(
     depth: int,
     page: Page,
     delay: timedelta = timedelta(0),
+    proposal: Proposal | None = None,
 ) -> Impact:
-    """`delay` is how long the oldest event has waited that is not stored yet."""
+    """`delay` is how long the oldest event has waited that is not stored yet. A `proposal` replaces `found`."""
     column = found.name if found else None
+    starts = proposal.columns if proposal else {column: Effect.DIRECT}
     path, suspected = (
         ColumnPath(view, indirect=True, cautious=True, only_masking=True),
         SuspectedEdges(connection, view),
     )
-    walk = Walk(connection, view, page, path.follow, suspected.steps)
-    walked = await walk.go([Reach(asset.id, DOWN, column)], {DOWN: depth})
+    walk = Walk(connection, view, page, proposal.heeded_by(path.follow) if proposal else path.follow, suspected.steps)
+    walked = await walk.go([Reach(asset.id, DOWN, *each) for each in starts.items()], {DOWN: depth})
     page = walk.page
     (steps, cursor), so_far = page.cut(walked), walked[: page.end]
     effects, arrivals = _summary(so_far)
 
     assets = await load_assets(connection, {asset.id, *arrivals})
     names = {each.id: each.fqn for each in assets.values()}
-    ids = list(dict.fromkeys(step.far for step in steps if column is not None or step.far != asset.id))
+    ids = list(dict.fromkeys(step.far for step in steps if None not in starts or step.far != asset.id))
     shown = {each.id: each for each in assets.values() if not is_hidden(each.fqn)}
     owners = await load_owners(connection, asset_profiles, [each for each in ids if each in shown])
     affected = [_affected(assets[each], arrivals[each], names, effects[each], owners.get(each, [])) for each in ids]
-    effects[asset.id][column] = Effect.DIRECT
+    effects[asset.id] |= starts
     jobs = await affected_jobs(connection, view, steps, ids if page.start else [asset.id, *ids], effects, names)
     masking = {
         (names[step.near], each.source, names[step.far], each.target, step.edge.pipeline): None

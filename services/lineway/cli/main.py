@@ -30,6 +30,7 @@ GROUPS = {
     },
     "Before a change": {
         "impact": ("impact", "List what a change to tables or columns would affect."),
+        "check": ("check", "List what changed SQL or dbt models would affect."),
         "sql": ("sql", "Show a script's column lineage, or list SQL that was not read."),
         "unused": ("unused", "List tables that nothing reads, and columns that nothing uses."),
     },

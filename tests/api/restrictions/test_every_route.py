@@ -93,6 +93,18 @@ REQUESTS = {
     "PUT /deadlines": each("json", each("asset", ASSETS, by=None)),
     "GET /sql/unread": [{}],
     "POST /sql/lineage": each("json", each("sql", [f"SELECT * FROM {name}" for name in ("zebra_salaries", "totals")])),
+    "POST /sql/check": each(
+        "json",
+        [
+            {"files": [{"path": "change.sql", "sql": sql.format(name)}]}
+            for name in ("zebra_salaries", "orders", "totals", "report")
+            for sql in (
+                "DROP TABLE {}",
+                "CREATE OR REPLACE VIEW {} AS SELECT * FROM totals",
+                "ALTER TABLE {} DROP amount",
+            )
+        ],
+    ),
     "GET /export": [{}],
     "GET /explain": [{"namespace": namespace, "name": name} for namespace, name in DATASETS],
     "GET /unresolved": [{}],

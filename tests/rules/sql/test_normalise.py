@@ -57,7 +57,7 @@ def test_a_text_has_the_same_lineage_whether_or_not_it_is_normalised(monkeypatch
         return edges, [described(analysed(*case)) for case in cases]
 
     normalised = results()
-    monkeypatch.setattr(parsing, "normalised_statements", lambda text, _: [text])
+    monkeypatch.setattr(parsing, "normalised_statements", lambda text, _, exact: [text])
     assert results() == normalised
 
 

@@ -12,6 +12,9 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from lineway.rules.check.comparison import compare
+from lineway.rules.check.outline import outline
+from lineway.rules.check.results import Outlining
 from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.lineage.readings import Findings
@@ -36,12 +39,16 @@ class _Scripts:
             self._kept += _size(texts)
             while self._parsed and self._kept > _KEPT_CHARACTERS:
                 del self._parsed[oldest := next(iter(self._parsed))]
-                self._kept, self._let_go = self._kept - _size(oldest[0]), self._let_go + _size(oldest[0])
-            if self._let_go > _KEPT_CHARACTERS:
-                self._let_go = 0
-                gc.collect()  # A tree refers to itself, so only this frees an old one.
+                self._kept -= _size(oldest[0])
+                self.let_go(oldest[0])
             self._parsed[texts, dialect] = Script(texts, dialect)
         return self._parsed[texts, dialect]
+
+    def let_go(self, texts: tuple[str, ...]) -> None:
+        self._let_go += _size(texts)
+        if self._let_go > _KEPT_CHARACTERS:
+            self._let_go = 0
+            gc.collect()  # A tree refers to itself, so only this frees an old one.
 
 
 def _size(texts: tuple[str, ...]) -> int:
@@ -49,6 +56,11 @@ def _size(texts: tuple[str, ...]) -> int:
 
 
 def _answer(question: Question, texts: tuple[str, ...], scripts: _Scripts) -> bytes:
+    if task := question.check:
+        dialect = question.dialect
+        answer = outline(texts[0], dialect, task) if isinstance(task, Outlining) else compare(texts, dialect, task)
+        scripts.let_go(texts)
+        return encode(answer)
     script = scripts.get(texts, question.dialect)
     if question.schemas is None:
         return encode(script.tables_named())

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from lineway.rules.check.results import Comparing, Outlining
 from lineway.rules.lineage.evidence import encode
 from lineway.rules.lineage.readings import Findings
 from lineway.rules.naming.ids import name_id
@@ -19,6 +20,7 @@ class Question(Struct, frozen=True, array_like=True):
     dialect: Dialect
     schemas: tuple[tuple[Name, Schema], ...] | None = None
     target: Name | None = None
+    check: Outlining | Comparing | None = None  # With this, the answer is an `Outline` or a `Difference`.
 
     @property
     def key(self) -> int:
@@ -27,6 +29,6 @@ class Question(Struct, frozen=True, array_like=True):
     def failed(self, reason: str, names: tuple[str, ...]) -> bytes:
         """Gives the answer for a script that the analyser could not finish."""
         problems = (Problem(1, reason, ""),)
-        if self.schemas is None:
+        if self.schemas is None:  # This also decodes as the answer to a check.
             return encode(TablesNamed(problems=problems))
         return encode_findings(Findings(Analysis(problems=problems), names))

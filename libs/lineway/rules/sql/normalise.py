@@ -55,12 +55,12 @@ def normalise(text: str, dialect: Dialect) -> str:
     return text if len(text) > MAX_TEXT else "; ".join(normalised_statements(text, dialect))
 
 
-def normalised_statements(text: str, dialect: Dialect, number: str = "0") -> list[str]:
-    """Each statement of the text, normalised. `number` is what stands for a number."""
+def normalised_statements(text: str, dialect: Dialect, number: str = "0", exact: bool = False) -> list[str]:
+    """Each statement of the text, normalised. `number` is what stands for a number. `exact` keeps every literal."""
     statements: list[str] = []
     out: list[str] = []
     outer: list[_Bracket] = []
-    bracket = _Bracket()
+    bracket = _Bracket(verbatim=exact)
     last = before_last = option = ""
     for match in token_pattern(dialect).finditer(text):
         kind = match.lastgroup or ""
@@ -77,14 +77,14 @@ def normalised_statements(text: str, dialect: Dialect, number: str = "0") -> lis
         elif upper in _STRUCTURE:
             if token == ";" or (upper == "GO" and dialect == "tsql" and "\n" in gap and _alone(match)):
                 statements.append("".join(out).strip())
-                out, outer, bracket, last = [], [], _Bracket(), ""
+                out, outer, bracket, last = [], [], _Bracket(verbatim=exact), ""
                 continue
             if token in "([{":
                 outer.append(bracket)
                 bracket = _opened(bracket, token, (before_last, last), len(out))
             elif token in ")]}" and outer:
                 closed, bracket = bracket, outer.pop()
-                if bracket.rows and _drop_repeated_row(out, closed, bracket):
+                if bracket.rows and not exact and _drop_repeated_row(out, closed, bracket):
                     last = token
                     continue
             elif token == ",":

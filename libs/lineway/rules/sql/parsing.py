@@ -38,33 +38,43 @@ def grammar(dialect: Dialect) -> sqlglot.Dialect:
 
 
 def parse_script(texts: Sequence[str], dialect: Dialect) -> list[Parsed]:
-    script: list[Parsed] = []
+    return [each for statement in split_script(texts, dialect) for each in parse_rewritten(statement, dialect)]
+
+
+def split_script(texts: Sequence[str], dialect: Dialect, exact: bool = False) -> Iterator[Parsed]:
+    """Yields the statements with no trees yet. With `exact`, they keep their literals, and none is left out."""
     size = 0
-    for number, (text, fault) in enumerate(_statements(texts, dialect), 1):
+    for number, (text, fault) in enumerate(_statements(texts, dialect, exact), 1):
         size += 0 if fault else len(text)
         if size > MAX_SCRIPT or number > MAX_STATEMENTS:
             limit = f"{MAX_SCRIPT:,} characters" if size > MAX_SCRIPT else f"{MAX_STATEMENTS:,} statements"
-            return [*script, Parsed(number, text, None, f"The script is not read from here on: it is over {limit}.")]
-        if fault:
-            script.append(Parsed(number, text, None, fault))
-        else:
-            script += [_parsed(number, each, dialect) for each in rewritten(text, dialect)]
-    return script
+            yield Parsed(number, text, None, f"The script is not read from here on: it is over {limit}.")
+            return
+        yield Parsed(number, text, None, fault)
 
 
-def _statements(texts: Sequence[str], dialect: Dialect) -> Iterator[tuple[str, str]]:
+def parse_rewritten(statement: Parsed, dialect: Dialect) -> list[Parsed]:
+    """Gives nothing for a statement that has no bearing on lineage."""
+    if statement.fault:
+        return [statement]
+    return [_parsed(statement.number, each, dialect) for each in rewritten(statement.text, dialect)]
+
+
+def _statements(texts: Sequence[str], dialect: Dialect, exact: bool) -> Iterator[tuple[str, str]]:
     """Each normalised statement, with the reason for not reading it if there is one."""
     for text in texts:
         if len(text) > MAX_TEXT:
             yield text[:1000], f"The text is over {MAX_TEXT:,} characters."
             continue
-        for batch in normalised_statements(text, dialect):
+        for batch in normalised_statements(text, dialect, exact=exact):
             if _ROUTINE.match(batch):
                 if dialect == "tsql" or re.search(r"\bbegin\b", batch, re.I):  # Its body holds semicolons.
                     yield batch, "The text is not read from here on: it defines a routine."
                     break
                 if re.search(r"\b(?:select|from)\b", batch, re.I):
                     yield batch, "A routine that reads tables is not followed."
+                elif exact:
+                    yield batch, "A routine is not followed."
                 continue
             for statement in statements_of_batch(batch) if dialect == "tsql" else [batch]:
                 too_long = len(statement) > MAX_STATEMENT

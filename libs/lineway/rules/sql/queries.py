@@ -169,15 +169,18 @@ def _projected(node: exp.Expr, scope: Scope, rows: Value) -> Relation:
     dialect = statement.dialect
     parts: list[Relation] = []
     fields: list[Field] = []
+    name: str | None
     for item in node.expressions:
         if expanded := starred(item, scope) or _many_columns(item, scope):
-            parts += [Relation(fields), expanded]
+            parts += [Relation(fields), statement.mark(item, expanded) if statement.mark else expanded]
             fields = []
             continue
         if dialect == "tsql" and isinstance(item, exp.EQ) and item.this.is_string:
-            fields.append(Field(item.this.name, trace(item.expression, scope)))
-            continue
-        name, value = output_name(item, dialect), trace(item, scope)
+            name, value = item.this.name, trace(item.expression, scope)
+        else:
+            name, value = output_name(item, dialect), trace(item, scope)
+        if statement.mark:
+            value = statement.mark(item, Relation([Field(name, value)])).fields[0].value
         if name is None and dialect in ("postgres", "redshift"):
             name = implied_name(item, statement.text) or "?column?"
             statement.implied.add(name)

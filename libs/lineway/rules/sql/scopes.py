@@ -27,6 +27,8 @@ _PSEUDO_COLUMNS = {
     "duckdb": {"rowid"},
     "tsql": {"system_user"},
 }
+# This is given each item of a SELECT with its columns, and returns the columns to use: see `lineway.rules.check`.
+Mark = Callable[[exp.Expr, Relation], Relation]
 
 
 @dataclass(slots=True)
@@ -44,6 +46,7 @@ class Statement:
     sources: dict[Name, None] = field(default_factory=dict)
     ctes: set[str] = field(default_factory=set)
     implied: set[str | None] = field(default_factory=set)  # the names of result columns that the text does not give
+    mark: Mark | None = None
 
     def unknown(self, reason: str) -> Value:
         return Value(self.work, [Doubt(reason)])

@@ -16,7 +16,7 @@ from lineway.rules.sql.parsing import Parsed, grammar
 from lineway.rules.sql.queries import trace_query, with_ctes
 from lineway.rules.sql.results import Name, Problem, Schemas
 from lineway.rules.sql.rewrites import NAME
-from lineway.rules.sql.scopes import Scope, Statement
+from lineway.rules.sql.scopes import Mark, Scope, Statement
 from lineway.rules.sql.tables import Stay, Tables
 from lineway.rules.sql.values import Doubt, Field, Relation, Value, opaque
 
@@ -50,7 +50,8 @@ class Run:
         self.queries: list[tuple[Relation, Statement]] = []  # those whose rows go to no table
         self.sources: dict[Name, None] = {}
         self.ctes: set[str] = set()
-        self._variables: dict[str, Value] = {}
+        self.mark: Mark | None = None
+        self.variables: dict[str, Value] = {}
 
     def follow(self, parsed: Parsed) -> None:
         tables = self.tables
@@ -58,9 +59,9 @@ class Run:
         self.work.start_statement()
         change = partial(changes.change, tables=tables)
         statement = Statement(
-            parsed.text, tables.dialect, self.work, self._variables, trace_query, tables.read, change, Value(self.work)
+            parsed.text, tables.dialect, self.work, self.variables, trace_query, tables.read, change, Value(self.work)
         )
-        reason = parsed.fault
+        statement.mark, reason = self.mark, parsed.fault
         try:
             if parsed.tree:
                 self._apply(parsed.tree, Scope(statement))
@@ -116,7 +117,7 @@ class Run:
             variables += [each.this for each in assignments if isinstance(each.this, exp.Parameter)]
         for variable in variables:
             value = result.whole(self.work).add(result.rows or Value(self.work))
-            self._variables[variable.name.lower()] = value if len(result.fields) == 1 else value.doubted(_SEVERAL)
+            self.variables[variable.name.lower()] = value if len(result.fields) == 1 else value.doubted(_SEVERAL)
         return result
 
     def _assign(self, node: exp.Expr, scope: Scope) -> Relation:
@@ -132,7 +133,7 @@ class Run:
                 targets, source = item.this.this.expressions or [item.this.this], item.this.expression
             value = trace(source, scope) if source else Value(self.work)
             for target in targets:
-                self._variables[target.name.lower()] = value if len(targets) == 1 else value.doubted(_SEVERAL)
+                self.variables[target.name.lower()] = value if len(targets) == 1 else value.doubted(_SEVERAL)
             values.append(Field(None, value))
         return Relation(values)
 

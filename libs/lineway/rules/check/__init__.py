@@ -1,0 +1,1 @@
+"""Works out what changed SQL would do to tables that exist. Nothing here does I/O."""
