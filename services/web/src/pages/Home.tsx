@@ -9,7 +9,7 @@ import { hoursAgo } from "../parts/time";
 import { browseHref, go, update, useParams, useTitle } from "../shell/address";
 import { Attention } from "./Attention";
 import { assetCount, childHref, Troubled } from "./Browse";
-import { ChangeTable, SchemaTable } from "./Changes";
+import { ChangeTable, SchemaTable } from "./ChangeTables";
 import { SparkSetup } from "./Connect";
 import { PipelineTable } from "./Pipelines";
 
@@ -125,7 +125,7 @@ function Services() {
 }
 
 /** The last day is measured anew for each refresh. */
-function useLastDay<P extends "/changes" | "/changes/schemas">(path: P) {
+function useLastDay<P extends "/changes/edges" | "/changes/schemas">(path: P) {
   return useQuery({
     queryKey: [path, "last day"],
     queryFn: ({ signal }) => get(path, { from: hoursAgo(24), limit: FEW } as never, signal),
@@ -135,7 +135,7 @@ function useLastDay<P extends "/changes" | "/changes/schemas">(path: P) {
 
 function RecentChanges() {
   const schemas = useLastDay("/changes/schemas")?.changes ?? [];
-  const edges = useLastDay("/changes")?.changes ?? [];
+  const edges = useLastDay("/changes/edges")?.changes ?? [];
   return schemas.length + edges.length ? (
     <Section title="Changed since yesterday" aside={<Link href="/changes">All changes</Link>}>
       {schemas.length > 0 && <SchemaTable changes={schemas} />}

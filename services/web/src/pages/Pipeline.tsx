@@ -1,10 +1,12 @@
 import { Network } from "lucide-react";
 import { Link } from "wouter";
 import { hasStatus, type Schema, usePages, useRead } from "../api/client";
+import { RunTrend } from "../charts/RunTrend";
 import { tagList } from "../panels/assetTabs";
-import { Empty, Facts, Fold, Loaded, Notice, Section, Table } from "../parts/basics";
+import { Empty, Facts, Fold, Loaded, Notice, Section } from "../parts/basics";
 import { AssetLink, KindIcon, Location, splitName } from "../parts/names";
-import { outcome, RunError, RunState, secondsOf, took } from "../parts/runs";
+import { Blame, outcome, RunState, secondsOf, took } from "../parts/runs";
+import { Table } from "../parts/Table";
 import { Ago, exactTime } from "../parts/time";
 import { href, pipelineHref, runHref, useTitle } from "../shell/address";
 import { Rhythm } from "./Pipelines";
@@ -13,7 +15,7 @@ type Identity = { fqn: string; namespace: string | null };
 
 export function Pipeline({ fqn, namespace }: Identity) {
   useTitle(splitName(fqn, "pipeline").name);
-  const query = useRead("/pipeline", { fqn, namespace });
+  const query = useRead("/pipeline", { fqn, namespace }, { live: true });
   if (hasStatus(query.error, 409)) return <Choice fqn={fqn} />;
   return (
     <main className="page">
@@ -47,21 +49,7 @@ export function Pipeline({ fqn, namespace }: Identity) {
               <Assets title="Writes" fqns={pipeline.outputs} />
             </div>
             <Fold summary={`Jobs (${pipeline.jobs.length})`}>
-              <Table heads={["Job", "Type", "Engine", "Owners", "Tags", "Code", "Last seen"]} rows={pipeline.jobs}>
-                {(job) => (
-                  <>
-                    <td title={job.description ?? job.namespace}>{job.name}</td>
-                    <td>{job.type}</td>
-                    <td>{job.engine}</td>
-                    <td>{job.owners.join(", ")}</td>
-                    <td>{tagList(job.tags)}</td>
-                    <td>{job.sourceCode && <Location text={job.sourceCode} url={job.url} />}</td>
-                    <td>
-                      <Ago time={job.lastSeen} />
-                    </td>
-                  </>
-                )}
-              </Table>
+              <Jobs jobs={pipeline.jobs} />
             </Fold>
           </>
         )}
@@ -104,49 +92,74 @@ function Choice({ fqn }: { fqn: string }) {
 }
 
 function History({ fqn, namespace }: Identity) {
-  const history = usePages("/pipeline/runs", { fqn, namespace, limit: 20 }, { refetchInterval: 15_000 });
+  const history = usePages("/pipeline/trend", { fqn, namespace }, { live: true });
   const runs = history.data?.flatMap((page) => page.runs) ?? [];
   return (
-    <Section title="Runs" aside={<Bars runs={runs.slice(0, 40).reverse()} />}>
+    <Section title="Runs">
+      <RunTrend runs={runs} />
       <Loaded query={history}>
         {() => (
-          <Table heads={["Started", "State", "Took", "Error"]} rows={runs} empty="No run is on record.">
-            {(run) => (
-              <>
-                <td className="tight">
-                  <Link href={runHref(run)}>{exactTime(run.startedAt)}</Link>
-                </td>
-                <td className="tight">
-                  <RunState run={run} />
-                </td>
-                <td className="tight">{took(run)}</td>
-                <td>
-                  <RunError run={run} />
-                </td>
-              </>
-            )}
-          </Table>
+          <Table
+            rows={runs}
+            rowKey={({ run }) => runHref(run)}
+            partial={history.hasNextPage}
+            empty="No run is on record."
+            columns={[
+              {
+                head: "Started",
+                look: "tight",
+                cell: ({ run }) => <Link href={runHref(run)}>{exactTime(run.startedAt)}</Link>,
+                sortBy: ({ run }) => Date.parse(run.startedAt),
+              },
+              {
+                head: "State",
+                look: "tight",
+                cell: ({ run }) => <RunState run={run} />,
+                sortBy: ({ run }) => outcome(run)[1],
+              },
+              { head: "Took", look: "tight", cell: ({ run }) => took(run), sortBy: ({ run }) => secondsOf(run) },
+              runs.some((each) => each.rowsWritten !== null) && {
+                head: "Rows written",
+                look: "number",
+                cell: ({ rowsWritten }) => rowsWritten?.toLocaleString(),
+                sortBy: ({ rowsWritten }) => rowsWritten,
+              },
+              { head: "Error", look: "long", cell: (each) => <Blame {...each} /> },
+            ]}
+          />
         )}
       </Loaded>
     </Section>
   );
 }
 
-/** How long each run took and how it ended, oldest first. The table says the same to a keyboard. */
-function Bars({ runs }: { runs: Schema["RunSummary"][] }) {
-  const longest = Math.max(1, ...runs.map((run) => secondsOf(run) ?? 0));
+function Jobs({ jobs }: { jobs: Schema["JobDetail"][] }) {
   return (
-    <div className="bars" aria-hidden>
-      {runs.map((run) => (
-        <Link
-          key={runHref(run)}
-          href={runHref(run)}
-          tabIndex={-1}
-          className={outcome(run)[0]}
-          title={`${exactTime(run.startedAt)}: ${outcome(run)[1]} ${took(run)}`}
-          style={{ height: 6 + (26 * (secondsOf(run) ?? 0)) / longest }}
-        />
-      ))}
-    </div>
+    <Table
+      rows={jobs}
+      rowKey={(job) => JSON.stringify([job.namespace, job.name])}
+      columns={[
+        {
+          head: "Job",
+          look: "long",
+          cell: (job) => <span title={job.description ?? job.namespace}>{job.name}</span>,
+          sortBy: (job) => job.name,
+        },
+        { head: "Engine", cell: (job) => [job.engine, job.type].filter(Boolean).join(" · ") },
+        jobs.some((job) => job.owners.length) && { head: "Owners", cell: (job) => job.owners.join(", ") },
+        jobs.some((job) => job.tags.length) && { head: "Tags", cell: (job) => tagList(job.tags) },
+        jobs.some((job) => job.sourceCode) && {
+          head: "Code",
+          look: "long",
+          cell: (job) => job.sourceCode && <Location text={job.sourceCode} url={job.url} />,
+        },
+        {
+          head: "Last seen",
+          look: "tight",
+          cell: (job) => <Ago time={job.lastSeen} />,
+          sortBy: (job) => Date.parse(job.lastSeen),
+        },
+      ]}
+    />
   );
 }

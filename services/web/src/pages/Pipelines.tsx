@@ -1,11 +1,12 @@
 import { Link } from "wouter";
-import { type Schema, usePages, useRead } from "../api/client";
-import { Badge, Choice, Loaded, Section, Table } from "../parts/basics";
+import { type Schema, usePages } from "../api/client";
+import { Badge, Choice, Loaded } from "../parts/basics";
 import { KindIcon } from "../parts/names";
-import { RunState, took } from "../parts/runs";
-import { useSettled } from "../parts/Search";
+import { outcome, RunState, secondsOf, took } from "../parts/runs";
+import { Table } from "../parts/Table";
+import { TextFilter, useFilterText } from "../parts/TextFilter";
 import { Ago, duration } from "../parts/time";
-import { href, pipelineHref, runHref, update, useParams, useTitle } from "../shell/address";
+import { pipelineHref, runHref, update, useParams, useTitle } from "../shell/address";
 
 type Summary = Schema["PipelineSummary"];
 
@@ -19,47 +20,59 @@ export function Rhythm({ pipeline }: { pipeline: Summary }) {
   );
 }
 
-export function PipelineTable({ pipelines, empty }: { pipelines: Summary[]; empty?: string }) {
+type TableProps = { pipelines: Summary[]; empty?: string; partial?: boolean };
+
+export function PipelineTable({ pipelines, ...rest }: TableProps) {
   return (
     <div className="pipeline-table">
-      <Table heads={["Pipeline", "Last run", "Started", "Took", "Usually"]} rows={pipelines} empty={empty}>
-        {({ lastRun, ...pipeline }) => (
-          <>
-            <td>
-              <Link className="named" href={pipelineHref(pipeline.fqn, pipeline.namespace)}>
+      <Table
+        {...rest}
+        rows={pipelines}
+        rowKey={({ fqn, namespace }) => pipelineHref(fqn, namespace)}
+        columns={[
+          {
+            head: "Pipeline",
+            cell: ({ fqn, name, namespace }) => (
+              <Link className="named" href={pipelineHref(fqn, namespace)} title={name}>
                 <KindIcon kind="pipeline" />
                 <span className="name">
-                  <strong>{pipeline.name}</strong>
-                  <small>{pipeline.namespace}</small>
+                  <strong>{name}</strong>
+                  <small>{namespace}</small>
                 </span>
               </Link>
-            </td>
-            <td>
-              {lastRun && (
+            ),
+            sortBy: ({ name }) => name,
+          },
+          {
+            head: "Last run",
+            cell: ({ lastRun }) =>
+              lastRun && (
                 <Link className="inline" href={runHref(lastRun)}>
                   <RunState run={lastRun} />
                 </Link>
-              )}
-            </td>
-            <td>{lastRun && <Ago time={lastRun.startedAt} />}</td>
-            <td>{lastRun && took(lastRun)}</td>
-            <td>
-              <Rhythm pipeline={{ ...pipeline, lastRun }} />
-            </td>
-          </>
-        )}
-      </Table>
+              ),
+            sortBy: ({ lastRun }) => lastRun && outcome(lastRun)[1],
+          },
+          {
+            head: "Started",
+            cell: ({ lastRun }) => lastRun && <Ago time={lastRun.startedAt} />,
+            sortBy: ({ lastRun }) => lastRun && Date.parse(lastRun.startedAt),
+          },
+          {
+            head: "Took",
+            cell: ({ lastRun }) => lastRun && took(lastRun),
+            sortBy: ({ lastRun }) => lastRun && secondsOf(lastRun),
+          },
+          {
+            head: "Usually",
+            cell: (pipeline) =>
+              (pipeline.usualGapSeconds !== null || pipeline.retired) && <Rhythm pipeline={pipeline} />,
+            sortBy: (each) => each.usualGapSeconds,
+          },
+        ]}
+      />
     </div>
   );
-}
-
-export function Failures() {
-  const failed = useRead("/pipelines", { state: "FAIL", limit: 6 }).data?.pipelines;
-  return failed?.length ? (
-    <Section title="Last run failed" aside={<Link href={href("/pipelines", { only: "failed" })}>All failures</Link>}>
-      <PipelineTable pipelines={failed} />
-    </Section>
-  ) : null;
 }
 
 const FILTERS = { "": "All", failed: "Failed", running: "Running", silent: "Silent" };
@@ -68,24 +81,24 @@ const STATES: Record<string, "FAIL" | "RUNNING"> = { failed: "FAIL", running: "R
 export function Pipelines() {
   useTitle("Pipelines");
   const params = useParams();
-  const [q, only] = [params.get("q") ?? "", params.get("only") ?? ""];
-  const query = { q: useSettled(q), state: STATES[only], silent: only === "silent" };
-  const pipelines = usePages("/pipelines", query, { keepPrevious: true });
+  const only = params.get("only") ?? "";
+  const query = { q: useFilterText(), state: STATES[only], silent: only === "silent" };
+  const pipelines = usePages("/pipelines", query, { keepPrevious: true, live: true });
   return (
     <main className="page">
       <h1>Pipelines</h1>
       <div className="spread">
-        <input
-          type="search"
-          aria-label="Filter by name"
-          placeholder="Filter by name"
-          value={q}
-          onChange={(event) => update({ q: event.target.value || null }, { replace: true })}
-        />
+        <TextFilter label="Filter by name" />
         <Choice label="Last run" options={FILTERS} value={only} onChange={(to) => update({ only: to || null })} />
       </div>
       <Loaded query={pipelines}>
-        {(pages) => <PipelineTable pipelines={pages.flatMap((page) => page.pipelines)} empty="No pipeline matches." />}
+        {(pages) => (
+          <PipelineTable
+            pipelines={pages.flatMap((page) => page.pipelines)}
+            empty="No pipeline matches."
+            partial={pipelines.hasNextPage}
+          />
+        )}
       </Loaded>
     </main>
   );

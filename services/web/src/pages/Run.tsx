@@ -1,42 +1,42 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
-import { hasStatus, read, type Schema, useIsAdmin, usePages } from "../api/client";
+import { get, hasStatus, type Schema, useIsAdmin, usePages } from "../api/client";
 import { tagList } from "../panels/assetTabs";
 import { Code, Empty, Facts, Fold, Loaded, Notice, Section } from "../parts/basics";
 import { AssetLink, Location, PipelineLink } from "../parts/names";
-import { failedStep, Measures, outcome, RunLink, RunState, took } from "../parts/runs";
+import { Measures, outcome, RunLink, RunState, runName, took } from "../parts/runs";
 import { exactTime } from "../parts/time";
 import { href, useTitle } from "../shell/address";
 import { RunDependencies, RunTests } from "./RunNotes";
+import { LeftStale, RunLetters } from "./RunTrouble";
 import { Steps } from "./Steps";
 
 type Key = { namespace: string; runId: string };
 
+/** Only a 404 means that the run has not arrived. Any other error says nothing about it. */
+const runIfArrived = (key: Key, signal: AbortSignal) =>
+  get("/run", key, signal).catch((error) => (hasStatus(error, 404) ? null : Promise.reject(error)));
+
 export function Run(key: Key) {
   // Airflow links here before the first event is sent, so the page waits for the run, and then for its end.
   const query = useQuery({
-    ...read("/run", key),
-    refetchInterval: ({ state }) => (state.data?.endedAt ? 30_000 : 2_000),
+    queryKey: ["/run", key, "with letters"],
+    async queryFn({ signal }) {
+      const [run, { ids }] = await Promise.all([runIfArrived(key, signal), get("/run/dead-letters", key, signal)]);
+      return { run, letters: ids };
+    },
+    refetchInterval: ({ state }) => (state.data?.run?.endedAt ? 30_000 : 2_000),
   });
-  useTitle(query.data?.job || "Run");
+  useTitle(query.data?.run?.job || "Run");
   const isAdmin = useIsAdmin();
-  // Between two tries the error is cleared, and the count of errors is all that is left of it.
-  if (!query.data && (query.error ? hasStatus(query.error, 404) : query.errorUpdateCount > 0)) {
-    return (
-      <main className="page">
-        <h1>Waiting for this run</h1>
-        <Facts of={{ Namespace: key.namespace, "Run id": <code>{key.runId}</code> }} />
-        <Notice>
-          No event of it has arrived. This page shows the run as soon as one does. A run older than the retention period
-          is no longer kept.
-        </Notice>
-      </main>
-    );
-  }
   return (
     <main className="page">
-      <Loaded query={query}>{(run) => <Details run={run} />}</Loaded>
-      {query.data && isAdmin && (
+      <Loaded query={query}>
+        {({ run, letters }) =>
+          run ? <Details run={run} letters={letters} /> : <Absent {...key} letters={letters} known={!query.error} />
+        }
+      </Loaded>
+      {query.data?.run && isAdmin && (
         <Fold summary="Raw events">
           <Events {...key} />
         </Fold>
@@ -45,11 +45,27 @@ export function Run(key: Key) {
   );
 }
 
+function Absent({ namespace, runId, letters, known }: Key & { letters: string[]; known: boolean }) {
+  return (
+    <>
+      <h1>{letters.length ? "This run could not be processed" : "Waiting for this run"}</h1>
+      <Facts of={{ Namespace: namespace, "Run id": <code>{runId}</code> }} />
+      {letters.length > 0 && <RunLetters ids={letters} />}
+      {known && !letters.length && (
+        <Notice>
+          No event of it has arrived. This page shows the run as soon as one does. A run older than the retention period
+          is no longer kept.
+        </Notice>
+      )}
+    </>
+  );
+}
+
 const dayBefore = (time: string) => new Date(Date.parse(time) - 86_400_000).toISOString();
 
-function Details({ run }: { run: Schema["RunDetail"] }) {
+function Details({ run, letters }: { run: Schema["RunDetail"]; letters: string[] }) {
   const failed = outcome(run)[0] === "bad";
-  const cause = failed && failedStep(run);
+  const cause = failed && run.failedStep;
   const written = failed && run.outputs[0]?.fqn;
   return (
     <>
@@ -61,7 +77,7 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
         </nav>
       )}
       <h1 className="named">
-        {run.job || run.runId} <RunState run={run} />
+        {runName(run)} <RunState run={run} />
       </h1>
       <Facts
         of={{
@@ -79,6 +95,7 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
           "Run id": <code>{run.runId}</code>,
         }}
       />
+      {letters.length > 0 && <RunLetters ids={letters} />}
       {cause && (
         <Notice tone="bad">
           <RunLink run={cause} /> failed{cause.error ? `: ${cause.error}` : "."}
@@ -106,6 +123,7 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
           )}
         </Section>
       )}
+      {(failed || run.state === "ABORT") && <LeftStale run={run} />}
       {run.inputs.length + run.outputs.length > 0 && (
         <div className="halves">
           <Uses title="Inputs" uses={run.inputs} />
@@ -120,11 +138,18 @@ function Details({ run }: { run: Schema["RunDetail"] }) {
         </Section>
       )}
       {run.tree.length > 1 && (
-        <Section title="Steps">
-          <Steps steps={run.tree.slice(1)} over={run.endedAt !== null} />
+        <Section
+          title="Steps"
+          aside={
+            run.tree[0]?.moreChildren && (
+              <span className="muted">The newest of each job, and the first that failed</span>
+            )
+          }
+        >
+          <Steps of={run} steps={run.tree.slice(1)} />
           {run.tree[0]?.moreChildren && (
             <Fold summary="Every direct step, older runs too">
-              <Children namespace={run.namespace} runId={run.runId} />
+              <Children of={run} />
             </Fold>
           )}
         </Section>
@@ -155,11 +180,14 @@ function Uses({ title, uses }: { title: string; uses: Schema["DatasetUse"][] }) 
   );
 }
 
-function Children(key: Key) {
+function Children({ of }: { of: Schema["RunSummary"] }) {
   return (
-    <Loaded query={usePages("/run/children", key)}>
+    <Loaded query={usePages("/run/children", { namespace: of.namespace, runId: of.runId })}>
       {(pages) => (
-        <Steps steps={pages.flatMap((page) => page.runs).map((run) => ({ run, depth: 1, moreChildren: false }))} />
+        <Steps
+          of={of}
+          steps={pages.flatMap((page) => page.runs).map((run) => ({ run, depth: 1, moreChildren: false }))}
+        />
       )}
     </Loaded>
   );

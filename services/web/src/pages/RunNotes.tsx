@@ -1,20 +1,21 @@
 import { Link } from "wouter";
 import type { Schema } from "../api/client";
-import { Section, Table } from "../parts/basics";
+import { Section } from "../parts/basics";
+import { Table } from "../parts/Table";
 import { runHref } from "../shell/address";
 
 export function RunTests({ tests }: { tests: Schema["RunTest"][] }) {
   return (
     <Section title="Tests">
-      <Table heads={["Test", "Result", "Severity"]} rows={tests}>
-        {(test) => (
-          <>
-            <td>{test.name}</td>
-            <td>{test.status}</td>
-            <td>{test.severity}</td>
-          </>
-        )}
-      </Table>
+      <Table
+        rows={tests}
+        rowKey={(test) => tests.indexOf(test)}
+        columns={[
+          { head: "Test", look: "long", cell: (test) => test.name, sortBy: (test) => test.name },
+          { head: "Result", cell: (test) => test.status, sortBy: (test) => test.status },
+          { head: "Severity", cell: (test) => test.severity, sortBy: (test) => test.severity },
+        ]}
+      />
     </Section>
   );
 }
@@ -22,15 +23,20 @@ export function RunTests({ tests }: { tests: Schema["RunTest"][] }) {
 export function RunDependencies({ dependencies }: { dependencies: Schema["RunDependency"][] }) {
   return (
     <Section title="Dependencies">
-      <Table heads={["Direction", "Job", "Namespace"]} rows={dependencies}>
-        {({ direction, job, namespace, runId }) => (
-          <>
-            <td>{direction}</td>
-            <td>{runId ? <Link href={runHref({ namespace, runId })}>{job}</Link> : job}</td>
-            <td>{namespace}</td>
-          </>
-        )}
-      </Table>
+      <Table
+        rows={dependencies}
+        rowKey={(each) => dependencies.indexOf(each)}
+        columns={[
+          {
+            head: "Job",
+            look: "long",
+            cell: ({ job, namespace, runId }) =>
+              runId ? <Link href={runHref({ namespace, runId })}>{job}</Link> : job,
+          },
+          { head: "Direction", cell: (each) => each.direction },
+          { head: "Namespace", look: "long", cell: (each) => each.namespace },
+        ]}
+      />
     </Section>
   );
 }

@@ -29,28 +29,24 @@ export function RunState({ run }: { run: Run }) {
   );
 }
 
-export const RunLink = ({ run }: { run: Run }) => <Link href={runHref(run)}>{run.job || run.runId}</Link>;
-
-/** The first of the innermost steps that failed, which is the cause that its parents only repeat. */
-export function failedStep(run: Schema["RunDetail"]) {
-  // A step that a retry made up for is no cause, and nor is anything below it.
-  let retriedAt = Number.POSITIVE_INFINITY;
-  return run.tree
-    .slice(1)
-    .filter((step) => {
-      if (step.depth <= retriedAt) retriedAt = step.run.retried ? step.depth : Number.POSITIVE_INFINITY;
-      return step.depth < retriedAt && (step.run.error || step.run.state === "FAIL");
-    })
-    .toSorted((a, b) => b.depth - a.depth || Date.parse(a.run.startedAt) - Date.parse(b.run.startedAt))[0]?.run;
+/** A mapped task's instances share a name, and so do a task's tries. */
+export function runName({ job, runId, mapIndex, tryNumber }: Run) {
+  return `${job || runId}${mapIndex === null ? "" : ` [${mapIndex}]`}${(tryNumber ?? 1) > 1 ? `, try ${tryNumber}` : ""}`;
 }
 
-/** A scheduler's run fails with no message, or with a stock one such as `task_failure`. Its steps say more. */
+export const RunLink = ({ run }: { run: Run }) => <Link href={runHref(run)}>{runName(run)}</Link>;
+
+/** A scheduler's run fails with no message, or with a stock one such as `task_failure`. Its failed step says more. */
+export function Blame({ run, failedStep }: { run: Run; failedStep?: Run | null }) {
+  const error = failedStep ? `${runName(failedStep)}: ${failedStep.error ?? run.error ?? "failed"}` : run.error;
+  return error && <p className="error-text">{error}</p>;
+}
+
+/** This is `Blame` for a run whose failed step is not yet known. */
 export function RunError({ run }: { run: Run }) {
   const enabled = run.hasChildren && outcome(run)[0] === "bad";
   const detail = useRead("/run", { namespace: run.namespace, runId: run.runId }, { enabled }).data;
-  const step = detail && failedStep(detail);
-  const error = step ? (step.error ?? `${step.job} failed. ${run.error ?? ""}`) : run.error;
-  return error && <p className="error-text">{error}</p>;
+  return <Blame run={run} failedStep={detail?.failedStep} />;
 }
 
 export const secondsOf = (run: Run) =>
