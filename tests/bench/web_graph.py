@@ -18,6 +18,8 @@ from tests.support.servers import fresh_database, postgres_server
 from tests.web.graphs import layered
 
 ROUNDS = 7
+# Chromium is busy with its own window for a while after it opens a tab.
+SETTLING_MS = 2000
 VIEW = {"asset": fqn("source"), "downstream": 10, "limit": 1200}
 # This resolves to the milliseconds from the start of the navigation until the frame with the cards has been painted.
 APPEARED = """
@@ -32,6 +34,7 @@ window.appeared = new Promise((resolve) => new MutationObserver((_, observer) =>
 def load_once(context, url):
     """Gives the seconds of wall time, of the page's process with all its threads, and of its main thread."""
     page = context.new_page()
+    page.wait_for_timeout(SETTLING_MS)
     page.add_init_script(APPEARED)
     devtools = context.new_cdp_session(page)
     devtools.send("Performance.enable", {"timeDomain": "threadTicks"})

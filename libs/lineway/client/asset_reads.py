@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 from lineway.base.errors import LinewayError, NotFoundError
 from lineway.client import replies
-from lineway.client.connection import PREFIX, Connection
+from lineway.client.connection import PREFIX, Connection, Time
 
 _Scan = TypeVar("_Scan", replies.UnreadAssets, replies.UnusedColumns)
 
@@ -31,9 +31,9 @@ class AssetReads(Connection):
         names = {"assets": list(assets), "pipelines": list(pipelines)}
         return self._request(replies.ShortNames, "POST", f"{PREFIX}/names/short", json=names)
 
-    def asset(self, asset: str) -> replies.AssetDetail:
+    def asset(self, asset: str, *, at: Time | None = None) -> replies.AssetDetail:
         """Return an asset's columns, description, owners and tags."""
-        return self._get(replies.AssetDetail, "/asset", fqn=asset)
+        return self._get(replies.AssetDetail, "/asset", fqn=asset, at=at)
 
     def asset_schemas(self, asset: str, *, limit: int | None = None) -> replies.SchemaHistory:
         """List the schemas that an asset has had, newest first."""

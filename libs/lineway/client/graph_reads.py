@@ -52,9 +52,11 @@ class GraphReads(Connection):
         """Return a shortest path between two assets."""
         return self._get(replies.Route, "/path", source=source, target=target, at=at)
 
-    def edge(self, source: str, target: str, *, limit: int | None = None) -> replies.EdgeDetails:
+    def edge(
+        self, source: str, target: str, *, at: Time | None = None, limit: int | None = None
+    ) -> replies.EdgeDetails:
         """Return the column lineage, SQL and last run of each pipeline's edge between two assets."""
-        return self._list(replies.EdgeDetails, "/edge", "edges", limit, source=source, target=target)
+        return self._list(replies.EdgeDetails, "/edge", "edges", limit, source=source, target=target, at=at)
 
     def why(self, source: str, target: str) -> replies.Why:
         """Explain why there is, or is not, an edge between two assets."""

@@ -1,57 +1,71 @@
 import { Controls, MiniMap, Panel, ReactFlow } from "@xyflow/react";
 import { type SyntheticEvent, useMemo, useRef, useState } from "react";
-import { AssetCard } from "./AssetCard";
-import { LEAST_ZOOM, neighbour, useCamera } from "./camera";
-import { edgesOf, type LineEdge, LineView, marked, nodesOf } from "./elements";
-import type { Drawing } from "./layout";
-import { lineId } from "./model";
+import { AssetCard, type CardNode } from "./AssetCard";
+import { LEAST_ZOOM, useCamera } from "./camera";
+import { edgesOf, type LineEdge, LineView, LOOKS, marked, nodesOf, usedLooks, withTroubles } from "./elements";
+import { focusCard, neighbour } from "./keys";
+import type { Staged } from "./layout";
+import { assetsOf, type Card, lineId } from "./model";
+import type { Troubles } from "./useModel";
 import { selectEdge, selectNode, type View } from "./view";
 
 const NODE_TYPES = { asset: AssetCard };
 const EDGE_TYPES = { line: LineView };
+const MINIMAP_SIZE = { width: 150, height: 110 };
 const MANY_CARDS = 30;
 const TOO_MANY_TO_KEEP_DRAWN = 100;
 
 const cardOf = (event: SyntheticEvent) =>
   (event.target as Element).closest<HTMLElement>(".react-flow__node")?.dataset.id;
-const focusCard = (fqn: string) =>
-  document.querySelector<HTMLElement>(`[data-id="${CSS.escape(fqn)}"] button`)?.focus({ preventScroll: true });
 const onEdgeClick = (_: unknown, edge: LineEdge) => selectEdge(edge.source, edge.target);
+const classOf = (node: CardNode) => node.className ?? "";
 
-type Props = { drawing: Drawing; view: View; origin?: string; scene: string | null };
+type Props = { drawing: Staged; view: View; origin?: string; troubles?: Troubles };
 
-export function Canvas({ drawing, view, origin, scene }: Props) {
+export function Canvas({ drawing, view, origin, troubles }: Props) {
   const frame = useRef<HTMLDivElement>(null);
-  const camera = useCamera(frame, drawing, scene, view.traced?.asset ?? origin);
-  const selected = view.selectedNode === view.asset ? origin : view.selectedNode;
+  const { cards } = drawing.model;
+  const named = (view.selectedNode === view.asset ? origin : view.selectedNode) ?? "";
+  const selected = cards.find((card) => card.id === named || card.members.includes(named))?.id;
   const selectedLine = view.selectedEdge && lineId(view.selectedEdge);
+  const camera = useCamera(frame, drawing, origin, selected);
+  const [focused, setFocused] = useState<string>();
+  const active = [focused, selected, origin].find((id) => id && drawing.places.has(id)) ?? cards[0]?.id;
 
-  const plainNodes = useMemo(() => marked(nodesOf(drawing), "origin", ({ id }) => id === origin), [drawing, origin]);
+  const plainNodes = useMemo(() => nodesOf(drawing, origin), [drawing, origin]);
+  const statedNodes = useMemo(() => withTroubles(plainNodes, troubles), [plainNodes, troubles]);
   const plainEdges = useMemo(() => edgesOf(drawing), [drawing]);
-  const nodes = useMemo(() => marked(plainNodes, "chosen", ({ id }) => id === selected), [plainNodes, selected]);
+  const nodes = useMemo(
+    () =>
+      marked(statedNodes, "chosen", ({ id }) => id === selected).map((node) =>
+        node.id === active ? { ...node, data: { ...node.data, active: true } } : node,
+      ),
+    [statedNodes, selected, active],
+  );
   const edges = useMemo(() => {
     const near = marked(plainEdges, "near", ({ source, target }) => source === selected || target === selected);
     return marked(near, "chosen", ({ data }) => data?.line.id === selectedLine);
   }, [plainEdges, selected, selectedLine]);
-
-  function goTo(fqn: string) {
-    camera.reveal(fqn);
-    selectNode(fqn);
-  }
 
   return (
     <div
       className="canvas"
       ref={frame}
       onClickCapture={(event) => camera.touch(cardOf(event))}
-      onFocusCapture={(event) => event.target.matches(":focus-visible") && camera.reveal(cardOf(event) ?? "")}
+      onFocusCapture={(event) => {
+        setFocused(cardOf(event));
+        if (event.target.matches(":focus-visible")) camera.reveal(cardOf(event) ?? "");
+      }}
       onKeyDownCapture={(event) => {
         const from = cardOf(event);
         const to = from && event.key.startsWith("Arrow") && !event.altKey && neighbour(drawing, from, event.key);
         if (!to) return;
         event.preventDefault();
-        goTo(to);
-        requestAnimationFrame(() => focusCard(to)); // It may be drawn only now that it is in view.
+        camera.reveal(to);
+        // A walk with the arrow keys would otherwise fill the history.
+        selectNode(to, { replace: true });
+        // The card may be drawn only now that it is in view.
+        if (!focusCard(to)) requestAnimationFrame(() => focusCard(to));
       }}
     >
       <svg className="markers" aria-hidden="true">
@@ -89,26 +103,28 @@ export function Canvas({ drawing, view, origin, scene }: Props) {
       >
         <Controls showInteractive={false} orientation="horizontal" />
         <Legend edges={plainEdges} />
-        {nodes.length > MANY_CARDS && <MiniMap pannable zoomable nodeClassName={(node) => node.className ?? ""} />}
-        {nodes.length > MANY_CARDS && <Finder names={[...drawing.places.keys()]} onFound={goTo} />}
+        {nodes.length > MANY_CARDS && (
+          <MiniMap pannable zoomable style={MINIMAP_SIZE} nodeClassName={classOf} ariaLabel="Overview of the graph" />
+        )}
+        {cards.flatMap(assetsOf).length > MANY_CARDS && <Finder cards={cards} reveal={camera.reveal} />}
       </ReactFlow>
     </div>
   );
 }
 
-const LOOKS = { thread: "values", masked: "masked", indirect: "join or filter", past: "superseded" };
+const THREAD_LOOKS = ["masked", "indirect"];
 
 function Legend({ edges }: { edges: LineEdge[] }) {
-  const used = Object.entries(LOOKS).filter(([look]) => edges.some((edge) => edge.className?.includes(look)));
+  const used = usedLooks(edges.map((edge) => edge.data));
   return (
     used.length > 0 && (
       <Panel position="bottom-center" className="legend card">
-        {used.map(([look, meaning]) => (
-          <span key={look} className={look === "past" ? look : `thread ${look}`}>
+        {used.map((look) => (
+          <span key={look} className={THREAD_LOOKS.includes(look) ? `thread ${look}` : look}>
             <svg width="24" height="8" aria-hidden="true">
               <path className="stroke" d="M0,4H24" />
             </svg>
-            {meaning}
+            {LOOKS[look]}
           </span>
         ))}
       </Panel>
@@ -117,10 +133,15 @@ function Legend({ edges }: { edges: LineEdge[] }) {
 }
 
 /** Finds a card by name. Enter goes to each match in turn. */
-function Finder({ names, onFound }: { names: string[]; onFound: (fqn: string) => void }) {
+function Finder({ cards, reveal }: { cards: Card[]; reveal: (id: string) => void }) {
   const [text, setText] = useState("");
   const turn = useRef(0);
-  const matches = text ? names.filter((name) => name.toLowerCase().includes(text.toLowerCase())) : [];
+  const sought = text.trim().toLowerCase();
+  const matches = (sought ? cards : []).flatMap((card) =>
+    assetsOf(card)
+      .filter((fqn) => fqn.toLowerCase().includes(sought))
+      .map((fqn) => ({ fqn, card })),
+  );
   return (
     <Panel position="top-left" className="inline">
       <input
@@ -134,10 +155,12 @@ function Finder({ names, onFound }: { names: string[]; onFound: (fqn: string) =>
         }}
         onKeyDown={({ key }) => {
           const next = key === "Enter" && matches[turn.current++ % matches.length];
-          if (next) onFound(next);
+          if (!next) return;
+          reveal(next.card.id);
+          selectNode(next.fqn);
         }}
       />
-      {text && <span className="badge plain">{matches.length} found</span>}
+      {sought && <span className="badge plain">{matches.length} found</span>}
     </Panel>
   );
 }

@@ -1,18 +1,20 @@
 import { ReactFlowProvider } from "@xyflow/react";
-import { X } from "lucide-react";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { Link, Redirect } from "wouter";
-import { AssetPanel } from "../panels/AssetPanel";
-import { EdgePanel } from "../panels/EdgePanel";
-import { counted, Empty, Failure, Notice, Spinner } from "../parts/basics";
-import { HIDDEN_NOTE, isHidden, splitName } from "../parts/names";
+import { SidePanel } from "../panels/SidePanel";
+import { counted, Failure, Notice, Spinner } from "../parts/basics";
+import { Download } from "../parts/Download";
+import { splitName } from "../parts/names";
 import { exactTime } from "../parts/time";
 import { href, useParams, useTitle } from "../shell/address";
 import { Canvas } from "./Canvas";
+import { exportGraph } from "./exporting";
+import { useShortcuts } from "./keys";
 import { useDrawing } from "./layout";
+import { assetsOf, type Card, type Model } from "./model";
 import { Toolbar } from "./Toolbar";
-import { useModel } from "./useModel";
-import { drawMore, MOST_EDGES, readView, selectNode, type View } from "./view";
+import { useModel, useTroubles } from "./useModel";
+import { DIRECTIONS, drawMore, expand, listEdges, MOST_EDGES, readView, reset, type View } from "./view";
 
 export function Lineage() {
   const params = useParams();
@@ -21,15 +23,22 @@ export function Lineage() {
   return start ? <Explorer key={start} view={view} name={splitName(start).name} /> : <Redirect to="/" replace />;
 }
 
+function summaryOf({ cards, lines }: Model) {
+  const assets = counted(cards.flatMap(assetsOf).length, "asset");
+  const groups = cards.filter((card) => card.kind === "group").length;
+  return `${assets}, ${groups ? counted(groups, "group") : counted(lines.length, "edge")}`;
+}
+
 function Explorer({ view, name }: { view: View; name: string }) {
   useTitle(name);
-  const { model, path, origin, settled, truncated, error } = useModel(view);
-  const { drawing, error: layoutError } = useDrawing(model);
-  const ready = settled && drawing?.model === model;
-  const scene = ready ? JSON.stringify([view.upstream, view.downstream, view.at, view.traced]) : null;
-  const summary = drawing ? `${counted(drawing.places.size, "asset")}, ${counted(drawing.routes.size, "edge")}` : "";
+  useShortcuts();
+  const [resets, setResets] = useState(0);
+  const { model, path, origin, truncated, error } = useModel(view);
+  const { drawing, error: layoutError } = useDrawing(model, view, resets, origin);
+  const { troubles, error: statesError } = useTroubles(drawing?.model, view.at);
+  const ready = model !== undefined && drawing?.model === model;
 
-  if (error && !model) {
+  if (error && !model && !drawing) {
     return (
       <main className="page">
         <h1>{name}</h1>
@@ -41,40 +50,67 @@ function Explorer({ view, name }: { view: View; name: string }) {
       </main>
     );
   }
+  const downloads = drawing && (
+    <Download
+      name={`${name}-lineage`}
+      formats={["png", "svg", "mermaid"]}
+      make={(format) => exportGraph(format, drawing, { origin, troubles, at: view.at, truncated })}
+    />
+  );
+  function onReset() {
+    reset();
+    setResets(resets + 1);
+  }
   return (
     <main className="lineage" aria-busy={!ready}>
-      <Toolbar view={view} summary={summary} />
+      <Toolbar view={view} summary={drawing ? summaryOf(drawing.model) : ""} downloads={downloads} onReset={onReset} />
       <div className="stage">
         {drawing && (
           <ReactFlowProvider>
-            <Canvas drawing={drawing} view={view} origin={origin} scene={scene} />
+            <Canvas drawing={drawing} view={view} origin={origin} troubles={troubles} />
           </ReactFlowProvider>
         )}
         <div className="notices">
           {!ready && !error && !layoutError && <Spinner />}
           <Failure error={error ?? layoutError} />
+          {statesError && !error && (
+            <Notice tone="warn">The assets' states are not known: {statesError.message}</Notice>
+          )}
           {view.at && <Notice tone="warn">As it stood on {exactTime(view.at)}, under today's names.</Notice>}
           {truncated && <Truncated view={view} />}
-          {ready && model?.lines.length === 0 && (
+          {drawing && <CutHubs model={drawing.model} />}
+          {ready && model.lines.length === 0 && !model.cards.some(leadsOn) && (
             <Notice>
               No edges here. <Link href={href("/explain", { target: view.asset })}>Expected one?</Link>
             </Notice>
           )}
         </div>
       </div>
-      {(view.selectedEdge || view.selectedNode) && (
-        <aside className="panel" aria-label="Details">
-          <button type="button" className="icon-button close" title="Close the panel" onClick={() => selectNode("")}>
-            <X aria-hidden />
-          </button>
-          {view.selectedEdge && <EdgePanel {...view.selectedEdge} />}
-          {view.selectedNode && isHidden(view.selectedNode) && <Empty>{HIDDEN_NOTE}</Empty>}
-          {view.selectedNode && !isHidden(view.selectedNode) && (
-            <AssetPanel fqn={view.selectedNode} view={view} model={model} path={path} />
-          )}
-        </aside>
-      )}
+      <SidePanel view={view} model={drawing?.model} path={path} troubles={troubles} />
     </main>
+  );
+}
+
+const leadsOn = (card: Card) => card.kind === "group" || card.upstream.more || card.downstream.more;
+
+function CutHubs({ model }: { model: Model }) {
+  return model.cards.flatMap((card) =>
+    DIRECTIONS.filter((direction) => card[direction].cutAt).map((direction) => (
+      <Notice key={`${direction} ${card.id}`} tone="warn">
+        Only {card[direction].cutAt?.toLocaleString()} of the edges {direction} of {card.name} are drawn.{" "}
+        {card[direction].more && (
+          <>
+            <button type="button" className="link" onClick={() => expand(card.id, direction)}>
+              Draw more of them
+            </button>
+            {" · "}
+          </>
+        )}
+        <button type="button" className="link" onClick={() => listEdges(card.id)}>
+          List all
+        </button>
+      </Notice>
+    )),
   );
 }
 

@@ -1,78 +1,77 @@
-import { useEffect, useState } from "react";
+import { useEffect, useRef, useState } from "react";
+import { CARD_GAP, CARD_WIDTH, type Drawing, heightOf, type Placed, type Positions } from "./geometry";
 import type { Job, Point, Result } from "./layout.worker";
 import LayoutWorker from "./layout.worker?worker";
-import {
-  CARD_WIDTH,
-  type Card,
-  HEAD_HEIGHT,
-  heightOf,
-  indexOfColumn,
-  type Line,
-  type Model,
-  ROW_HEIGHT,
-} from "./model";
+import type { Model } from "./model";
+import { alignedAt, keepingPlaces } from "./steady";
+import type { View } from "./view";
 
-export type Placed = Point & { width: number; height: number; card: Card };
-export type Drawing = { model: Model; places: Map<string, Placed>; routes: Map<string, Point[]> };
+/** `scene` changes when the camera should frame the graph anew, and `arrangement` when cards may move. */
+export type Staged = Drawing & { scene: string; arrangement: string; traced: View["traced"]; columnWidth: number };
 
-function jobOf({ cards, lines }: Model): Job {
-  const indexes = new Map(cards.map((card, index) => [card.fqn, index]));
-  return {
-    sizes: cards.map((card) => ({ width: CARD_WIDTH, height: heightOf(card) })),
-    links: lines.map(({ source, target }) => [indexes.get(source) ?? 0, indexes.get(target) ?? 0]),
-  };
+const MANY_LINES = 60;
+const [NARROW_COLUMN, WIDE_COLUMN] = [CARD_WIDTH + 46, CARD_WIDTH + 130];
+
+/** Gives the links to lay out, and each line's place among them. Lines in opposite directions share a link. */
+function linksOf({ cards, lines }: Model) {
+  const indexes = new Map(cards.map((card, index) => [card.id, index]));
+  const [links, known] = [[] as Job["links"], new Map<number, number>()];
+  const linkOfLine = lines.map((line) => {
+    const [source, target] = [indexes.get(line.source) ?? 0, indexes.get(line.target) ?? 0];
+    const pair = Math.min(source, target) * cards.length + Math.max(source, target);
+    if (source !== target && !known.has(pair)) known.set(pair, links.push([source, target]) - 1);
+    return known.get(pair) ?? -1;
+  });
+  return { links, linkOfLine };
 }
 
-function drawingOf(model: Model, { centres, routes }: Result): Drawing {
+function positionsOf(model: Model, linkOfLine: number[], { centres, routes }: Result): Positions {
+  const leftOf = (centre: Point) => Math.round(centre.x - CARD_WIDTH / 2);
   const places = model.cards.map((card, index): [string, Placed] => {
-    const [{ x, y }, height] = [centres[index] as Point, heightOf(card)];
-    return [card.fqn, { card, x: x - CARD_WIDTH / 2, y: y - height / 2, width: CARD_WIDTH, height }];
+    const [centre, height] = [centres[index] as Point, heightOf(card)];
+    return [card.id, { card, x: leftOf(centre), y: Math.round(centre.y - height / 2), width: CARD_WIDTH, height }];
   });
-  return { model, places: new Map(places), routes: new Map(model.lines.map(({ id }, at) => [id, routes[at] ?? []])) };
+  const passing = model.lines.map(({ id }, index): [string, Point[]] => {
+    const points = (routes[linkOfLine[index] ?? -1] ?? []).map((point) => ({ x: leftOf(point), y: point.y }));
+    return [id, points.sort((a, b) => a.x - b.x)];
+  });
+  return { places: new Map(places), routes: new Map(passing) };
 }
 
 /** The last drawing stays until the next is ready; its `model` says which one it shows. */
-export function useDrawing(model: Model | undefined) {
-  const [drawing, setDrawing] = useState<Drawing>();
+export function useDrawing(model: Model | undefined, view: View, resets: number, origin?: string) {
+  const [drawing, setDrawing] = useState<Staged>();
   const [error, setError] = useState<Error | null>(null);
+  const state = useRef<{ worker?: Worker; serial: number; last?: Staged }>({ serial: 0 }).current;
+  // The worker starts while the graph is being fetched.
   useEffect(() => {
-    if (!model) return;
     const worker = new LayoutWorker();
-    worker.onmessage = ({ data }: MessageEvent<Result>) => {
-      setError(null);
-      setDrawing(drawingOf(model, data));
-    };
     worker.onerror = () => setError(new Error("The graph could not be laid out. Reload, or choose fewer steps."));
-    worker.postMessage(jobOf(model));
+    state.worker = worker;
     return () => worker.terminate();
-  }, [model]);
+  }, [state]);
+
+  // Each change of the view that matters here makes a new model.
+  useEffect(() => {
+    const [serial, { worker, last }] = [++state.serial, state];
+    if (!model || !worker) return;
+    const { traced } = view;
+    const scene = JSON.stringify([resets, view.upstream, view.downstream, view.at, view.onlyPath, view.group]);
+    const arrangement = JSON.stringify([scene, traced, view.limit, view.indirect, view.ungrouped]);
+    const kept = last?.arrangement === arrangement ? last : undefined;
+    const columnWidth = kept?.columnWidth ?? (model.lines.length > MANY_LINES ? WIDE_COLUMN : NARROW_COLUMN);
+    const { links, linkOfLine } = linksOf(model);
+    worker.onmessage = ({ data }: MessageEvent<Result>) => {
+      if (data.serial !== state.serial) return;
+      const fresh = { model, ...positionsOf(model, linkOfLine, data) };
+      const focus = (traced ?? last?.traced)?.asset ?? origin;
+      const positions = kept ? keepingPlaces(kept, fresh) : alignedAt(focus, last, fresh);
+      state.last = { model, ...positions, scene, arrangement, traced, columnWidth };
+      setError(null);
+      setDrawing(state.last);
+    };
+    const heights = model.cards.map((card) => heightOf(card) + CARD_GAP);
+    worker.postMessage({ serial, width: columnWidth, heights, links } satisfies Job);
+  }, [model, resets]);
   return { drawing, error };
-}
-
-const EXPAND_BUTTON_REACH = 14;
-
-/** Where a line meets a card: at a column's row, or else at the head. */
-function port(place: Placed, side: "in" | "out", column: string | null): Point {
-  const row = indexOfColumn(place.card.rows, column);
-  const y = row < 0 ? HEAD_HEIGHT / 2 : HEAD_HEIGHT + 3 + (row + 0.5) * ROW_HEIGHT;
-  const inset = row < 0 && place.card.moreUpstream ? EXPAND_BUTTON_REACH : 0;
-  return { x: place.x + (side === "out" ? place.width : -inset), y: place.y + y };
-}
-
-/** An SVG path that runs level past the cards in its way, and bends only in the gaps between them. */
-export function pathOf(drawing: Drawing, line: Line, sourceColumn: string | null, targetColumn: string | null) {
-  const [source, target] = [drawing.places.get(line.source) as Placed, drawing.places.get(line.target) as Placed];
-  const [start, end] = [port(source, "out", sourceColumn), port(target, "in", targetColumn)];
-  if (end.x < start.x) {
-    const y = Math.max(source.y + source.height, target.y + target.height) + 11;
-    const [right, left] = [start.x + 36, end.x - 36];
-    return `M${start.x},${start.y}C${right},${start.y} ${right},${y} ${start.x},${y}H${end.x}C${left},${y} ${left},${end.y} ${end.x},${end.y}`;
-  }
-  let [path, at] = [`M${start.x},${start.y}`, start];
-  const bendTo = (to: Point) => `C${(at.x + to.x) / 2},${at.y} ${(at.x + to.x) / 2},${to.y} ${to.x},${to.y}`;
-  for (const { x, y } of drawing.routes.get(line.id) ?? []) {
-    path += `${bendTo({ x: x - CARD_WIDTH / 2, y })}h${CARD_WIDTH}`;
-    at = { x: x + CARD_WIDTH / 2, y };
-  }
-  return `${path}${bendTo({ x: end.x - 8, y: end.y })}h8`;
 }

@@ -1,41 +1,55 @@
 // Laying out hundreds of cards takes long enough to freeze a page, so it has a thread of its own.
-import { Graph, layout } from "@dagrejs/dagre";
+import {
+  coordCenter,
+  coordSimplex,
+  decrossDfs,
+  decrossTwoLayer,
+  graph,
+  layeringLongestPath,
+  layeringSimplex,
+  sugiyama,
+  twolayerAgg,
+} from "d3-dag";
 
 export type Point = { x: number; y: number };
-export type Job = { sizes: { width: number; height: number }[]; links: [source: number, target: number][] };
-/** Each card's centre, and for each link the points where it passes a rank of other cards. */
-export type Result = { centres: Point[]; routes: Point[][] };
+export type Job = {
+  serial: number;
+  /** These sizes include the room to leave around each card. */
+  width: number;
+  heights: number[];
+  /** No link may join a card to itself, or repeat another in either direction. */
+  links: [source: number, target: number][];
+};
+/** Each card's centre, and for each link the points where it passes a column of other cards. */
+export type Result = { serial: number; centres: Point[]; routes: Point[][] };
 
-const MANY_LINKS = 60;
-const CARD_GAP = 22;
+// The exact methods solve linear programs, which are too slow for more links than these.
+const MOST_LINKS_RANKED_EXACTLY = 150;
+const MOST_LINKS_ALIGNED = 60;
+const LINE_GAP = 7;
 
-/** Dagre lines cards up with their neighbours, which leaves a big graph mostly empty. This keeps only its order. */
-function pack(items: (Point & { height?: number })[]) {
-  const room = (item: { height?: number }) => (item.height ? item.height + CARD_GAP : 6);
-  for (const rank of Map.groupBy(items, ({ x }) => x).values()) {
-    let top = -rank.reduce((sum, item) => sum + room(item), 0) / 2;
-    for (const item of rank.sort((a, b) => a.y - b.y)) {
-      item.y = top + room(item) / 2;
-      top += room(item);
-    }
-  }
-}
+self.onmessage = ({ data: { serial, width, heights, links } }: MessageEvent<Job>) => {
+  const dag = graph<number, undefined>();
+  const nodes = heights.map((height) => dag.node(height));
+  const node = (index: number) => nodes[index] as (typeof nodes)[number];
+  const lines = links.map(([source, target]) => dag.link(node(source), node(target)));
 
-self.onmessage = ({ data: { sizes, links } }: MessageEvent<Job>) => {
-  const big = links.length > MANY_LINKS;
-  const graph = new Graph();
-  // The default ranker is six times slower on 500 cards.
-  const spacing = big ? ({ ranker: "tight-tree", ranksep: 130 } as const) : { ranksep: 64 };
-  graph.setGraph({ rankdir: "LR", nodesep: CARD_GAP, edgesep: 10, ...spacing });
-  for (const [index, size] of sizes.entries()) graph.setNode(`${index}`, size);
-  for (const [source, target] of links) graph.setEdge(`${source}`, `${target}`, {});
-  layout(graph);
-  const centres = sizes.map((_, index) => graph.node(`${index}`));
-  const routes = links.map(([source, target]) => {
-    const points: Point[] = graph.edge(`${source}`, `${target}`).points;
-    // Between its ends, a line's points alternate: one in a gap, then one in a rank (a column of cards).
-    return points.filter((_, index) => index % 2 === 0).slice(1, -1);
-  });
-  if (big) pack([...centres, ...routes.flat()]);
-  postMessage({ centres, routes } satisfies Result);
+  // Lines are shortest if the ranks are counted from the side that has fewer ends.
+  const fromSources = [...dag.sources()].length <= [...dag.sinks()].length;
+  const small = links.length <= MOST_LINKS_ALIGNED;
+  const layout = sugiyama()
+    .layering(
+      links.length <= MOST_LINKS_RANKED_EXACTLY ? layeringSimplex() : layeringLongestPath().topDown(fromSources),
+    )
+    .decross(small ? decrossTwoLayer() : decrossTwoLayer().order(twolayerAgg()).inits([decrossDfs()]).passes(2))
+    // Lining cards up with their neighbours would leave a large graph mostly empty.
+    .coord(small ? coordSimplex() : coordCenter())
+    .nodeSize(({ data }: { data: number }) => [data, width])
+    .gap([LINE_GAP, 0]);
+  if (nodes.length) layout(dag);
+
+  // The library draws from top to bottom, so its axes are swapped.
+  const centres = nodes.map(({ x, y }) => ({ x: y, y: x }));
+  const routes = lines.map(({ points }) => points.slice(1, -1).map(([x, y]) => ({ x: y, y: x })));
+  postMessage({ serial, centres, routes } satisfies Result);
 };

@@ -1,22 +1,24 @@
 import { ArrowLeft, ArrowRight } from "lucide-react";
-import { useState } from "react";
+import { type KeyboardEvent, useState } from "react";
 import type { Schema } from "../api/client";
-import { indexOfColumn, type Model } from "../graph/model";
-import { selectEdge, toggleTrace } from "../graph/view";
-import { Badge, counted, Empty } from "../parts/basics";
-import { splitName } from "../parts/names";
+import { indexOfColumn } from "../graph/model";
+import { selectEdge, selectTab, toggleTrace } from "../graph/view";
+import { counted, Empty } from "../parts/basics";
 import { How } from "./EdgePanel";
+import { columnName, hopKey, Untraced } from "./PathTab";
+import { TagLinks } from "./TagLinks";
 
 const MOST_LISTED = 300;
 
-type Props = { asset: Schema["AssetDetail"]; traced: string | null; model?: Model; path?: Schema["Graph"] };
+type Props = { asset: Schema["AssetDetail"]; traced: string | null; tags: Schema["HeldTag"][]; path?: Schema["Graph"] };
 
-export function ColumnsTab({ asset, traced, model, path }: Props) {
+export function ColumnsTab({ asset, tags, traced, path }: Props) {
   const [filter, setFilter] = useState("");
   const names = asset.columns.map(({ name }) => name);
   const active = asset.columns[indexOfColumn(names, traced)];
-  const matches = asset.columns.filter(({ name }) => name.toLowerCase().includes(filter.toLowerCase()));
+  const matches = asset.columns.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()));
   const listed = matches.filter((column, index) => index < MOST_LISTED || column === active);
+  const tagsOf = Map.groupBy(tags, (tag) => tag.column?.toLowerCase());
   if (!names.length) return <Empty>No event has reported this asset's columns.</Empty>;
   return (
     <>
@@ -32,19 +34,20 @@ export function ColumnsTab({ asset, traced, model, path }: Props) {
       <ul className="columns">
         {listed.map((column) => (
           <li key={column.name} className={column === active ? "active" : undefined}>
-            <button type="button" aria-pressed={column === active} onClick={() => toggleTrace(asset.fqn, column.name)}>
+            <button
+              type="button"
+              aria-pressed={column === active}
+              onKeyDown={onKeyDown}
+              onClick={() => toggleTrace(asset.fqn, column.name)}
+            >
               <code style={{ paddingLeft: Math.min(column.depth, 6) * 12 }}>{column.name}</code>
-              {asset.tags
-                .filter((tag) => tag.column === column.name)
-                .map(({ key, value }) => (
-                  <Badge key={`${key} ${value}`}>{value ? `${key}: ${value}` : key}</Badge>
-                ))}
               <span className="muted end">{column.type}</span>
             </button>
+            <div className="inline tags">
+              <TagLinks tags={tagsOf.get(column.name.toLowerCase()) ?? []} />
+            </div>
             {column.description && <p className="muted">{column.description}</p>}
-            {column === active && model && path && (
-              <Steps fqn={asset.fqn} column={column.name} model={model} path={path} />
-            )}
+            {column === active && path && <Steps fqn={asset.fqn} column={column.name} path={path} />}
           </li>
         ))}
       </ul>
@@ -53,25 +56,37 @@ export function ColumnsTab({ asset, traced, model, path }: Props) {
   );
 }
 
+/** The arrow keys go from column to column. */
+function onKeyDown(event: KeyboardEvent<HTMLElement>) {
+  const row = event.currentTarget.closest("li");
+  const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.querySelector("button")?.focus();
+}
+
 /** The traced column's nearest sources and consumers. Each leads to its edge's SQL and run. */
-function Steps({ fqn, column, model, path }: { fqn: string; column: string; model: Model; path: Schema["Graph"] }) {
+function Steps({ fqn, column, path }: { fqn: string; column: string; path: Schema["Graph"] }) {
   const steps = (here: "source" | "target", there: "source" | "target") =>
-    model.threads
-      .filter(({ line, column: link }) => line[here] === fqn && indexOfColumn([column], link[here] ?? column) === 0)
-      .map(({ id, line, column: link }) => (
-        <button type="button" key={id} onClick={() => selectEdge(line.source, line.target)}>
+    path.trace
+      .filter((hop) => hop[here] === fqn && indexOfColumn([column], hop.column[here] ?? column) === 0)
+      .map((hop) => (
+        <button type="button" key={`${here} ${hopKey(hop)}`} onClick={() => selectEdge(hop.source, hop.target)}>
           {here === "target" ? <ArrowLeft aria-label="from" /> : <ArrowRight aria-label="to" />}
-          <span className="link">{[splitName(line[there]).short, link[there]].filter(Boolean).join(".")}</span>
-          <How link={link} />
+          <span className="link">{columnName(hop[there], hop.column[there])}</span>
+          <How link={hop.column} />
         </button>
       ));
   const all = [...steps("target", "source"), ...steps("source", "target")];
   return (
     <div className="steps">
       {all.length ? all : <p className="muted">No column lineage names this column.</p>}
-      {path.nodes.some((node) => node.untraced) && (
-        <p className="muted">Some jobs nearby report no column lineage, so the path may go on.</p>
+      {path.trace.length > all.length && (
+        <button type="button" className="link" onClick={() => selectTab("path")}>
+          List all {counted(path.trace.length, "hop")}
+        </button>
       )}
+      <Untraced path={path} />
     </div>
   );
 }

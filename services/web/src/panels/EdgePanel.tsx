@@ -1,8 +1,9 @@
 import { ArrowDown } from "lucide-react";
 import { type Schema, usePages } from "../api/client";
-import { selectNode } from "../graph/view";
+import { listEdges, selectNode } from "../graph/view";
+import { HideEdge } from "../mending/buttons";
 import { Badge, Code, Empty, Facts, Loaded, Section } from "../parts/basics";
-import { HIDDEN_NOTE, isHidden, Name, PipelineLink, splitName } from "../parts/names";
+import { Name, PipelineLink, splitName } from "../parts/names";
 import { RunLink, RunState } from "../parts/runs";
 import { Ago } from "../parts/time";
 
@@ -23,12 +24,13 @@ export function How({ link }: { link: Schema["ColumnLineage"] }) {
   return link.masking ? <Badge tone="warn">masked</Badge> : <span className="muted end">{how}</span>;
 }
 
+const namespaceOf = ({ run, pipeline }: Edge) => (run?.pipeline === pipeline ? run.pipelineNamespace : null);
+
 export function EdgeFacts({ edge }: { edge: Edge }) {
-  const namespace = edge.run?.pipeline === edge.pipeline ? edge.run.pipelineNamespace : null;
   return (
     <Facts
       of={{
-        Pipeline: <PipelineLink fqn={edge.pipeline} namespace={namespace} />,
+        Pipeline: <PipelineLink fqn={edge.pipeline} namespace={namespaceOf(edge)} />,
         Basis: BASES[edge.basis],
         Job: !edge.run && edge.job,
         "Last run": edge.run && (
@@ -44,11 +46,7 @@ export function EdgeFacts({ edge }: { edge: Edge }) {
   );
 }
 
-export function EdgePanel({ source, target }: { source: string; target: string }) {
-  return isHidden(source) || isHidden(target) ? <Empty>{HIDDEN_NOTE}</Empty> : <OpenEdge {...{ source, target }} />;
-}
-
-function OpenEdge({ source, target }: { source: string; target: string }) {
+export function EdgePanel({ source, target, at }: { source: string; target: string; at: string | null }) {
   const end = (fqn: string) => (
     <button type="button" className="named" onClick={() => selectNode(fqn)}>
       <Name fqn={fqn} />
@@ -61,12 +59,19 @@ function OpenEdge({ source, target }: { source: string; target: string }) {
         <ArrowDown aria-hidden />
         {end(target)}
       </h1>
-      <Loaded query={usePages("/edge", { source, target })}>
-        {(pages) =>
-          pages
-            .flatMap((page) => page.edges)
-            .map((edge) => <Evidence key={`${edge.pipeline} ${edge.job}`} edge={edge} />)
-        }
+      <Loaded query={usePages("/edge", { source, target, at })}>
+        {(pages) => {
+          const edges = pages.flatMap((page) => page.edges);
+          if (edges.length) return edges.map((edge) => <Evidence key={`${edge.pipeline} ${edge.job}`} edge={edge} />);
+          return (
+            <Empty>
+              {at ? "There was no such edge at that time." : "There is no such edge."}{" "}
+              <button type="button" className="link" onClick={() => listEdges(target)}>
+                See the target's edges, and those that are hidden
+              </button>
+            </Empty>
+          );
+        }}
       </Loaded>
     </>
   );
@@ -102,6 +107,9 @@ function Evidence({ edge }: { edge: Edge }) {
           <p className="muted">Not traced: {edge.untracedColumns?.join(", ")}</p>
         )}
       </Section>
+      <div>
+        <HideEdge source={edge.source} target={edge.target} pipeline={edge.pipeline} namespace={namespaceOf(edge)} />
+      </div>
     </article>
   );
 }

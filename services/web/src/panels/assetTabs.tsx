@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { get, type Schema, usePages } from "../api/client";
+import { DeleteAsset } from "../mending/buttons";
 import { Code, counted, Empty, Facts, Loaded, Section } from "../parts/basics";
 import { isHidden } from "../parts/names";
 import { Measures, RunError, RunLink, RunState } from "../parts/runs";
@@ -12,18 +13,18 @@ import { EdgeFacts } from "./EdgePanel";
 const SOURCES_ASKED = 20;
 
 /** Picks one edge for each job that writes the asset. */
-async function writersOf(target: string) {
-  const graph = await get("/graph", { asset: target, upstream: 1, downstream: 0, limit: SOURCES_ASKED });
+async function writersOf(target: string, at: string | null) {
+  const graph = await get("/graph", { asset: target, at, upstream: 1, downstream: 0, limit: SOURCES_ASKED });
   const sources = [...new Set(graph.edges.map((edge) => edge.source))].filter((source) => !isHidden(source));
-  const replies = await Promise.all(sources.map((source) => get("/edge", { source, target })));
+  const replies = await Promise.all(sources.map((source) => get("/edge", { source, target, at })));
   const edges = replies.flatMap((reply) => reply.edges).filter((edge) => edge.current);
   const byJob = new Map(edges.map((edge) => [JSON.stringify([edge.pipeline, edge.job, edge.sql]), edge]));
   const hidden = graph.edges.some((edge) => isHidden(edge.source));
   return { writers: [...byJob], truncated: graph.truncated, hidden };
 }
 
-export function SqlTab({ fqn }: { fqn: string }) {
-  const query = useQuery({ queryKey: ["writers", fqn], queryFn: () => writersOf(fqn) });
+export function SqlTab({ fqn, at }: { fqn: string; at: string | null }) {
+  const query = useQuery({ queryKey: ["writers", fqn, at], queryFn: () => writersOf(fqn, at) });
   return (
     <Loaded query={query}>
       {({ writers, truncated, hidden }) => (
@@ -44,11 +45,12 @@ export function SqlTab({ fqn }: { fqn: string }) {
   );
 }
 
-export function RunsTab({ fqn }: { fqn: string }) {
+export function RunsTab({ fqn, at }: { fqn: string; at: string | null }) {
   return (
     <Loaded query={usePages("/asset/runs", { fqn })}>
       {(pages) => (
         <ul className="entries">
+          {at && <li className="muted">These are its newest runs, whatever the date of the graph.</li>}
           {pages
             .flatMap((page) => page.runs)
             .map(({ run, read, written }) => (
@@ -84,6 +86,7 @@ export function AboutTab({ asset }: { asset: Schema["AssetDetail"] }) {
     <>
       <Facts
         of={{
+          "Full name": <code>{asset.fqn}</code>,
           Service: asset.service,
           Type: asset.type,
           Storage: asset.storage,
@@ -118,6 +121,10 @@ export function AboutTab({ asset }: { asset: Schema["AssetDetail"] }) {
           )}
         </Loaded>
       </Section>
+      <div className="spread">
+        <Link href={href("/unused", { asset: asset.fqn })}>Which columns are unused?</Link>
+        <DeleteAsset fqn={asset.fqn} />
+      </div>
     </>
   );
 }

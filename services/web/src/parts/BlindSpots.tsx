@@ -1,6 +1,7 @@
 import type { Schema } from "../api/client";
-import { Badge, Code, Notice, Section, Table } from "./basics";
+import { Badge, Code, Notice, Section } from "./basics";
 import { AssetLink, PipelineLink } from "./names";
+import { Table } from "./Table";
 
 type Spot = Schema["BlindSpot"];
 
@@ -16,31 +17,38 @@ export function BlindSpots({ spots }: { spots: Spot[] }) {
   }
   return (
     <Section title="Blind spots">
-      <Table heads={["Kind", "What is not known", "Where", "To close it"]} rows={[...rows.values()]}>
-        {(alike) => {
-          const commands = new Set(alike.flatMap((spot) => spot.commands.map((words) => words.map(quoted).join(" "))));
-          return (
-            <>
-              <td className="tight">
-                <Badge tone="warn">{alike[0].kind}</Badge>
-              </td>
-              <td>{alike[0].text}</td>
-              <td>
-                <div className="list">
-                  {alike.map((spot) => (
-                    <Place key={JSON.stringify(spot)} spot={spot} />
-                  ))}
-                </div>
-              </td>
-              <td>
-                {alike[0].fix}
-                {commands.size > 0 && <Code text={[...commands].join("\n")} />}
-              </td>
-            </>
-          );
-        }}
-      </Table>
+      <Table
+        rows={[...rows.values()]}
+        rowKey={([spot]) => spot.text}
+        columns={[
+          { head: "Kind", look: "tight", cell: ([spot]) => <Badge tone="warn">{spot.kind}</Badge> },
+          { head: "What is not known", cell: ([spot]) => spot.text },
+          {
+            head: "Where",
+            cell: (alike) => (
+              <div className="list">
+                {alike.map((spot) => (
+                  <Place key={JSON.stringify(spot)} spot={spot} />
+                ))}
+              </div>
+            ),
+          },
+          { head: "To close it", cell: (alike) => <Fixes alike={alike} /> },
+        ]}
+      />
     </Section>
+  );
+}
+
+function Fixes({ alike }: { alike: Spot[] }) {
+  const commands = new Set(alike.flatMap((spot) => spot.commands.map((words) => words.map(quoted).join(" "))));
+  return (
+    <div>
+      {[...new Set(alike.map((spot) => spot.fix))].map((fix) => (
+        <p key={fix}>{fix}</p>
+      ))}
+      {commands.size > 0 && <Code text={[...commands].join("\n")} />}
+    </div>
   );
 }
 
