@@ -6,7 +6,7 @@ It holds what reads use, and not the reports that would let it be derived again.
 """
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
@@ -39,6 +39,17 @@ _MICRO_BATCHES = """
     SELECT at, at, at, 1, 1, sha256(int4send(n)), $1, $2, 'batch-' || n, '{}'
     FROM generate_series(1, $3) n, LATERAL (SELECT now() - n * interval '1 second') time (at)
 """
+_EARLIER_RUNS = """
+    INSERT INTO run (listed_at, first_time, last_time, job, pipeline, variant, state, key, namespace, run_id, reports)
+    SELECT at, at, at, job, pipeline, id, 1, substr(sha256(int8send(id) || int4send(days)), 1, 16), namespace,
+        concat('run-', id, '-', days), '{}'
+    FROM generate_series(1, 1000) days, LATERAL (
+        SELECT *, last_seen - days * interval '1 day' AS at FROM variant OFFSET 0
+    ) earlier
+    LIMIT $1
+"""
+_TABLES = "address binding asset content observation column_name pipeline variant run asset_use unit edge".split()  # noqa: SIM905
+_EDGES_AT_ONCE = 100_000
 _COLUMNS = "SELECT attname FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 ORDER BY attnum"
 _RUN = "listed_at first_time last_time job pipeline variant state key namespace run_id reports query"
 
@@ -103,12 +114,18 @@ class _Rows(defaultdict):
 
 
 def _generate(edges):
+    """Yields the rows a few domains at a time, so that any size fits in memory."""
     rng, rows = random.Random(1), _Rows()
     rows.add_table(HUB, HUB_NAME, [Label("everywhere", column="region")])
     rows["column_name"] += [(name,) for name in COLUMNS]
     rows["query"].append((1, "INSERT INTO target SELECT * FROM source"))
     number, domain, consumers = HUB, 0, 0
     while len(rows["edge"]) < edges:
+        if len(rows["edge"]) > _EDGES_AT_ONCE:
+            edges -= len(rows["edge"])
+            yield rows
+            rows.clear()
+            rows.terms.clear()
         before = range(0)
         for layer in range(LAYERS):
             for position in range(WIDTH):
@@ -126,27 +143,32 @@ def _generate(edges):
         domain += 1
     now = rows.last
     rows["run"].append((now, now, now, 1, None, None, 0, run_key(*STREAM.values()), *STREAM.values(), [], None))
-    return rows
+    yield rows
 
 
-async def build(url, edges):
-    """Into a migrated, empty database. Returns its size."""
-    rows = _generate(edges)
+async def build(url, edges, runs=0):
+    """Fills a migrated, empty database, and returns its size. Jobs get earlier runs until there are `runs` in all."""
+    counts = Counter()
     async with connect(url) as connection:
         await connection.execute("SET maintenance_work_mem = '512MB'; SET synchronous_commit = off")
-        indexes = await connection.fetch(_INDEXES, list(rows))
+        indexes = await connection.fetch(_INDEXES, _TABLES)
         for name, _ in indexes:
             await connection.execute(f"DROP INDEX {name}")
-        for table, records in rows.items():
-            names = [row[0] for row in await connection.fetch(_COLUMNS, table)][: len(records[0])]
-            await connection.copy_records_to_table(
-                table, records=records, columns=_RUN.split() if table == "run" else names
-            )
-        await connection.execute(load_queries(profile_index.__file__)["index"], [], *zip(*rows.terms, strict=True))
-        await connection.execute(_MICRO_BATCHES, run_key(*STREAM.values()), JOBS, min(MICRO_BATCHES, edges))
+        for rows in _generate(edges):
+            for table, records in rows.items():
+                names = [row[0] for row in await connection.fetch(_COLUMNS, table)][: len(records[0])]
+                columns = _RUN.split() if table == "run" else names
+                await connection.copy_records_to_table(table, records=records, columns=columns)
+                counts[table] += len(records)
+            terms = zip(*rows.terms, strict=True)
+            await connection.execute(load_queries(profile_index.__file__)["index"], [], *terms)
+        batches = min(MICRO_BATCHES, edges)
+        await connection.execute(_EARLIER_RUNS, earlier := max(0, runs - counts["run"] - batches))
+        await connection.execute(_MICRO_BATCHES, run_key(*STREAM.values()), JOBS, batches)
         for _, definition in indexes:
             await connection.execute(definition)
-        await connection.execute("SELECT setval('asset_id', $1)", len(rows["asset"]))
+        await connection.execute("SELECT setval('asset_id', $1)", counts["asset"])
         await connection.execute("VACUUM ANALYZE")
-    counts = {f"{table}s": len(rows[table]) for table in ("edge", "asset", "pipeline")}
-    return counts | {"domains": len(rows["asset"]) // (LAYERS * WIDTH)}
+    counts["run"] += earlier + batches
+    sizes = {f"{table}s": counts[table] for table in ("edge", "asset", "pipeline", "run")}
+    return sizes | {"domains": counts["asset"] // (LAYERS * WIDTH)}

@@ -1,6 +1,6 @@
 """Times reads over HTTP on a large graph, and prints a Markdown table.
 
-python -m tests.bench.reads [--data-dir DIR] [--edges N] [--only TEXT]
+python -m tests.bench.reads [--data-dir DIR] [--edges N] [--runs N] [--only TEXT]
 """
 
 import asyncio
@@ -131,7 +131,7 @@ def measure_export(server):
 
 
 @contextlib.contextmanager
-def large_graph_up(data_dir, edges):
+def large_graph_up(data_dir, edges, runs=0):
     """Gives a running Lineway and the size of its graph, which is built unless `data_dir` holds it."""
     with contextlib.ExitStack() as stack:
         data_dir = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())) / "data"
@@ -143,7 +143,7 @@ def large_graph_up(data_dir, edges):
             data_dir.mkdir(mode=0o700, parents=True)
             with LocalPostgres(data_dir / "postgres") as postgres:
                 asyncio.run(migrate_database(postgres.url))
-                built.write_text(json.dumps(asyncio.run(build(postgres.url, edges))))
+                built.write_text(json.dumps(asyncio.run(build(postgres.url, edges, runs))))
             click.echo(f"Built the graph in {time.monotonic() - began:.0f} s", err=True)
         yield stack.enter_context(Up(data_dir)), json.loads(built.read_text())
 
@@ -151,9 +151,10 @@ def large_graph_up(data_dir, edges):
 @click.command()
 @click.option("--data-dir", type=click.Path(path_type=Path), help="Keep the graph here; reuse it if it is there.")
 @click.option("--edges", default=1_000_000, type=click.IntRange(10_000), help="For a graph that is yet to be built.")
+@click.option("--runs", default=0, help="For such a graph too: add earlier runs until it has this many.")
 @click.option("--only", default="", help="Only the cases whose names hold this.")
-def main(data_dir, edges, only):
-    with large_graph_up(data_dir, edges) as (up, counts):
+def main(data_dir, edges, runs, only):
+    with large_graph_up(data_dir, edges, runs) as (up, counts):
         server = Server(up)
         click.echo(", ".join(f"{number:,} {name}" for name, number in counts.items()) + "\n")
         click.echo("| Read | First reply | Median, ms | 95th percentile, ms | Server CPU, ms |\n|---|---|--:|--:|--:|")
