@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: up demo test test-slow test-all lint bench pins install
+.PHONY: up demo test test-slow test-all test-firefox lint bench pins install
 
 up: install  ## Start Lineway on 127.0.0.1:8585. ARGS="--kafka" adds a broker.
 	$(BIN)/lineway up $(ARGS)
@@ -17,6 +17,11 @@ test-slow: install  ## Spark, Airflow, a browser, faults, packaging.
 	$(BIN)/pytest -m slow $(ARGS)
 
 test-all: test test-slow
+
+# Playwright 1.65 and later open each context with a command that Firefox 153 lacks.
+test-firefox: install  ## The browser tests, in the Firefox on PATH.
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target .venv/for-firefox playwright==1.64.1
+	PYTHONPATH=$(CURDIR)/.venv/for-firefox LINEWAY_TEST_BROWSER=firefox $(BIN)/pytest $(or $(ARGS),tests/web)
 
 lint: install
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from tests.support.running import running
 from tests.web.browsers import LAUNCHERS
 
 PATIENCE = 120_000
+OWN_ADDRESSES = ("http://127.0.0.1:", "blob:http://127.0.0.1:")
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +36,7 @@ def page(browser):
     page = context.new_page()
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+    page.on("request", lambda request: request.url.startswith(OWN_ADDRESSES) or faults.append(request.url))
     page.on("dialog", lambda dialog: (dialog.type == "confirm" or faults.append(dialog.message), dialog.accept()))
     yield page
     context.close()

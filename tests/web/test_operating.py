@@ -123,9 +123,12 @@ def test_health_shows_what_a_stopped_publisher_left_out(lineway, migrated_url, p
 
 def test_the_theme_follows_the_system_until_it_is_switched(lineway, page, visit):
     dark, light = "rgb(15, 19, 22)", "rgb(246, 247, 248)"
-    page.emulate_media(color_scheme="dark")
+    system, other = light, dark
+    if page.context.browser.browser_type.name == "chromium":  # Firefox cannot be told to emulate a dark system.
+        page.emulate_media(color_scheme="dark")
+        system, other = dark, light
     visit(lineway)
-    expect(page.locator("body")).to_have_css("background-color", dark)
+    expect(page.locator("body")).to_have_css("background-color", system)
     page.get_by_role("button", name="Switch between light and dark").click()
     page.reload()
-    expect(page.locator("body")).to_have_css("background-color", light)
+    expect(page.locator("body")).to_have_css("background-color", other)

@@ -23,7 +23,7 @@ def anonymous(server):
 def test_every_view_is_served_under_a_strict_policy(anonymous, pytestconfig):
     app = (pytestconfig.rootpath / "services/web/src/shell/pages.tsx").read_text()
     views = re.findall(r'path: "([^"]+)"', app)
-    assert views and set(views) <= set(web.PAGES)
+    assert sorted(views) == sorted(web.PAGES)
     for view in views:
         reply = anonymous.get(view, params={"asset": "a/b?c#d"})
         assert (reply.status_code, reply.headers["cache-control"]) == (200, "no-cache")
@@ -51,6 +51,21 @@ def test_a_mistaken_address_gets_an_error_and_never_a_page(server, anonymous, pa
     for reply in (anonymous.get(path), server.http.post(path, json=event())):
         assert reply.status_code in (404, 405)
         assert reply.json()["status"] == "failure"
+
+
+def test_a_browser_is_led_from_a_mistaken_address_to_a_page_on_the_same_host(anonymous):
+    def visit(path):
+        reply = anonymous.get(f"{anonymous.base_url}{path}", headers={"Accept": "text/html"}, follow_redirects=True)
+        return (
+            reply.status_code,
+            str(reply.url).removeprefix(str(anonymous.base_url)),
+            "html" in reply.headers["content-type"],
+        )
+
+    assert visit("/pipelines/?q=a%25b") == (200, "/pipelines?q=a%25b", True)
+    assert visit("/no/such/page") == (404, "/no", True)
+    assert visit("//localhost/x") == (200, "/", True)
+    assert visit("/api/v2/graph") == (404, "/api/v2/graph", False)
 
 
 def test_a_page_takes_no_event_and_hides_no_route(server, anonymous):

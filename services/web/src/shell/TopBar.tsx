@@ -76,7 +76,7 @@ export function TopBar({ user }: { user: string }) {
         })}
         <button type="button" title="Switch between light and dark" onClick={switchTheme}>
           <SunMoon aria-hidden />
-          <span>Light or dark</span>
+          <span>Switch between light and dark</span>
         </button>
         <button type="button" title={`Sign out (${user})`} onClick={signOut}>
           <LogOut aria-hidden />
