@@ -55,7 +55,7 @@ def client(demo):
         yield client
 
 
-def test_every_read_has_a_method_that_decodes_its_reply(demo, client):
+def test_every_read_has_a_method_that_decodes_its_reply(demo, client, tmp_path):
     """A new method is called too, if the names of its required arguments are among these."""
     demo.send(too_wide())
     pipeline = client.find("nightly_lake").fqn
@@ -65,6 +65,7 @@ def test_every_read_has_a_method_that_decodes_its_reply(demo, client):
         **{"namespace": run.namespace, "run_id": run.run_id, "name": "riders", "tag": "pii", "words": "riders"},
         **{"ending": "hire.riders", "since": datetime(2000, 1, 1), "sql": "SELECT email FROM hire.riders"},
         "files": [{"path": "drop.sql", "sql": "ALTER TABLE hire.riders DROP email"}],
+        "folder": tmp_path,
         "letter_id": client.dead_letters().items[0].id,
         "token": client.tokens()[0].id,
     }

@@ -1,10 +1,13 @@
 """The reads that follow edges."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from lineway.base.errors import LinewayError
 from lineway.client import replies
 from lineway.client.connection import PREFIX, Connection, P, Time
 from lineway.client.joining import join_graphs, join_impacts, join_lists
@@ -167,9 +170,17 @@ class GraphReads(Connection):
         """List the jobs whose latest SQL could not be wholly followed."""
         return self._list(replies.UnreadSqlList, "/sql/unread", "unread", limit)
 
-    def export(self) -> Iterator[dict[str, Any]]:
+    def export(self, *, details: bool = False) -> Iterator[dict[str, Any]]:
         """Stream every asset, pipeline, run and edge from one snapshot. Each has its kind under `record`."""
-        return map(msgspec.json.decode, self._lines("/export"))
+        return map(msgspec.json.decode, self._lines("/export", details=details))
+
+    def export_parquet(self, folder: str | Path) -> dict[str, int]:
+        """Write the whole graph as Parquet files, and count each table's rows. It needs `lineway[parquet]`."""
+        if not find_spec("pyarrow"):
+            raise LinewayError("Parquet needs the extra `parquet`: pip install 'lineway[parquet]'")
+        from lineway.client.parquet import write_tables  # PyArrow takes long to import, and may be absent.
+
+        return write_tables(self._lines("/export", details=True), Path(folder))
 
     def _walk(
         self, kind: type[P], route: str, limit: int | None, most: int = _MOST_EDGES, /, **params: object

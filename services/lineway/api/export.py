@@ -2,20 +2,26 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from datetime import datetime
+from typing import Annotated
 
 import msgspec
 from asyncpg import Record
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 
 from lineway.api.database import Db, snapshot
 from lineway.base.errors import UnavailableError
+from lineway.query.assets import described
 from lineway.query.gone_columns import load_gone_columns
 from lineway.query.masked_columns import column_decoder
+from lineway.query.profiles import asset_profiles
 from lineway.query.replies import BASIS_NAMES
+from lineway.query.runs import load_runs
+from lineway.query.schemas import nested
+from lineway.rules.lineage.evidence import Profile
 from lineway.rules.lineage.gone_columns import GoneColumns, gone_at
 from lineway.serving.guard import Reader, caller_of
-from lineway.store.database import Pool, load_queries
+from lineway.store.database import Connection, Pool, load_queries
 
 router = APIRouter(tags=["graph"])
 # Each export holds a connection for as long as its client takes, and other routes need the rest.
@@ -65,14 +71,20 @@ async def _export_turn(request: Request) -> AsyncIterator[None]:
     response_class=StreamingResponse,
     responses={200: {"content": {_MEDIA_TYPE: {}}}},
 )
-async def export_graph(request: Request, caller: Reader, _: Db) -> StreamingResponse:
+async def export_graph(
+    request: Request,
+    caller: Reader,
+    _: Db,
+    details: Annotated[bool, Query(description="Add assets' columns and owners, and runs' jobs and times.")] = False,
+) -> StreamingResponse:
     """Assets, pipelines, runs and edges from one snapshot. Equal graphs give equal bytes."""
     state = request.app.state
     denied = await state.clearance.denied(caller)
-    return StreamingResponse(export_lines(state.masked_pool if denied else state.pool, denied), media_type=_MEDIA_TYPE)
+    lines = export_lines(state.masked_pool if denied else state.pool, denied, details)
+    return StreamingResponse(lines, media_type=_MEDIA_TYPE)
 
 
-async def export_lines(pool: Pool, denied: Sequence[int] = ()) -> AsyncGenerator[bytes]:
+async def export_lines(pool: Pool, denied: Sequence[int] = (), details: bool = False) -> AsyncGenerator[bytes]:
     async with snapshot(pool, denied) as connection:
         await connection.execute(
             "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL idle_in_transaction_session_timeout = '60s';"
@@ -80,9 +92,11 @@ async def export_lines(pool: Pool, denied: Sequence[int] = ()) -> AsyncGenerator
         )
         horizon = await connection.fetchval("SELECT supersede_horizon()")
         for record in ("asset", "pipeline", "run"):
-            cursor = await connection.cursor(_SQL[f"{record}s"])
+            describe = _DESCRIBERS.get(record) if details else None
+            cursor = await connection.cursor(_SQL[f"{record}_keys" if describe else f"{record}s"])
             while rows := await cursor.fetch(_ROWS_AT_A_TIME):
-                yield _encode_lines({"record": record, **row} for row in rows)
+                fields = await describe(connection, rows) if describe else rows
+                yield _encode_lines({"record": record, **each} for each in fields)
         cursor, asked = await connection.cursor(_SQL["edges"]), set[int]()
         gone: dict[int, GoneColumns] = {}
         while rows := await cursor.fetch(_ROWS_AT_A_TIME):
@@ -90,6 +104,30 @@ async def export_lines(pool: Pool, denied: Sequence[int] = ()) -> AsyncGenerator
             asked |= ends
             gone |= await load_gone_columns(connection, ends)
             yield _encode_lines(_edge(row, horizon, gone) for row in rows)
+
+
+async def _describe_assets(connection: Connection, rows: Sequence[Record]) -> list[dict[str, object]]:
+    profiles = await asset_profiles(connection, [row["id"] for row in rows])
+    return [_asset(row, profiles[row["id"]]) for row in rows]
+
+
+async def _describe_runs(connection: Connection, rows: Sequence[Record]) -> list[dict[str, object]]:
+    runs = await load_runs(connection, [row["key"] for row in rows])
+    return [msgspec.to_builtins(runs[row["key"]]) for row in rows]
+
+
+_DESCRIBERS = {"asset": _describe_assets, "run": _describe_runs}
+
+
+def _asset(row: Record, profile: Profile) -> dict[str, object]:
+    said = described(profile)
+    return {
+        **{field: row[field] for field in ("fqn", "kind", "service")},
+        **{field: said[field] for field in ("description", "owners", "tags")},
+        "type": profile.type or None,
+        "dropped": bool(profile.dropped),
+        "columns": nested(profile.columns or ()),
+    }
 
 
 def _edge(row: Record, horizon: datetime, gone: Mapping[int, GoneColumns]) -> _Edge:

@@ -1,54 +1,63 @@
 """`lineway export`: writes out the whole graph, or all of it that leads to or from one name."""
 
-import io
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
 import click
-import msgspec
 
+from lineway.base.errors import LinewayError
 from lineway.cli import documents
 from lineway.cli.names import complete_name, request_fields, suggest_names
+from lineway.cli.terminal import notes, print_table
 from lineway.cli.wording import Json
 from lineway.client import Lineway
 from lineway.rules.documents.edges import edge_document
 
+_FORMATS = ["jsonl", "json", "csv", "markdown", "mermaid", "parquet"]
+
 
 @click.command()
 @click.argument("name", required=False, shell_complete=suggest_names)
-@click.option("--format", "form", type=click.Choice(["jsonl", "json", "csv", "markdown", "mermaid"]), default="jsonl")
+@click.option("--format", "form", type=click.Choice(_FORMATS), default="jsonl")
 @click.option("--columns", is_flag=True, help="In CSV, Markdown and Mermaid: show column lineage.")
-def export(name: str | None, form: str, columns: bool) -> None:
+@click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="For Parquet: the folder.")
+def export(name: str | None, form: str, columns: bool, output: Path | None) -> None:
     """Write the graph to standard output, superseded edges too; with NAME, its lineage to any depth.
 
-    JSON Lines and JSON hold every record; the other formats hold the edges.
+    JSON Lines and JSON hold every record, and CSV, Markdown and Mermaid the edges. Parquet is a folder with a file
+    for each table of the whole graph; by default it is `lineway-export`.
 
     \b
     lineway export > graph.jsonl
     lineway export sales.orders --format csv --columns > orders.csv
+    lineway export --format parquet --output lineage
     """
+    if form == "parquet" and name is not None:
+        raise click.UsageError("Parquet holds the whole graph, so it takes no NAME")
+    if form != "parquet" and output is not None:
+        raise click.UsageError("--output is for Parquet; other formats go to standard output")
     client = Lineway()
-    if name is not None:
+    if form == "parquet":
+        _write_parquet(client, output or Path("lineway-export"))
+    elif name is not None:
         _write(_records_around(client, request_fields(complete_name(client, name))), form, columns)
-        return
-    with client.stream("GET", "/api/v1/export") as reply:
-        if form == "jsonl":
+    elif form == "jsonl":
+        with client.stream("GET", "/api/v1/export") as reply:
             for block in reply.iter_bytes():
                 sys.stdout.buffer.write(block)
-        else:
-            _write(map(msgspec.json.decode, _lines(reply.iter_bytes())), form, columns)
+    else:
+        _write(client.export(), form, columns)
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Split at line feeds alone. The library's `iter_lines` also splits at U+2028, which a name may hold."""
-    started: list[bytes] = []
-    for block in blocks:
-        for piece in io.BytesIO(block):
-            started.append(piece)
-            if piece.endswith(b"\n"):
-                yield b"".join(started)
-                started.clear()
+def _write_parquet(client: Lineway, folder: Path) -> None:
+    try:
+        with notes.status("Exporting"):
+            counts = client.export_parquet(folder)
+    except OSError as error:
+        raise LinewayError(f"Cannot write to {folder}: {error}") from error
+    print_table(["File", "Rows"], ((folder / f"{table}.parquet", f"{rows:,}") for table, rows in counts.items()))
 
 
 def _records_around(client: Lineway, named: dict[str, str]) -> Iterator[Json]:

@@ -16,6 +16,7 @@ GROUPS = {
         "up": ("up", "Run everything on this machine, over its own Postgres."),
         "send": ("send", "Send OpenLineage events from files, folders or standard input."),
         "spark-config": ("spark_config", "Print the settings that point a Spark job at Lineway."),
+        "import": ("importing", "Bring over a Marquez server's events, tags and descriptions."),
         "login": ("login", "Sign in with your company account."),
         "logout": ("login", "Revoke and forget the token that `login` got."),
         "completion": ("completion", "Print a script with which a shell completes commands."),

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from rich.progress import Progress, ProgressColumn
+from tenacity import Retrying
 
-from lineway.base.errors import UnavailableError
+from lineway.base.errors import LinewayError, UnavailableError
 from lineway.cli.terminal import counted, notes, tell
 from lineway.client import Lineway
 
-WAIT_ROUTE = "/api/v1/status/wait"
+_WAIT_ROUTE = "/api/v1/status/wait"
 _WAIT_SECONDS = 30
 _LINE_SECONDS = 10
 
@@ -36,10 +37,18 @@ def counting(verb: str, animated: bool = True) -> Iterator[Callable[[str, int, i
         yield show
 
 
+def wait_for_events(client: Lineway, retrying: Retrying) -> None:
+    """Return once reads show every event that has been sent."""
+    with notes.status("Waiting for the graph"):
+        while not (reply := retrying(client.wait)).caught_up:
+            if reply.lost:
+                raise LinewayError("Some events were lost, these or earlier ones: see `lineway losses list`")
+
+
 def wait_until_applied(client: Lineway) -> None:
     """Return once reads show the change that a command has saved, so that the next command sees it."""
     with suppress(UnavailableError), notes.status("Saved. Waiting for the graph; Ctrl-C is safe"):
-        if (reply := client.call("GET", WAIT_ROUTE, timeout=_WAIT_SECONDS))["caughtUp"]:
+        if (reply := client.call("GET", _WAIT_ROUTE, timeout=_WAIT_SECONDS))["caughtUp"]:
             return
         if reply["lost"]:
             tell("The change is saved, but some events were lost: see `lineway losses list`")

@@ -9,8 +9,8 @@ import click
 from rich.progress import BarColumn, DownloadColumn, TimeRemainingColumn
 
 from lineway.base.errors import LinewayError
-from lineway.cli.progress import WAIT_ROUTE, progress_bar
-from lineway.cli.terminal import counted, notes, tell
+from lineway.cli.progress import progress_bar, wait_for_events
+from lineway.cli.terminal import counted, tell
 from lineway.cli.uploads import Uploader, retrying_for
 from lineway.client import Lineway
 from lineway.integrations.files.events import SUFFIXES, Event, Fault, event_files, read_events
@@ -49,10 +49,7 @@ def send(files: tuple[Path, ...], wait: bool, retry_for: float) -> None:
     finally:
         click.echo(f"Sent {counted(uploader.accepted, 'event')}" + (f"; {len(failed):,} failed" if failed else ""))
     if wait:
-        with notes.status("Waiting for the graph"):
-            while not (reply := retrying(client.call, "GET", WAIT_ROUTE))["caughtUp"]:
-                if reply["lost"]:
-                    raise LinewayError("Some events were lost, these or earlier ones: see `lineway losses list`")
+        wait_for_events(client, retrying)
     if failed:
         sys.exit(1)
     if not uploader.accepted:

@@ -105,7 +105,7 @@ REQUESTS = {
             )
         ],
     ),
-    "GET /export": [{}],
+    "GET /export": [{}, {"details": True}],
     "GET /explain": [{"namespace": namespace, "name": name} for namespace, name in DATASETS],
     "GET /unresolved": [{}],
     "GET /lineage/{entity_type}/name/{fqn}": [
