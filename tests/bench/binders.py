@@ -27,36 +27,36 @@ class WithBinders(Lineway):
         super().__init__(rig, Counts(gateways=0))
         self.binder_count = binders
 
-    def serial_seconds(self):
+    def naming_seconds(self):
         used = Counter()
         for binder in self.binders:
             for family in text_string_to_metric_families(binder.http.get("/metrics").text):
                 for sample in family.samples:
-                    if sample.name == "bench_serial_cpu_seconds_total":
-                        used[sample.labels["stage"]] += sample.value
+                    if sample.name == "bench_naming_cpu_seconds_total":
+                        used[sample.labels["where"]] += sample.value
         return used
 
 
 class Sample(NamedTuple):
-    """Gives microseconds of CPU for each event: by process, and for each of the serial stages."""
+    """Gives microseconds of CPU for each event: by process, and those of naming by where they are spent."""
 
     cpu: Counter
-    serial: Counter
+    naming: Counter
 
     @property
     def serial_share(self):
-        return self.serial.total() / self.cpu.total()
+        return self.naming.total() / self.cpu.total()
 
 
 def measure(rig, binders, warm_up, backlog):
     with WithBinders(rig, binders) as system:
         system.fill(warm_up)  # The first events import modules and prepare statements.
-        before = system.serial_seconds()
+        before = system.naming_seconds()
         timing = system.drain(backlog)
-        serial = system.serial_seconds() - before
+        naming = system.naming_seconds() - before
         system.verify()
     del timing["cpu_us"]["harness"]
-    return Sample(Counter(timing["cpu_us"]), Counter({k: 1e6 * v / timing["events"] for k, v in serial.items()}))
+    return Sample(Counter(timing["cpu_us"]), Counter({k: 1e6 * v / timing["events"] for k, v in naming.items()}))
 
 
 def listed(parts):
@@ -78,7 +78,7 @@ def main(scale, counts, turns):
                 samples[count].append(sample := measure(rig, count, *loads))
                 click.echo(f"Turn {turn + 1}, binders {count}: {sample.cpu.total():.0f} µs an event", err=True)
 
-    click.echo("| Binders | CPU µs an event, median | Range | By process | Serial stages | Serial share |")
+    click.echo("| Binders | CPU µs an event, median | Range | By process | Naming | Serial share |")
     click.echo("|--:|--:|--:|---|---|--:|")
     medians = []
     for count, own in samples.items():
@@ -86,7 +86,7 @@ def main(scale, counts, turns):
         medians.append(middle := own[len(own) // 2])
         totals = f"{middle.cpu.total():.0f} | {own[0].cpu.total():.0f} to {own[-1].cpu.total():.0f}"
         click.echo(
-            f"| {count} | {totals} | {listed(middle.cpu)} | {listed(middle.serial)} | {middle.serial_share:.1%} |"
+            f"| {count} | {totals} | {listed(middle.cpu)} | {listed(middle.naming)} | {middle.serial_share:.1%} |"
         )
     spread = max(each.cpu.total() for each in medians) / min(each.cpu.total() for each in medians) - 1
     share = max(each.serial_share for each in medians)

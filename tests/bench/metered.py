@@ -1,4 +1,4 @@
-"""Runs a `lineway` command whose binders count the CPU of their serial stages, and whose resolver runs no binder."""
+"""Runs a `lineway` command whose binders count the CPU time that naming takes, and whose resolver runs no binder."""
 
 import time
 from pathlib import Path
@@ -10,23 +10,24 @@ from lineway.binder.pieces import Stage
 from lineway.cli.main import main
 from lineway.resolver import service
 
-_SERIAL = Counter("bench_serial_cpu_seconds", "CPU time of the pieces that one binder at a time does.", ["stage"])
+_NAMING = Counter("bench_naming_cpu_seconds", "CPU time of the pieces of naming.", ["where"])
 _run_piece, _resolver_service = Binder.run_piece, service.resolver_service
 
 
 def _cpu_seconds(session_pid):
     nanoseconds = int(Path(f"/proc/{session_pid}/schedstat").read_text().split()[0])
-    return time.process_time() + nanoseconds / 1e9
+    return {"python": time.process_time(), "postgres": nanoseconds / 1e9}
 
 
 async def run_piece(binder, stage, bulk):
-    """Whatever else the process does meanwhile counts too, so the figure errs on the high side."""
-    if stage not in (Stage.NAMING, Stage.SCHEMAS):
+    """Whatever else the process does meanwhile counts as naming too, so the figure errs on the high side."""
+    if stage != Stage.NAMING:
         return await _run_piece(binder, stage, bulk)
     session_pid = binder._connection.get_server_pid()
     before = _cpu_seconds(session_pid)
     if worked := await _run_piece(binder, stage, bulk):
-        _SERIAL.labels(stage).inc(_cpu_seconds(session_pid) - before)
+        for where, seconds in _cpu_seconds(session_pid).items():
+            _NAMING.labels(where).inc(seconds - before[where])
     return worked
 
 

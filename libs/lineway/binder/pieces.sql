@@ -6,9 +6,10 @@ WITH waiting AS NOT MATERIALIZED (
 ), welcome AS (
     SELECT CASE
         WHEN NOT ($1 OR $2) OR NOT EXISTS (SELECT FROM waiting WHERE lease IS NOT NULL AND not_before > now()) THEN true
-        -- Another binder is at this stage. Naming is serial, and so is following changes of schemas.
-        WHEN $1 OR $3 THEN false
-        -- Table edges come first. While those are behind, one binder reads SQL, whose schemas may yet arrive and change it.
+        -- Another binder is at this stage. Naming is serial.
+        WHEN $1 THEN false
+        -- Others join it in the SQL lane when a whole piece waits. But table edges come first: while those are behind,
+        -- schemas may yet arrive and change what the SQL means.
         ELSE (SELECT sum(size) FROM (SELECT size FROM waiting WHERE not_before <= now() LIMIT 200) some_rows) >= $6 / 2
             AND (SELECT behind_at < now() - $7::interval FROM binder_state)
             AND NOT EXISTS (

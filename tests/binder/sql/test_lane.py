@@ -15,6 +15,7 @@ from lineway.binder.sql.analyser import Analyser
 from lineway.rules.lineage.evidence import decode
 from lineway.rules.reading.questions import Question
 from lineway.rules.sql.results import TablesNamed
+from lineway.store.database import connect_worker
 from tests.support.events import event, model, schema, table, with_sql
 
 
@@ -100,19 +101,33 @@ async def test_binders_share_the_sql_once_table_edges_have_caught_up(graph, monk
     await graph.send(event(["a"], ["b"]))
     await connection.execute("UPDATE work SET accepted_at = now() - interval '2 hours'")
     await without_sql_lane(graph)
-    await connection.execute(
-        "INSERT INTO work (accepted_at, kind, ids, bulk)"
-        " SELECT now(), kind, array_fill(0, ARRAY[6000]), false"
-        " FROM unnest('{sql,schema}'::text[]) kind, generate_series(1, 3)"
-    )
+    queue_row = "INSERT INTO work (accepted_at, kind, ids, bulk) VALUES (now(), 'sql', $1, false)"
+    await connection.executemany(queue_row, [(range(1000),)] * 3)
 
-    async def takers(stage):
-        return sum([await take_lease(connection, stage, bulk=False) is not None for _ in range(3)])
+    async def takers():
+        return sum([await take_lease(connection, Stage.SQL, bulk=False) is not None for _ in range(3)])
 
-    assert await takers(Stage.SQL) == 1
+    assert await takers() == 1
     await connection.execute("UPDATE binder_state SET behind_at = '-infinity'")
-    assert await takers(Stage.SQL) == 2
-    assert await takers(Stage.SCHEMAS) == 1
+    assert await takers() == 2
+
+
+async def test_a_binder_follows_schemas_while_another_does_and_leaves_it_only_the_watches(graph, graph_url):
+    await graph.send(
+        model("b", "select * from dw.public.a", ["a"], hour=5), model("d", "select * from dw.public.c", ["c"])
+    )
+    await graph.drain()
+    changing = [event([], [table("a", schema=schema(name))], hour=hour) for hour, name in enumerate("uv")]
+    await graph.send(*changing, event([], [table("c", schema=schema("w"))]))
+    await without_sql_lane(graph)
+    async with connect_worker(graph_url) as other:
+        await other.execute("SELECT pg_advisory_lock(hashtext('lineway.schemas'))")
+        await graph.binder.run_piece(Stage.SCHEMAS, bulk=False)
+    queued = await graph.connection.fetch("SELECT kind, size FROM work ORDER BY kind")
+    assert list(map(tuple, queued)) == [("schema", 1), ("sql", 2)]
+    assert await graph.connection.fetchval("SELECT count(*) FROM schema_watch") == 0
+    assert await graph.columns() == ["a.v>b.v", "c.w>d.w"]
+    assert await graph.connection.fetchval("SELECT count(*) FROM schema_watch") == 1
 
 
 async def test_another_analysers_readings_are_made_again(graph):

@@ -3,6 +3,10 @@
 Every reading is checked here once it is committed, so it needs no lock against changes that are made meanwhile.
 """
 
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
+
 from lineway.base.times import EARLIEST
 from lineway.binder.pieces import Piece
 from lineway.binder.sql.queue import queue_sql
@@ -16,22 +20,30 @@ _SQL = load_queries(__file__)
 _ASSETS_A_PIECE = 2000
 
 
+class _Watch(NamedTuple):
+    asset: int
+    profiles: set[int]
+    settled_at: datetime
+
+
 async def follow_schema_changes(piece: Piece) -> None:
     connection, addresses = piece.connection, list(piece.dated_ids(Kind.SCHEMA))
-    if not await connection.fetchval("SELECT pg_try_advisory_xact_lock(hashtext('lineway.schemas'))"):
-        piece.later(Kind.SCHEMA, addresses)
-        return
+    # One binder at a time may change the watches, or one that loaded older schemas could overwrite newer ones.
+    may_watch = await connection.fetchval("SELECT pg_try_advisory_xact_lock(hashtext('lineway.schemas'))")
     variants = set(await connection.fetchval(_SQL["seeking"], addresses))
     rows = await connection.fetch(_SQL["used_assets"], addresses)
     piece.later(Kind.SCHEMA, [row["address"] for row in rows[_ASSETS_A_PIECE:]])
-    if schemas := await load_table_schemas(
-        connection, [row["asset"] for row in rows[:_ASSETS_A_PIECE]], piece.in_thread
-    ):
+    used = {row["asset"]: row["address"] for row in rows[:_ASSETS_A_PIECE]}
+    if schemas := await load_table_schemas(connection, list(used), piece.in_thread):
         states, watches = await piece.in_thread(lambda: (_states(schemas), _watches(schemas)))
         variants.update(await connection.fetchval(_SQL["outdated"], *arrays(states)))
-        unsettled = [variant for each in schemas.values() for variant in each.unsettled_makers()]
-        await connection.execute(_SQL["unwatch"], schemas.keys(), unsettled)
-        await connection.executemany(_SQL["watch"], watches)
+        unsettled = {asset: makers for asset, each in schemas.items() if (makers := each.unsettled_makers())}
+        if may_watch:
+            await connection.execute(_SQL["unwatch"], schemas.keys(), list(chain(*unsettled.values())))
+            await connection.executemany(_SQL["watch"], watches)
+        else:
+            watched = await connection.fetchval(_SQL["watched"], schemas.keys())
+            piece.later(Kind.SCHEMA, {used[each] for each in (*watched, *unsettled, *(each.asset for each in watches))})
     queue_sql(piece, variants)
 
 
@@ -43,11 +55,11 @@ def _states(schemas: dict[int, TableSchemas]) -> list[tuple[int, ...]]:
     ]
 
 
-def _watches(schemas: dict[int, TableSchemas]) -> list[tuple[object, ...]]:
-    watches: list[tuple[object, ...]] = []
+def _watches(schemas: dict[int, TableSchemas]) -> list[_Watch]:
+    watches = []
     for asset, each in schemas.items():
         timelines = {each.timeline, each.without_results}
         if (settled_at := max(timeline.settled_at for timeline in timelines)) > EARLIEST:
             profiles = {said.tiebreak for timeline in timelines for said in timeline.unsettling}
-            watches.append((asset, profiles, settled_at))
+            watches.append(_Watch(asset, profiles, settled_at))
     return watches

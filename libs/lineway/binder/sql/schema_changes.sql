@@ -27,6 +27,11 @@ SELECT ARRAY(
         ) other
 )
 
+-- name: watched
+SELECT ARRAY(
+    SELECT asset FROM binding b WHERE asset = ANY ($1) AND EXISTS (SELECT FROM schema_watch WHERE address = b.address OFFSET 0)
+)
+
 -- name: unwatch
 -- Another run of one of the variants $2 could bring its result columns back.
 WITH unsettled AS (UPDATE sql_reading SET settled = false WHERE variant = ANY ($2) AND settled)
