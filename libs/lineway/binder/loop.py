@@ -35,7 +35,8 @@ def binder_workers(dsn: str) -> list[Worker]:
 async def _bind_forever(dsn: str, bulk: bool, worker: Worker) -> None:
     woken, lane = asyncio.Event(), str(bulk).lower()
     async with connect_worker(dsn) as connection:
-        await connection.execute(_PLAN_ONCE)
+        if not bulk:
+            await connection.execute(_PLAN_ONCE)
         await connection.add_listener(CHANNEL, lambda *notice: woken.set() if notice[-1] == lane else None)
         binder, next_look_at_clock = Binder(connection), 0.0
         while not worker.stopping:

@@ -82,8 +82,10 @@ def _serve(connection: Connection, cpu_seconds: float) -> None:
     while True:
         questions, texts, seconds = decode(connection.recv_bytes(), tuple[list[Question], dict[int, str], float])
         deadline, answers = time.monotonic() + seconds, []
+        # If a list ends the process, each question is asked again alone, and only then has all of its time.
+        limit = cpu_seconds if len(questions) == 1 else cpu_seconds / 4
         for question in questions:
-            signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # Nothing handles the signal, so it ends the process.
+            signal.setitimer(signal.ITIMER_PROF, limit)  # Nothing handles the signal, so it ends the process.
             answers.append(_answer(question, tuple(texts[each] for each in question.texts), scripts))
             if time.monotonic() > deadline:
                 break

@@ -26,6 +26,7 @@ from lineway.store.table_schemas import load_table_schemas
 from lineway.store.work import Kind
 
 _SQL = load_queries(__file__)
+_PLANS_AT_ONCE = 64  # All that was said of their tables is in memory meanwhile, and tables can be wide.
 _read_address = reader(Address)
 
 
@@ -92,13 +93,22 @@ async def _look_up(connection: Connection, wanted: set[tuple[str, int]]) -> dict
 
 
 async def _plan(piece: Piece, variants: list[_Variant]) -> dict[_Variant, Plan]:
-    connection = piece.connection
     wanted = {address.id for each in variants for address in each.located.tables.values()}
-    assets = {row["address"]: row["asset"] for row in await connection.fetch(_SQL["assets"], wanted)}
+    assets = {row["address"]: row["asset"] for row in await piece.connection.fetch(_SQL["assets"], wanted)}
     edges = [edge for each in variants for edge in made_from(each.script, each.named, each.located, assets)]
-    schemas = await load_table_schemas(connection, set(assets.values()), piece.in_thread, edges)
+    plans: dict[_Variant, Plan] = {}
+    for start in range(0, len(variants), _PLANS_AT_ONCE):
+        plans |= await _plan_some(piece, variants[start : start + _PLANS_AT_ONCE], assets, edges)
+    return plans
+
+
+async def _plan_some(
+    piece: Piece, variants: list[_Variant], assets: dict[int, int], edges: list[tuple[int, int]]
+) -> dict[_Variant, Plan]:
+    used = {assets[table.id] for each in variants for table in each.located.tables.values() if table.id in assets}
+    schemas = await load_table_schemas(piece.connection, used, piece.in_thread, edges)
     own = {profile for each in variants for profile in each.script.own_schemas.values()}
-    profiles = await load_contents(connection, own, Profile)
+    profiles = await load_contents(piece.connection, own, Profile)
     return await piece.in_thread(
         lambda: {
             each: plan_analysis(each.script, each.named, each.located, each.times, assets, schemas, profiles)

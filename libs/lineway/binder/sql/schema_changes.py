@@ -18,6 +18,7 @@ from lineway.store.work import Kind
 
 _SQL = load_queries(__file__)
 _ASSETS_A_PIECE = 2000
+_ASSETS_AT_ONCE = 250  # All that was said of them is in memory meanwhile, and tables can be wide.
 
 
 class _Watch(NamedTuple):
@@ -33,18 +34,31 @@ async def follow_schema_changes(piece: Piece) -> None:
     variants = set(await connection.fetchval(_SQL["seeking"], addresses))
     rows = await connection.fetch(_SQL["used_assets"], addresses)
     piece.later(Kind.SCHEMA, [row["address"] for row in rows[_ASSETS_A_PIECE:]])
-    used = {row["asset"]: row["address"] for row in rows[:_ASSETS_A_PIECE]}
-    if schemas := await load_table_schemas(connection, list(used), piece.in_thread):
-        states, watches = await piece.in_thread(lambda: (_states(schemas), _watches(schemas)))
-        variants.update(await connection.fetchval(_SQL["outdated"], *arrays(states)))
-        unsettled = {asset: makers for asset, each in schemas.items() if (makers := each.unsettled_makers())}
-        if may_watch:
-            await connection.execute(_SQL["unwatch"], schemas.keys(), list(chain(*unsettled.values())))
-            await connection.executemany(_SQL["watch"], watches)
-        else:
-            watched = await connection.fetchval(_SQL["watched"], schemas.keys())
-            piece.later(Kind.SCHEMA, {used[each] for each in (*watched, *unsettled, *(each.asset for each in watches))})
+    unsettled_makers: list[int] = []
+    for start in range(0, min(len(rows), _ASSETS_A_PIECE), _ASSETS_AT_ONCE):
+        used = {row["asset"]: row["address"] for row in rows[start : start + _ASSETS_AT_ONCE]}
+        outdated, unsettled = await _check(piece, used, may_watch)
+        variants.update(outdated)
+        unsettled_makers += unsettled
+    if unsettled_makers:  # This comes last, because deriving waits for the rows that it locks.
+        await connection.execute(_SQL["unsettle"], unsettled_makers)
     queue_sql(piece, variants)
+
+
+async def _check(piece: Piece, used: dict[int, int], may_watch: bool) -> tuple[list[int], list[int]]:
+    """Returns the variants to read again, and the unsettled makers. `used` gives an address of each asset."""
+    connection = piece.connection
+    schemas = await load_table_schemas(connection, list(used), piece.in_thread)
+    states, watches = await piece.in_thread(lambda: (_states(schemas), _watches(schemas)))
+    outdated: list[int] = await connection.fetchval(_SQL["outdated"], *arrays(states))
+    unsettled = {asset: makers for asset, each in schemas.items() if (makers := each.unsettled_makers())}
+    if may_watch:
+        await connection.execute(_SQL["unwatch"], schemas.keys())
+        await connection.executemany(_SQL["watch"], watches)
+        return outdated, list(chain(*unsettled.values()))
+    watched = await connection.fetchval(_SQL["watched"], schemas.keys())
+    piece.later(Kind.SCHEMA, {used[each] for each in (*watched, *unsettled, *(each.asset for each in watches))})
+    return outdated, []
 
 
 def _states(schemas: dict[int, TableSchemas]) -> list[tuple[int, ...]]:

@@ -32,9 +32,11 @@ SELECT ARRAY(
     SELECT asset FROM binding b WHERE asset = ANY ($1) AND EXISTS (SELECT FROM schema_watch WHERE address = b.address OFFSET 0)
 )
 
+-- name: unsettle
+-- Another run of one of these variants could bring its result columns back.
+UPDATE sql_reading SET settled = false WHERE variant = ANY ($1) AND settled
+
 -- name: unwatch
--- Another run of one of the variants $2 could bring its result columns back.
-WITH unsettled AS (UPDATE sql_reading SET settled = false WHERE variant = ANY ($2) AND settled)
 DELETE FROM schema_watch WHERE address = ANY (ARRAY(SELECT address FROM binding WHERE asset = ANY ($1)))
 
 -- name: watch

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -43,9 +45,9 @@ def parsed_write(write: Write, assets: Mapping[Name, int], unknown: Collection[N
         elif edge.source in unknown:
             open_columns.add(edge.target_column)
     candidates: dict[int, set[str | None]] = defaultdict(set)
-    for candidate in candidates_of(write.untraced):
-        if (asset := assets.get(candidate.source)) is not None:
-            candidates[asset].add(candidate.column)
+    for table, doubted in groupby(candidates_of(write.untraced), attrgetter("source")):
+        if (asset := assets.get(table)) is not None:
+            candidates[asset].update(map(attrgetter("column"), doubted))
             edges.setdefault(asset, [])
 
     unbounded = any(each.unbounded for each in write.untraced)
