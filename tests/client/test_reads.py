@@ -73,7 +73,7 @@ def test_every_read_has_a_method_that_decodes_its_reply(demo, client, tmp_path):
     for name, method in inspect.getmembers(recorded, inspect.ismethod):
         if name.startswith("_") or hasattr(Connection, name):
             continue
-        parameters = inspect.signature(method).parameters.values()
+        parameters = [each for each in inspect.signature(method).parameters.values() if each.kind != each.VAR_KEYWORD]
         required = {each.name: arguments[each.name] for each in parameters if each.default is each.empty}
         reply = method(**required | ({"asset": RIDERS} if name == "graph" else {}))
         assert not isinstance(reply, Iterator) or list(reply), name

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import msgspec
 
@@ -13,6 +13,14 @@ from lineway.client.connection import PREFIX, Connection, P, Time
 from lineway.client.joining import join_graphs, join_impacts, join_lists
 
 _MOST_EDGES = 100_000
+
+
+class Around(TypedDict, total=False):
+    """Keeps a list of changes to those within so many edges of an asset. Each depth is 3 by default."""
+
+    asset: str | None
+    upstream: int
+    downstream: int
 
 
 class GraphReads(Connection):
@@ -66,86 +74,43 @@ class GraphReads(Connection):
         return self._get(replies.Why, "/why", source=source, target=target)
 
     def changes(
-        self,
-        since: Time,
-        until: Time | None = None,
-        *,
-        asset: str | None = None,
-        upstream: int = 3,
-        downstream: int = 3,
-        limit: int | None = None,
+        self, since: Time, until: Time | None = None, *, limit: int | None = None, **around: Unpack[Around]
     ) -> replies.Changes:
         """List the edges and column edges that came or went, everywhere or around `asset`."""
-        period = _period(since, until, asset, upstream, downstream)
+        period = {"from": since, "to": until, **around}
         return self._list(replies.Changes, "/changes", "changes", limit, **period)
 
     def edge_history(
-        self,
-        since: Time,
-        until: Time | None = None,
-        *,
-        asset: str | None = None,
-        upstream: int = 3,
-        downstream: int = 3,
-        limit: int | None = None,
+        self, since: Time, until: Time | None = None, *, limit: int | None = None, **around: Unpack[Around]
     ) -> replies.EdgeHistory:
         """List each time that an edge came, went or changed, newest first, even if that was undone later."""
-        period = _period(since, until, asset, upstream, downstream)
+        period = {"from": since, "to": until, **around}
         return self._list(replies.EdgeHistory, "/changes/edges", "changes", limit, **period)
 
     def failed_runs(
-        self,
-        since: Time,
-        until: Time | None = None,
-        *,
-        asset: str | None = None,
-        upstream: int = 3,
-        downstream: int = 3,
-        limit: int | None = None,
+        self, since: Time, until: Time | None = None, *, limit: int | None = None, **around: Unpack[Around]
     ) -> replies.FailedRuns:
         """List the runs that failed or were aborted, newest first, each with the step that is to blame."""
-        period = _period(since, until, asset, upstream, downstream)
+        period = {"from": since, "to": until, **around}
         return self._list(replies.FailedRuns, "/changes/failed", "changes", limit, **period)
 
-    def all_changes(
-        self,
-        since: Time,
-        until: Time | None = None,
-        *,
-        asset: str | None = None,
-        upstream: int = 3,
-        downstream: int = 3,
-    ) -> replies.AllChanges:
+    def all_changes(self, since: Time, until: Time | None = None, **around: Unpack[Around]) -> replies.AllChanges:
         """Return the failed runs, changes of columns and edges, and stopped edges from one snapshot."""
-        period = _period(since, until, asset, upstream, downstream)
+        period = {"from": since, "to": until, **around}
         return self._get(replies.AllChanges, "/changes/all", **period)
 
     def schema_changes(
-        self,
-        since: Time,
-        until: Time | None = None,
-        *,
-        asset: str | None = None,
-        upstream: int = 3,
-        downstream: int = 3,
-        limit: int | None = None,
+        self, since: Time, until: Time | None = None, *, limit: int | None = None, **around: Unpack[Around]
     ) -> replies.SchemaChanges:
         """List the columns that were added, removed or retyped, and the assets that were dropped."""
-        period = _period(since, until, asset, upstream, downstream)
+        period = {"from": since, "to": until, **around}
         return self._list(replies.SchemaChanges, "/changes/schemas", "changes", limit, **period)
 
     def stopped_edges(
-        self,
-        since: Time,
-        until: Time | None = None,
-        *,
-        asset: str | None = None,
-        upstream: int = 3,
-        downstream: int = 3,
-        limit: int | None = None,
+        self, since: Time, until: Time | None = None, *, limit: int | None = None, **around: Unpack[Around]
     ) -> replies.StoppedEdges:
         """List the current edges that their pipeline's latest complete run did not report."""
-        period = _period(since, until, asset, upstream, downstream)
+        period = {"from": since, "to": until, **around}
         pages = list(self._sized_pages(replies.StoppedEdges, "/changes/stopped", "changes", limit, **period))
         same_tables = {service: others for page in pages for service, others in page.same_tables.items()}
         return msgspec.structs.replace(join_lists(pages, "changes"), same_tables=same_tables)
@@ -189,7 +154,3 @@ class GraphReads(Connection):
         if limit is None:
             return list(self._pages(kind, route, **params, limit=most))
         return [self._get(kind, route, **params, limit=limit)]
-
-
-def _period(since: Time, until: Time | None, asset: str | None, upstream: int, downstream: int) -> dict[str, object]:
-    return {"from": since, "to": until, "asset": asset, "upstream": upstream, "downstream": downstream}
