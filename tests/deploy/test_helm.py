@@ -14,6 +14,7 @@ NO_KAFKA = {"kafka.enabled": "false", "kafka.bootstrapServers": "", "autoscaling
 EVERYTHING = {
     "archive.url": "s3://lake/events",
     "archive.secret": "bucket",
+    "database.replicaSecret": "standby",
     "kafka.prefix": "prod",
     "kafka.partitions": "12",
     "kafka.tls.enabled": "true",
@@ -128,6 +129,7 @@ def test_gateways_and_apis_know_the_roles_and_only_apis_the_clients_secret(rende
     assert (config.oidc.admin_groups, config.oidc.viewer_groups) == (["cn=ops,dc=example"], [])
     assert (config.archive_url, config.archive_after_days) == ("s3://lake/events", 30)
     assert {name for name, each in deployments.items() if "envFrom" in str(each)} == {"api"}
+    assert (config.replica_url.get_secret_value(), config.replica_max_lag_seconds) == ("from a secret", 30)
     for variable, holders in [("ADMIN_GROUPS", {"gateway", "api"}), ("CLIENT_SECRET", {"api"})]:
         assert {name for name, each in deployments.items() if f"LINEWAY_OIDC_{variable}" in str(each)} == holders
 

@@ -8,6 +8,9 @@ image:
 database:
   # Required: a Secret whose `url` key holds postgresql://USER:PASSWORD@HOST/DATABASE.
   secret: ""
+  # A Secret whose `url` key leads to one streaming replica. The API reads there while it lags by less than this.
+  replicaSecret: ""
+  replicaMaxLagSeconds: 30
 
 # Naming a place lets the API move old raw events there from Postgres; docs/archive.md explains it.
 archive:

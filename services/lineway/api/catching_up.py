@@ -36,7 +36,8 @@ async def wait_until_caught_up(request: Request) -> CaughtUp:
             if kafka.bootstrap_servers:
                 await _wait_for_topics(kafka, pool)
             await wait_for_binder(pool)
-            finished = True
+            replica = request.app.state.replica
+            finished = not replica or not await replica.lag(_WAIT_SECONDS)
     async with borrow(pool) as connection:
         lost = await lost_events(connection)
     return CaughtUp(caught_up=finished and not lost, lost=lost)

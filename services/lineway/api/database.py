@@ -1,14 +1,15 @@
 """How routes reach the database. This is the one place that knows who reads, and gives each read one snapshot."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
 import asyncpg
 from fastapi import Depends, Request
 
+from lineway.api.replica import Replica
 from lineway.auth.callers import Scope
 from lineway.base.errors import ForbiddenError, LinewayError, UnavailableError
 from lineway.query import masks
@@ -61,10 +62,16 @@ async def open_pool(dsn: str, settings: str = "", masked: bool = False) -> Pool:
 
 @asynccontextmanager
 async def borrow(pool: Pool) -> AsyncIterator[Connection]:
-    try:
+    with _explaining_errors():
         async with asyncio.timeout(_ACQUIRE_SECONDS) as waiting, pool.acquire() as connection:
             waiting.reschedule(None)  # The pool's own timeout would cost a task for each request.
             yield connection
+
+
+@contextmanager
+def _explaining_errors() -> Iterator[None]:
+    try:
+        yield
     except asyncpg.UndefinedTableError:
         raise UnavailableError("The database lacks Lineway's tables; run `lineway migrate`") from None
     except (asyncpg.SyntaxOrAccessError, LinewayError):
@@ -92,6 +99,18 @@ async def snapshot(pool: Pool, denied: Sequence[int] = ()) -> AsyncIterator[Conn
         yield connection
 
 
+@asynccontextmanager
+async def _read_snapshot(pool: Pool, replica: Replica | None) -> AsyncIterator[Connection]:
+    if replica:
+        with _explaining_errors():
+            async with replica.snapshot() as on_replica:
+                if on_replica:
+                    yield on_replica
+                    return
+    async with borrow(pool) as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        yield connection
+
+
 @dataclass(frozen=True)
 class Access(NeedsToken):
     """A GET needs the scope `read`, and gets a read-only snapshot. Any other needs `to_write`, and may write.
@@ -116,13 +135,14 @@ class Access(NeedsToken):
             return
         caller = await caller_of(request, "read")
         denied = await state.clearance.denied(caller)
+        # A replica cannot hold the temporary views that mask tables, and may not know the newest restriction.
+        replica = state.replica if self.by_index and not denied else None
         deadline = _Deadline(request)
         try:
             async with (
                 deadline.timeout,
                 state.turns.take(caller.name),
-                borrow(state.masked_pool if denied else state.read_pool) as connection,
-                connection.transaction(isolation="repeatable_read", readonly=True),
+                _read_snapshot(state.masked_pool if denied else state.read_pool, replica) as connection,
             ):
                 await masks.deny(connection, denied)
                 if not self.by_index:
@@ -165,6 +185,7 @@ EditorDb = Annotated[Connection, Depends(Access(by_index=False, to_write="edit")
 CheckedEditorDb = Annotated[
     Connection, Depends(Access(by_index=False, to_write="edit", checks_names=True), scope="function")
 ]
-# The SQL of `lineway.query` needs this one. It is given back after the reply, so the caller does not wait for that.
+# The SQL of `lineway.query` needs this one, which may be the replica's.
+# It is given back after the reply, so the caller does not wait for that.
 QueryDb = Annotated[Connection, Depends(Access(by_index=True))]
 PostedQueryDb = Annotated[Connection, Depends(Access(by_index=True, only_reads=True))]

@@ -28,6 +28,7 @@ from lineway.api.admin import (
 from lineway.api.body_guard import BodyGuard
 from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
 from lineway.api.reads import assets, changes, diagnosis, graph, runs, short_names, spark, sql, unused
+from lineway.api.replica import Replica
 from lineway.api.sign_in import setup as sign_in
 from lineway.api.tag_workers import tag_workers
 from lineway.api.watch_workers import watch_workers
@@ -92,9 +93,16 @@ async def api_service(process: Process) -> AsyncIterator[None]:
     app.state.pool = pool = await open_pool(config.dsn)
     app.state.read_pool = read_pool = await open_pool(config.dsn, READ_SETTINGS)
     app.state.masked_pool = masked_pool = await open_pool(config.dsn, READ_SETTINGS, masked=True)
+    pools, replica = [pool, read_pool, masked_pool], None
+    if config.replica_url:
+        replica_dsn = config.replica_url.get_secret_value()
+        pools.append(await open_pool(replica_dsn, READ_SETTINGS))
+        replica = Replica(config.dsn, replica_dsn, pools[-1], config.replica_max_lag_seconds)
+        process.workers.append(Worker("replica", replica.follow, (UnavailableError, *DATABASE_ERRORS), patience=None))
+    app.state.replica = replica
     app.state.clearance = Clearance(partial(load_restrictions, pool))
     app.state.turns, app.state.exporters = Turns(), []
-    app.state.status_reader = status_reader = status.StatusReader(config.kafka)
+    app.state.status_reader = status_reader = status.StatusReader(config.kafka, replica)
 
     async def database_answers() -> None:
         async with borrow(pool) as connection:
@@ -120,6 +128,5 @@ async def api_service(process: Process) -> AsyncIterator[None]:
         yield
     finally:
         await status_reader.close()
-        pool.terminate()
-        read_pool.terminate()
-        masked_pool.terminate()
+        for each in pools:
+            each.terminate()

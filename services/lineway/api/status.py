@@ -11,6 +11,7 @@ from prometheus_client import Gauge
 from pydantic import Field
 
 from lineway.api.database import borrow
+from lineway.api.replica import Replica
 from lineway.base.config import KafkaConfig
 from lineway.base.errors import UnavailableError
 from lineway.base.models import Model
@@ -27,6 +28,7 @@ from lineway.stream.messages import waiting_since
 
 router = APIRouter(tags=["status"], dependencies=[READ])
 _KAFKA_SECONDS = 10
+_REPLICA_SECONDS = 0.25  # A healthy replica is always a moment behind, which should not count as pending.
 _DATING_EVERY = timedelta(seconds=1)  # Dating a backlog fetches messages, which is too dear for every poll.
 GAUGE_SECONDS = 10.0
 _LAG = Gauge("lineway_lag", "What waits for a stage: events, messages of facts, or stored batches.", ["stage"])
@@ -40,6 +42,7 @@ class Lag(Model):
     resolver: int = Field(description="Events in Kafka that no resolver has finished.")
     writer: int = Field(description="Messages of facts or dead letters that no writer has stored.")
     binder: int = Field(description="Stored batches and changes that the graph does not show yet.")
+    replica: int = Field(description="1 while reads go to a replica that lacks recent commits; else 0.")
 
 
 class Upgrade(Model):
@@ -71,14 +74,14 @@ class _TopicBacklog(NamedTuple):
 
 
 class StatusReader:
-    def __init__(self, kafka: KafkaConfig) -> None:
-        self._kafka = kafka
+    def __init__(self, kafka: KafkaConfig, replica: Replica | None = None) -> None:
+        self._kafka, self._replica = kafka, replica
         self._clients = AsyncExitStack()
         self._reader: LagReader | None = None
         self._lock = asyncio.Lock()
         self._failure: str | None = None
         self._dated_at = self._oldest = datetime.min.replace(tzinfo=UTC)
-        self.delay = timedelta(0)  # The oldest event in Kafka had waited this long when the status was last read.
+        self.delay = timedelta(0)  # Kafka and the replica held events back this long when the status was last read.
 
     async def read(self, connection: Connection) -> Status:
         """Counts the earlier stages first, so an event that moves on meanwhile is counted twice and never missed."""
@@ -90,17 +93,18 @@ class StatusReader:
                 (SELECT count(*) FROM asset WHERE (waiting OR tied IS NOT NULL) AND observed) AS unresolved
             """
         )
-        now = datetime.now(UTC)
-        self.delay = now - (topics.oldest or now)
-        oldest = min(now, topics.oldest or now, counts["oldest"] or now)
+        replica_lag = timedelta(seconds=await self._replica.lag(_REPLICA_SECONDS) if self._replica else 0)
+        now, behind = datetime.now(UTC), int(bool(replica_lag))
+        self.delay = now - (topics.oldest or now) + replica_lag
+        oldest = min(now - replica_lag, topics.oldest or now, counts["oldest"] or now)
         upgrade = await load_upgrade(connection)
         return Status(
-            pending=topics.resolver + topics.writer + counts["binder"],
+            pending=topics.resolver + topics.writer + counts["binder"] + behind,
             oldest_pending_seconds=round((now - oldest).total_seconds(), 3),
             lost=await lost_events(connection),
             problems=await write_failures(connection),
             dead_letters=counts["dead_letters"],
-            lag=Lag(resolver=topics.resolver, writer=topics.writer, binder=counts["binder"]),
+            lag=Lag(resolver=topics.resolver, writer=topics.writer, binder=counts["binder"], replica=behind),
             unresolved=counts["unresolved"],
             kafka=bool(self._kafka.bootstrap_servers),
             upgrade=Upgrade(stage=upgrade.stage, percent=upgrade.percent, failed=upgrade.failed) if upgrade else None,

@@ -73,6 +73,12 @@ containers:
       {{- with $publicUrl }}
       - {name: LINEWAY_PUBLIC_URL, value: {{ quote . }}}
       {{- end }}
+      {{- with $values.database.replicaSecret }}
+      - name: LINEWAY_REPLICA_URL
+        valueFrom:
+          secretKeyRef: {name: {{ quote . }}, key: url}
+      - {name: LINEWAY_REPLICA_MAX_LAG_SECONDS, value: {{ quote $values.database.replicaMaxLagSeconds }}}
+      {{- end }}
       {{- with $values.archive.url }}
       {{- if not (hasPrefix "s3://" .) }}
       {{- fail "archive.url must be like s3://BUCKET/PREFIX, since a pod's folders do not last" }}
