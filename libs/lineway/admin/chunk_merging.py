@@ -13,6 +13,7 @@ from asyncpg import Record
 
 from lineway.base.tasks import Worker
 from lineway.ingest.stages import CHUNK_BYTES, CHUNK_EVENTS
+from lineway.rules.lineage.archive import compress_thoroughly
 from lineway.store.archive import describe_parts, settled_end
 from lineway.store.database import Connection, connect_worker, load_queries
 
@@ -66,7 +67,7 @@ def _groups(rows: Sequence[Record]) -> Iterator[list[Record]]:
 
 async def _merge(connection: Connection, group: list[Record]) -> bool:
     def joined() -> bytes:
-        return zstandard.compress(b"\n".join(zstandard.decompress(row["body"]) for row in group))
+        return compress_thoroughly(b"\n".join(zstandard.decompress(row["body"]) for row in group))
 
     positions, body = [row["position"] for row in group], await asyncio.to_thread(joined)
     return bool(await connection.fetchval(_SQL["merge"], positions, describe_parts(group), body))

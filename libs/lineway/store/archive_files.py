@@ -19,12 +19,11 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from lineway.base.errors import UnavailableError
-from lineway.rules.lineage.archive import line_of, split_line
+from lineway.rules.lineage.archive import compress_thoroughly, line_of, split_line
 from lineway.rules.lineage.evidence import decode, encode
 
 READ_SECONDS = 10.0  # Workers that read the archive lose their database session if they are silent for 15 s.
 WRITE_SECONDS = 120.0
-_FRAME = zstandard.ZstdCompressionParameters.from_level(6, window_log=22, write_content_size=True, write_checksum=True)
 
 
 class ArchiveFileError(UnavailableError, OSError):
@@ -38,8 +37,7 @@ class Frame(NamedTuple):
 
 def to_frame(lines: Sequence[bytes]) -> Frame:
     events, tokens = zip(*map(split_line, lines), strict=True)
-    compressed = zstandard.ZstdCompressor(compression_params=_FRAME).compress(b"\n".join([*events, b""]))
-    return Frame(compressed, zstandard.compress(encode(tokens)))
+    return Frame(compress_thoroughly(b"\n".join([*events, b""])), zstandard.compress(encode(tokens)))
 
 
 def from_frame(frame: Frame) -> list[bytes]:

@@ -13,6 +13,10 @@ from lineway.rules.openlineage.events import Event, parse_event
 # Events repeat whole facets at long distances, which the quickest search finds as well as the default one.
 _LONG_WINDOW = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, write_content_size=True)
 _compress = zstandard.ZstdCompressor(compression_params=_LONG_WINDOW).compress
+# This takes about five times as long as the quickest search, and saves a third of the space.
+_THOROUGH = zstandard.ZstdCompressionParameters.from_level(
+    7, window_log=22, write_content_size=True, write_checksum=True
+)
 _TOKEN_MARK = b"@"  # No JSON begins with it. The lines that 0.1.0 wrote have no token, and so no mark.
 _BODY_START = len(_TOKEN_MARK) + 16
 
@@ -21,6 +25,11 @@ def pack(events: Sequence[Event], run_keys: Iterable[bytes]) -> Chunk:
     body = _compress(b"\n".join([line_of(event.body, event.token) for event in events]))
     times = [event.time for event in events]
     return Chunk(content_id(body), len(events), min(times), max(times), sorted(set(map(run_marker, run_keys))), body)
+
+
+def compress_thoroughly(lines: bytes) -> bytes:
+    """Compresses for the background tasks that rewrite chunks. Any thread may call it."""
+    return zstandard.ZstdCompressor(compression_params=_THOROUGH).compress(lines)
 
 
 def unpack(body: bytes) -> list[bytes]:
