@@ -8,6 +8,7 @@ from typing import NamedTuple
 import structlog
 from prometheus_client import Counter
 
+from lineway.admin import chunk_partitions as partitions
 from lineway.admin.one_offs.expiry import delete_marked, expire_one_offs
 from lineway.admin.run_expiry import expire_runs
 from lineway.base.config import Config
@@ -63,10 +64,12 @@ async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: ti
             return int(await deleting.fetchval(_SQL["delete_queries"], runs_before, unused))
 
         await _delete_all("analyses", lambda: scanning.fetchval(_SQL["delete_analyses"], _ANALYSES_AT_A_TIME))
+        span = partitions.partition_span(keep_events)
+        await partitions.close_full_partition(deleting, span)
         if events_before:
-            await _delete_all(
-                "events", lambda: deleting.fetchval(_SQL["delete_events"], events_before, _CHUNKS_AT_A_TIME)
-            )
+            _report("events", await partitions.drop_expired_partitions(deleting, events_before))
+            cutoff = await partitions.single_deletion_cutoff(deleting, events_before, span)
+            await _delete_all("events", lambda: deleting.fetchval(_SQL["delete_events"], cutoff, _CHUNKS_AT_A_TIME))
         if runs_before:
             _report("runs", await expire_runs(deleting, runs_before, _RUNS_AT_A_TIME))
             _report("variants", await expire_one_offs(deleting))

@@ -6,7 +6,7 @@ RETURNING now() - $1::interval AS events, now() - $2::interval AS runs
 -- name: delete_events
 WITH deleted AS (
     DELETE FROM chunk
-    WHERE position = ANY (ARRAY(SELECT position FROM chunk WHERE arrived < $1 LIMIT $2 FOR UPDATE SKIP LOCKED))
+    WHERE arrived < $1 AND position = ANY (ARRAY(SELECT position FROM chunk WHERE arrived < $1 LIMIT $2 FOR UPDATE SKIP LOCKED))
     RETURNING events
 )
 SELECT coalesce(sum(events), 0) FROM deleted

@@ -143,7 +143,7 @@ WITH needed_again AS (
     INSERT INTO chunk (id, events, first_time, last_time, runs, body)
     -- The id is mixed with the latest retraction's, so that retracted events which are sent again count as new arrivals.
     SELECT id # (SELECT coalesce(max(id), 0) FROM retraction), events, first_time, last_time, runs, body
-    FROM unnest($8::chunk_fact[]) ON CONFLICT (id) DO NOTHING
+    FROM unnest($8::chunk_fact[]) ON CONFLICT DO NOTHING
 )
 SELECT enqueue(
     $9,
