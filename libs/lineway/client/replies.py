@@ -209,6 +209,7 @@ class Lag(Struct, kw_only=True):
     resolver: int
     writer: int
     binder: int
+    replica: int
 
 
 class Letter(Struct, kw_only=True):
