@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.running import eventually
 from tests.support.small_http import under_prefix
+from tests.web.changing import change
 from tests.web.screen import cards, heading, search, section
 
 pytestmark = pytest.mark.slow
@@ -43,6 +44,7 @@ def test_an_admin_makes_and_revokes_a_token_and_finds_it_in_the_audit_trail(demo
     assert demo.http.get("/api/v1/tokens/self", headers=bearer).json()["groups"] == ["finance", "hr"]
     row = page.get_by_role("row").filter(has_text="<b>wall</b>")
     row.get_by_role("button", name="Revoke").click()
+    change(page, "Revoke", "stops working at once")
     expect(row).to_contain_text("revoked")
     page.get_by_role("link", name="Audit trail").click()
     page.get_by_label("Action").fill("token.revoke")

@@ -17,6 +17,7 @@ from tests.support.keycloak import keycloak_server
 from tests.support.running import INGEST, eventually, running
 from tests.support.servers import fetch
 from tests.support.small_http import under_prefix
+from tests.web.changing import change
 from tests.web.screen import heading, section
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
@@ -116,7 +117,7 @@ def test_people_get_the_role_of_their_groups_for_as_long_as_they_have_them(serve
     expect(heading(viewer)).to_have_text("Pipelines")
     assert viewer.evaluate("[document.cookie, localStorage.length]") == ["", 0]
     viewer.goto(f"{home}/people")
-    expect(viewer.get_by_text("This page is for admins.")).to_be_visible()
+    expect(viewer.get_by_text("This page is for admins.")).to_contain_text("role admin, which members of")
 
     editor = sign_in(new_page(), f"{home}/tokens", "editor")
     editor.get_by_label("Name").fill("notebook")
@@ -140,6 +141,7 @@ def test_people_get_the_role_of_their_groups_for_as_long_as_they_have_them(serve
     admin = sign_in(new_page(), f"{home}/people", "operator")
     row = admin.get_by_role("row").filter(has=admin.get_by_role("link", name="viewer"))
     row.get_by_role("button", name="End sessions").click()
+    change(admin, "End sessions", "of viewer")
     expect(row).to_contain_text("0 sessions")
     viewer.reload()
     expect(heading(viewer)).to_have_text("Sign in to Lineway")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.events import fqn
 from tests.web.graphs import copied
+from tests.web.changing import change, undo
 from tests.web.screen import expect_cards, panel
 
 pytestmark = pytest.mark.slow
@@ -17,6 +18,9 @@ def test_an_admin_restricts_a_table_and_an_outsider_sees_an_unnamed_card(built_u
     page.get_by_label("Groups").fill("hr, audit")
     page.get_by_role("button", name="Restrict").click()
     expect(page.get_by_role("row").last.get_by_role("cell")).to_have_text(["*.salaries", "hr, audit", "1", "Remove"])
+    page.get_by_role("button", name="Remove").click()
+    change(page, "Remove", "matches 1 asset")
+    undo(page)
 
     page.get_by_title("Sign out").click()
     expect(page.get_by_title("Sign out")).to_have_count(0)

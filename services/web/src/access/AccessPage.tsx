@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { useIsAdmin } from "../api/client";
 import { Empty } from "../parts/basics";
+import { useWhoMay } from "../parts/Change";
 import { usePage, useTitle } from "../shell/address";
 
 export const ACCESS_PAGES: Record<string, string> = {
@@ -14,13 +14,13 @@ export const ACCESS_PAGES: Record<string, string> = {
 /** Frames a page about who may do what. Admins get links to the others. */
 export function AccessPage({ forAnyone, children }: { forAnyone?: boolean; children: ReactNode }) {
   const page = usePage();
-  const isAdmin = useIsAdmin();
+  const whoMay = useWhoMay("admin");
   useTitle(ACCESS_PAGES[page] ?? "Access");
   return (
     <main className="page">
       <div className="spread">
         <h1>{ACCESS_PAGES[page]}</h1>
-        {isAdmin && (
+        {!whoMay && (
           <nav className="choice" aria-label="Access">
             {Object.entries(ACCESS_PAGES).map(([to, label]) => (
               <Link key={to} href={to} aria-current={to === page ? "page" : undefined}>
@@ -30,7 +30,7 @@ export function AccessPage({ forAnyone, children }: { forAnyone?: boolean; child
           </nav>
         )}
       </div>
-      {isAdmin || forAnyone ? children : <Empty>This page is for admins.</Empty>}
+      {!whoMay || forAnyone ? children : <Empty>This page is for admins. {whoMay}</Empty>}
     </main>
   );
 }

@@ -1,6 +1,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { get } from "../api/client";
-import { Code, Fold, Loaded, Table } from "../parts/basics";
+import { Code, Fold, Loaded } from "../parts/basics";
+import { Table } from "../parts/Table";
 import { exactTime } from "../parts/time";
 import { update, useParams } from "../shell/address";
 import { AccessPage } from "./AccessPage";
@@ -41,18 +42,17 @@ function Entries() {
       </form>
       <Loaded query={entries}>
         {(rows) => (
-          <Table heads={["When", "Who", "Action", "Detail"]} rows={rows} empty="Nothing matches.">
-            {(entry) => (
-              <>
-                <td className="one-line">{exactTime(entry.at)}</td>
-                <td className="one-line">{entry.actor}</td>
-                <td className="one-line">{entry.action}</td>
-                <td>
-                  <Detail of={entry.detail} />
-                </td>
-              </>
-            )}
-          </Table>
+          <Table
+            rows={rows}
+            rowKey={(entry) => entry.id}
+            empty="Nothing matches."
+            columns={[
+              { head: "When", look: "tight", cell: (entry) => exactTime(entry.at) },
+              { head: "Who", cell: (entry) => entry.actor },
+              { head: "Action", look: "tight", cell: (entry) => entry.action },
+              { head: "Detail", look: "long", cell: (entry) => <Detail of={entry.detail} /> },
+            ]}
+          />
         )}
       </Loaded>
     </>

@@ -1,15 +1,34 @@
 import { useMutation } from "@tanstack/react-query";
 import { cache, client, get, type Schema, useRead } from "../api/client";
-import { Badge, Failure, Loaded, Table } from "../parts/basics";
+import { Badge, counted, Failure, Loaded } from "../parts/basics";
+import { Change, type Plan } from "../parts/Change";
+import { Table } from "../parts/Table";
 import { AccessPage } from "./AccessPage";
 
-type Change = { assets: string; groups: string[] | null };
+type Edit = { assets: string; groups: string[] | null };
 
 /** This sets one restriction, or removes it if `groups` is null. Reading first keeps what other admins have just set. */
-async function change({ assets, groups }: Change) {
+async function change({ assets, groups }: Edit) {
   const others = (await get("/restrictions")).restrictions.filter((each) => each.assets !== assets);
   const restrictions: Schema["Restriction"][] = groups ? [...others, { assets, groups }] : others;
   await client.PUT("/api/v1/restrictions", { body: { restrictions } });
+}
+
+async function planRemoval(assets: string): Promise<Plan> {
+  const found = (await get("/restrictions")).restrictions.find((each) => each.assets === assets);
+  if (!found) return { effect: <p>Another admin has already removed it.</p> };
+  return {
+    effect: (
+      <p>
+        <code>{assets}</code> matches {counted(found.matched, "asset")}. Every reader will see those that no other
+        restriction hides.
+      </p>
+    ),
+    async apply() {
+      await change({ assets, groups: null });
+      return { said: `Removed the restriction on ${assets}.`, undo: () => change({ assets, groups: found.groups }) };
+    },
+  };
 }
 
 export function Restrictions() {
@@ -29,9 +48,6 @@ function Editor() {
       groups: groups.map((group) => group.trim()).filter(Boolean),
     });
   };
-  const remove = (assets: string) =>
-    confirm(`Remove the restriction on ${assets}? Every reader may then see those assets.`) &&
-    changing.mutate({ assets, groups: null });
   return (
     <>
       <p className="muted">
@@ -48,22 +64,38 @@ function Editor() {
       <Failure error={changing.error} />
       <Loaded query={useRead("/restrictions")}>
         {({ restrictions }) => (
-          <Table heads={["Pattern", "Groups", "Assets", ""]} rows={restrictions} empty="Nothing is restricted.">
-            {({ assets, groups, matched }) => (
-              <>
-                <td>
-                  <code>{assets}</code>
-                </td>
-                <td>{groups.join(", ") || <span className="muted">admins only</span>}</td>
-                <td>{matched ? matched.toLocaleString() : <Badge tone="warn">none yet</Badge>}</td>
-                <td>
-                  <button type="button" className="button" disabled={changing.isPending} onClick={() => remove(assets)}>
-                    Remove
-                  </button>
-                </td>
-              </>
-            )}
-          </Table>
+          <Table
+            rows={restrictions}
+            rowKey={(row) => row.assets}
+            empty="Nothing is restricted."
+            columns={[
+              { head: "Pattern", look: "long", cell: (row) => <code>{row.assets}</code>, sortBy: (row) => row.assets },
+              {
+                head: "Groups",
+                look: "long",
+                cell: (row) => row.groups.join(", ") || <span className="muted">admins only</span>,
+              },
+              {
+                head: "Assets",
+                look: "number",
+                cell: ({ matched }) => (matched ? matched.toLocaleString() : <Badge tone="warn">none yet</Badge>),
+                sortBy: (row) => row.matched,
+              },
+              {
+                head: "Change",
+                hideHead: true,
+                look: "tight",
+                cell: (row) => (
+                  <Change
+                    title="Remove restriction"
+                    verb="Remove"
+                    needs="admin"
+                    preview={() => planRemoval(row.assets)}
+                  />
+                ),
+              },
+            ]}
+          />
         )}
       </Loaded>
     </>

@@ -1,6 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { cache, client, type Schema, useIsAdmin, useRead } from "../api/client";
-import { Badge, Code, Empty, Failure, Loaded, Notice, Section, Table } from "../parts/basics";
+import { Badge, Code, Empty, Failure, Loaded, Notice, Section } from "../parts/basics";
+import { Change, type Plan } from "../parts/Change";
+import { Table } from "../parts/Table";
 import { Ago } from "../parts/time";
 import { AccessPage } from "./AccessPage";
 
@@ -107,44 +109,60 @@ const isPast = (time: string | null) => time !== null && Date.parse(time) <= Dat
 const hasEnded = (token: Token) => isPast(token.revokedAt) || isPast(token.expiresAt);
 
 function TokenTable({ tokens, revoke }: { tokens: Token[]; revoke: (id: string) => Promise<unknown> }) {
-  const revoking = useMutation({ mutationFn: revoke, onSuccess });
   const rows = [...tokens].reverse().sort((a, b) => Number(hasEnded(a)) - Number(hasEnded(b)));
+  const planRevoking = async ({ id, name }: Token): Promise<Plan> => ({
+    effect: <p>The token {name} stops working at once. This cannot be undone.</p>,
+    apply: () => revoke(id).then(() => ({ said: `Revoked the token ${name}.` })),
+  });
   return (
-    <>
-      <Failure error={revoking.error} />
-      <Table heads={["Name", "Person", "Scopes", "Groups", "Made", "Ends", ""]} rows={rows} empty="There are none.">
-        {(token) => (
-          <>
-            <td title={token.id}>{token.name}</td>
-            <td>{token.person}</td>
-            <td>
+    <Table
+      rows={rows}
+      rowKey={(token) => token.id}
+      empty="There are none."
+      columns={[
+        {
+          head: "Name",
+          cell: (token) => (
+            <span className="name">
+              <strong>{token.name}</strong>
+              <small>{token.id}</small>
+            </span>
+          ),
+          sortBy: (token) => token.name,
+        },
+        rows.some((token) => token.person) && {
+          head: "Person",
+          cell: (token) => token.person,
+          sortBy: (token) => token.person,
+        },
+        {
+          head: "Scopes",
+          cell: (token) => (
+            <span>
               {token.scopes.join(", ")}{" "}
               <span className="muted">{[...(token.namespaces ?? []), ...(token.datasets ?? [])].join(", ")}</span>
-            </td>
-            <td>{token.groups.join(", ")}</td>
-            <td>
-              <Ago time={token.createdAt} />
-            </td>
-            <td>
-              <Ending token={token} />
-            </td>
-            <td>
-              {!hasEnded(token) && (
-                <button
-                  type="button"
-                  className="button"
-                  onClick={() =>
-                    confirm(`Revoke ${token.name}? It stops working at once.`) && revoking.mutate(token.id)
-                  }
-                >
-                  Revoke
-                </button>
-              )}
-            </td>
-          </>
-        )}
-      </Table>
-    </>
+            </span>
+          ),
+        },
+        { head: "Groups", cell: (token) => token.groups.join(", ") },
+        {
+          head: "Made",
+          look: "tight",
+          cell: (token) => <Ago time={token.createdAt} />,
+          sortBy: (token) => token.createdAt,
+        },
+        { head: "Ends", look: "tight", cell: (token) => <Ending token={token} /> },
+        {
+          head: "Change",
+          hideHead: true,
+          look: "tight",
+          cell: (token) =>
+            !hasEnded(token) && (
+              <Change title="Revoke token" verb="Revoke" needs="read" preview={() => planRevoking(token)} />
+            ),
+        },
+      ]}
+    />
   );
 }
 

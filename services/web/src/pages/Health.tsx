@@ -1,5 +1,5 @@
 import { type Schema, useIsAdmin, usePages, useRead } from "../api/client";
-import { Empty, Facts, Failure, Loaded, Notice, Section, type Tone } from "../parts/basics";
+import { Empty, Facts, Loaded, Notice, Section, Spinner, type Tone } from "../parts/basics";
 import { Losses } from "../parts/Losses";
 import { AssetLink } from "../parts/names";
 import { Table } from "../parts/Table";
@@ -15,8 +15,7 @@ export function Health() {
   const silent = usePages("/pipelines", { silent: true, limit: 20 }, { refetchInterval: 15_000 });
   const silentPipelines = silent.data?.flatMap((page) => page.pipelines) ?? [];
   // Figures from before an outage would pass for an all-clear.
-  const known = status.error ? undefined : status.data;
-  const unknown = status.error ? "Unknown until Lineway answers" : undefined;
+  const figures = status.error ? undefined : status.data;
   return (
     <main className="page">
       <h1>Health</h1>
@@ -26,29 +25,22 @@ export function Health() {
           {problem}.
         </Notice>
       ))}
-      <Failure error={status.error} />
-      <div className="gauges">
-        <Gauge label="Lag" count={known?.pending} tone="info" note={known ? lagNote(known) : unknown} />
-        <Gauge
-          label="Dead letters"
-          count={known?.deadLetters}
-          tone="bad"
-          note={unknown ?? "Events that could not be used"}
-        />
-        <Gauge
-          label="Unresolved"
-          count={known?.unresolved}
-          tone="warn"
-          note={unknown ?? "Datasets that wait for a name"}
-        />
-        <Gauge
-          label="Silent pipelines"
-          count={known && silent.data && !silent.error ? silentPipelines.length : undefined}
-          more={silent.hasNextPage}
-          tone="warn"
-          note={unknown ?? "Overdue by their own rhythm"}
-        />
-      </div>
+      {status.error && <Notice tone="warn">The lag and other figures are unknown. {status.error.message}.</Notice>}
+      {status.isPending && <Spinner />}
+      {figures && (
+        <div className="gauges">
+          <Gauge label="Lag" count={figures.pending} tone="info" note={lagNote(figures)} />
+          <Gauge label="Dead letters" count={figures.deadLetters} tone="bad" note="Events that could not be used" />
+          <Gauge label="Unresolved" count={figures.unresolved} tone="warn" note="Datasets that wait for a name" />
+          <Gauge
+            label="Silent pipelines"
+            count={silent.data && silentPipelines.length}
+            more={silent.hasNextPage}
+            tone="warn"
+            note="Overdue by their own rhythm"
+          />
+        </div>
+      )}
       <Section title="Dead letters">
         {useIsAdmin() ? <DeadLetters /> : <Empty>They hold raw events, so only admins see them.</Empty>}
       </Section>
@@ -67,7 +59,7 @@ function lagNote({ pending, lag, kafka, oldestPendingSeconds }: Schema["Status"]
   return `${stages}. The oldest has waited ${Math.round(oldestPendingSeconds).toLocaleString()} s`;
 }
 
-type GaugeProps = { label: string; count?: number; more?: boolean; tone: Tone; note?: string };
+type GaugeProps = { label: string; count?: number; more?: boolean; tone: Tone; note: string };
 
 function Gauge({ label, count, more, tone, note }: GaugeProps) {
   return (
@@ -75,7 +67,7 @@ function Gauge({ label, count, more, tone, note }: GaugeProps) {
       {label}
       <strong>
         {count?.toLocaleString() ?? "…"}
-        {count !== undefined && more && "+"}
+        {more && "+"}
       </strong>
       <small className="muted">{note}</small>
     </div>
