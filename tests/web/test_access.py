@@ -63,8 +63,9 @@ def test_the_ui_stays_under_a_path_prefix(demo, page):
         page.reload()
         expect(cards(page).first).to_be_visible()
         page.get_by_role("link", name="Connect").click()
+        page.get_by_role("button", name="Airflow, dbt or Python").click()
         expect(page.locator("pre").filter(has_text=f"OPENLINEAGE__TRANSPORT__URL={url}")).to_have_count(1)
-        assert page.url == f"{url}/connect"
+        assert page.url == f"{url}/connect?producer=client"
         assert [cookie["path"] for cookie in page.context.cookies()] == ["/tools/lineage/api/v1"]
         page.close()
     assert [each for each in requested if not each.startswith(f"{url}/")] == []

@@ -77,7 +77,7 @@ def test_the_empty_state_gives_spark_settings_until_an_event_comes(lineway, page
 
 def test_an_admin_fixes_an_unresolved_dataset(lineway, page, visit):
     lineway.configure(autoCreateEntities=False)
-    lineway.register("shop.dw.public.orders", "shop.dw.public.totals")
+    lineway.register("shop.dw.public.orders")
     lineway.send(event(["orders"], ["totals"]))
     visit(lineway, "/health")
     unresolved = section(page, "Unresolved datasets")
@@ -87,6 +87,8 @@ def test_an_admin_fixes_an_unresolved_dataset(lineway, page, visit):
     row.get_by_role("button", name="Map").click()
     expect(page.get_by_role("dialog")).to_contain_text(WAREHOUSE)
     change(page, "Apply", "2 assets would change", Service="shop")
+    unresolved.get_by_role("button", name="Add it to the catalog").click()
+    change(page, "Add", "shop.dw.public.totals is added to the catalog")
     expect(unresolved).to_contain_text("Every dataset has a name")
     search(page, "totals", "totals")
     expect_cards(page, "orders", "totals")

@@ -125,4 +125,5 @@ def test_a_moved_database_is_noticed(lineway, page, visit, built_ui):
     visit(lineway, "/health")
     expect(section(page, "Namespaces without a service")).to_contain_text("Same tables as postgres://new-home:5432")
     visit(lineway, "/explain", **ends)
+    page.get_by_text("The same on the command line").click()
     expect(section(page, "Between two assets")).to_contain_text("lineway settings map postgres://new-home:5432 SERVICE")

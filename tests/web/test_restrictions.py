@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.events import fqn
-from tests.web.graphs import copied
 from tests.web.changing import change, undo
+from tests.web.graphs import copied
 from tests.web.screen import expect_cards, panel
 
 pytestmark = pytest.mark.slow

@@ -285,12 +285,13 @@ class RawEvents(Struct, kw_only=True):
 
 
 class Remedy(Struct, kw_only=True):
-    """It has one of `correction`, `undo` and `settings`."""
+    """It has one of `correction`, `undo`, `register` and `settings`."""
 
     label: str
     settings: list[EntryChange]
     correction: dict[str, str] | UnsetType | None = UNSET
     undo: int | UnsetType | None = UNSET
+    register: str | UnsetType | None = UNSET
     asks: Literal["service"] | UnsetType | None = UNSET
 
 

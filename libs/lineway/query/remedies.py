@@ -13,11 +13,12 @@ from lineway.rules.naming.settings_edit import MAPPING
 
 @dataclass(frozen=True)
 class Remedy:
-    """It has one of `correction`, `undo` and `settings`."""
+    """It has one of `correction`, `undo`, `register` and `settings`."""
 
     label: str
     correction: Annotated[dict[str, str] | None, Field(description="A body for `POST /corrections`.")] = None
     undo: Annotated[int | None, Field(description="The id of a correction to undo.")] = None
+    register: Annotated[str | None, Field(description="The FQN of a table to add to the catalog.")] = None
     settings: Annotated[Sequence[EntryChange], Field(description="Changes for `POST /system/settings/entries`.")] = ()
     asks: Annotated[
         Literal["service"] | None, Field(description="The admin chooses this. It replaces `after` in each change.")

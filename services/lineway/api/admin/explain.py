@@ -37,7 +37,7 @@ class Explanation(Model):
     seen: bool = Field(description="Whether any event has named this dataset.")
     problem: str | None
     fix: str | None = Field(description="A command that would remove the problem.")
-    remedies: list[Remedy] = Field(description="Changes of the settings, of which any one would remove the problem.")
+    remedies: list[Remedy] = Field(description="Changes, of which any one would remove the problem.")
 
 
 class UnresolvedDataset(Model):
@@ -85,7 +85,7 @@ async def explain(
     service = Services(rules).of(address.namespace, address.scope)
     asset = found.destinations[address.id].asset
     waiting = asset.entry is None and not rules.settings.auto_create_entities
-    problem = _problem(rules.settings, address.namespace, service, asset.fqn, waiting, list(asset.tied))
+    problem = _problem(rules.settings, address.namespace, service, asset.kind, asset.fqn, waiting, list(asset.tied))
     return Explanation(
         steps=_steps(address, service, found),
         asset=None if waiting else asset.fqn,
@@ -103,7 +103,9 @@ async def list_unresolved(db: Db, limit: Annotated[int, Query(ge=1, le=10_000)] 
     settings, services, datasets = rules.settings, Services(rules), []
     for row in await db.fetch(_SQL["datasets"], limit + 1):
         service = services.of(row["namespace"], row["scope"])
-        problem = _problem(settings, row["namespace"], service, row["fqn"], row["waiting"], row["tied"] or [])
+        problem = _problem(
+            settings, row["namespace"], service, row["kind"], row["fqn"], row["waiting"], row["tied"] or []
+        )
         datasets.append(UnresolvedDataset(**row, **problem._asdict()))
     known = await db.fetch(_SQL["namespaces"])
     unmapped = {row["namespace"] for row in known if services.of(row["namespace"], row["scope"]).rule == "unmapped"}
@@ -142,7 +144,7 @@ def _steps(address: Address, service: Service, found: Neighbourhood) -> list[Ste
 
 
 def _problem(
-    settings: LineageSettings, namespace: str, service: Service, fqn: str, waiting: bool, tied: list[str]
+    settings: LineageSettings, namespace: str, service: Service, kind: str, fqn: str, waiting: bool, tied: list[str]
 ) -> _Problem:
     """All parts are empty if there is no problem."""
     if service.tied:
@@ -163,7 +165,8 @@ def _problem(
     if service.rule == "unmapped":
         reason = "autoCreateEntities is off, and its namespace belongs to no catalog service"
         return _unmapped(reason, settings, namespace)
-    return _Problem(f"autoCreateEntities is off, and the catalog has no {fqn}", "lineway catalog import FILE", [])
+    remedies = [Remedy("Add it to the catalog", register=fqn)] if kind == "table" else []
+    return _Problem(f"autoCreateEntities is off, and the catalog has no {fqn}", "lineway catalog import FILE", remedies)
 
 
 def _unmapped(reason: str, settings: LineageSettings, namespace: str) -> _Problem:

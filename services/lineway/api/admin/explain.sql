@@ -4,7 +4,7 @@ SELECT EXISTS (SELECT FROM address WHERE id = $1)
     OR EXISTS (SELECT FROM address WHERE $4 AND scope <> '' AND namespace = $2 AND lower(name) = lower($3))
 
 -- name: datasets
-SELECT s.fqn, s.waiting, s.tied, a.namespace, a.name, a.scope, s.edges
+SELECT s.kind, s.fqn, s.waiting, s.tied, a.namespace, a.name, a.scope, s.edges
 FROM (
     SELECT *, (SELECT count(*) FROM edge WHERE source = asset.id) + (SELECT count(*) FROM edge WHERE target = asset.id) AS edges
     FROM asset WHERE (waiting OR tied IS NOT NULL) AND observed

@@ -1,5 +1,6 @@
-import type { Schema } from "../api/client";
-import { Change } from "../parts/Change";
+import { client, get, type Schema } from "../api/client";
+import { counted } from "../parts/basics";
+import { Change, type Plan } from "../parts/Change";
 import { Correct, UndoCorrection } from "./buttons";
 import type { Request } from "./correcting";
 import { planEntries } from "./entries";
@@ -17,9 +18,16 @@ export function Remedies({ of, command }: { of: Schema["Remedy"][]; command?: st
   );
 }
 
-function Remedy({ label, correction, undo, settings, asks }: Schema["Remedy"]) {
+function Remedy({ label, correction, undo, register, settings, asks }: Schema["Remedy"]) {
   if (correction) return <Correct {...(correction as unknown as Request)} text={label} />;
   if (undo) return <UndoCorrection id={undo} kind="suppress-edge" text={label} />;
+  if (register) {
+    return (
+      <Change title={label} verb="Add" needs="admin" preview={() => planRegistering(register)}>
+        {label}
+      </Change>
+    );
+  }
   const fields = asks && (
     <>
       <p>
@@ -40,4 +48,25 @@ function Remedy({ label, correction, undo, settings, asks }: Schema["Remedy"]) {
       {label}
     </Change>
   );
+}
+
+// An import may have described the table since the preview.
+const KEPT = ["columns", "description", "owners", "tags", "location"] as const;
+
+async function planRegistering(fqn: string): Promise<Plan> {
+  const waiting = (await get("/unresolved", { limit: 10_000 })).datasets.find((dataset) => dataset.fqn === fqn);
+  if (!waiting) return { effect: <p>No dataset waits for this table now.</p> };
+  const body = { tables: [{ fqn }], topics: [], paths: [] };
+  return {
+    effect: (
+      <p>
+        <code>{fqn}</code> is added to the catalog, with no columns. It has {counted(waiting.edges, "edge")}, of which
+        each shows once its other end is in the catalog too.
+      </p>
+    ),
+    async apply() {
+      await client.PUT("/api/v1/catalog/tables", { body, params: { query: { keep: [...KEPT] } } });
+      return { said: `Added ${fqn} to the catalog.`, undo: () => client.POST("/api/v1/catalog/remove", { body }) };
+    },
+  };
 }

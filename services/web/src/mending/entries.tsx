@@ -59,18 +59,14 @@ function Moves({ moves, total, noun }: { moves: Schema["Move"][]; total: number;
       <ul className="card entries moves">
         {moves.slice(0, LISTED_MOVES).map(({ change, before, after }) => (
           <li key={`${change} ${after}`}>
-            <div>
-              {before.slice(0, LISTED_NAMES).map((name) => (
-                <code key={name} className="muted">
-                  {name}
-                </code>
-              ))}
-              {before.length > LISTED_NAMES && (
-                <small>and {(before.length - LISTED_NAMES).toLocaleString()} more</small>
-              )}
-              <code>→ {after}</code>
-            </div>
             <Badge tone={change === "move" || change === "resolved" ? "info" : "warn"}>{change}</Badge>
+            {before.slice(0, LISTED_NAMES).map((name) => (
+              <code key={name} className="muted">
+                {name}
+              </code>
+            ))}
+            {before.length > LISTED_NAMES && <small>and {(before.length - LISTED_NAMES).toLocaleString()} more</small>}
+            <code>→ {after}</code>
           </li>
         ))}
       </ul>

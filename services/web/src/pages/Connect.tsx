@@ -27,12 +27,12 @@ export function Connect() {
   return (
     <main className="page">
       <h1>Connect a job</h1>
-      <SparkSetup />
+      <JobSetup />
     </main>
   );
 }
 
-export function SparkSetup() {
+export function JobSetup() {
   const [token, setToken] = useState<Token>();
   const producer = useParams().get("producer") ?? "spark";
   const secret = token?.token ?? PLACEHOLDER;

@@ -1,5 +1,6 @@
-import { type Schema, useIsAdmin, usePages, useRead } from "../api/client";
+import { type Schema, usePages, useRead } from "../api/client";
 import { Empty, Facts, Loaded, Notice, Section, Spinner, type Tone } from "../parts/basics";
+import { useWhoMay } from "../parts/Change";
 import { Losses } from "../parts/Losses";
 import { AssetLink } from "../parts/names";
 import { Table } from "../parts/Table";
@@ -12,6 +13,7 @@ import { Unresolved } from "./Unresolved";
 export function Health() {
   useTitle("Health");
   const status = useRead("/status", undefined, { refetchInterval: 3_000 });
+  const whoMay = useWhoMay("admin");
   const silent = usePages("/pipelines", { silent: true, limit: 20 }, { refetchInterval: 15_000 });
   const silentPipelines = silent.data?.flatMap((page) => page.pipelines) ?? [];
   // Figures from before an outage would pass for an all-clear.
@@ -42,7 +44,7 @@ export function Health() {
         </div>
       )}
       <Section title="Dead letters">
-        {useIsAdmin() ? <DeadLetters /> : <Empty>They hold raw events, so only admins see them.</Empty>}
+        {whoMay ? <Empty>They hold raw events, so only admins see them. {whoMay}</Empty> : <DeadLetters />}
       </Section>
       <Section title="Silent pipelines">
         <Loaded query={silent}>{() => <PipelineTable pipelines={silentPipelines} empty="None is overdue." />}</Loaded>

@@ -10,7 +10,7 @@ import { browseHref, go, update, useParams, useTitle } from "../shell/address";
 import { Attention } from "./Attention";
 import { assetCount, childHref, Troubled } from "./Browse";
 import { ChangeTable, SchemaTable } from "./ChangeTables";
-import { SparkSetup } from "./Connect";
+import { JobSetup } from "./Connect";
 import { PipelineTable } from "./Pipelines";
 
 const FEW = 6;
@@ -80,8 +80,8 @@ function Overview() {
     return (
       <>
         <Section title="No job has reported yet">
-          <p className="muted">Point a Spark job at Lineway. This page changes when its first event arrives.</p>
-          <SparkSetup />
+          <p className="muted">Point a job at Lineway. This page changes when its first event arrives.</p>
+          <JobSetup />
         </Section>
         <Services />
       </>

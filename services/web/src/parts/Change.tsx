@@ -1,5 +1,5 @@
 // A change is previewed in a dialog, applied, and then reported in a receipt that can undo it. The dialog and the
-// receipts belong to the frame, because the row that holds a change's button is often refreshed or removed by it.
+// receipt belong to the frame, because the row that holds a change's button is often refreshed or removed by it.
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect, useId, useRef, useState } from "react";
@@ -50,24 +50,18 @@ export function Field({ label, children }: { label: string; children: ReactNode 
 /** Says who has a right, or nothing if the caller has it. */
 export const useWhoMay = (scope: ChangeRequest["needs"]) => useRead("/tokens/self").data?.whoMay[scope];
 
-const KEPT_RECEIPTS = 3;
 let receiptCount = 0;
 
 export function ChangeFrame({ children }: { children: ReactNode }) {
   const [request, setRequest] = useState<ChangeRequest>();
-  const [receipts, setReceipts] = useState<(Done & { id: number })[]>([]);
-  function onDone(done: Done) {
-    const id = ++receiptCount;
-    setReceipts((earlier) => [...earlier, { ...done, id }].slice(-KEPT_RECEIPTS));
-  }
+  const [receipt, setReceipt] = useState<Done & { id: number }>();
+  const onDone = (done: Done) => setReceipt({ ...done, id: ++receiptCount });
   return (
     <OpenChange value={setRequest}>
       {children}
       {request && <Dialog request={request} onDone={onDone} onClose={() => setRequest(undefined)} />}
       <div className="receipts" role="log" aria-label="Changes made">
-        {receipts.map(({ id, ...done }) => (
-          <Receipt key={id} id={id} {...done} dismiss={() => setReceipts(receipts.filter((each) => each.id !== id))} />
-        ))}
+        {receipt && <Receipt key={receipt.id} {...receipt} dismiss={() => setReceipt(undefined)} />}
       </div>
     </OpenChange>
   );
