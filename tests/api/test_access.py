@@ -36,7 +36,7 @@ def audience(method, path):
         return "ingest"
     if SIGN_IN.fullmatch(path):
         return "public"
-    if path.startswith(("/api/v1/session", "/api/v1/personal-tokens", "/api/v1/sql/")):
+    if path.startswith(("/api/v1/session", "/api/v1/personal-tokens", "/api/v1/sql/", "/api/v1/mcp")):
         return "read"
     if method != "get" and path.startswith(("/api/v1/watches", "/api/v1/deadlines", "/api/v1/tags")):
         return "edit"

@@ -142,6 +142,16 @@ def test_a_script_is_not_judged_by_its_last_query_alone(server, check):
     assert kinds(check(4, script="create table fixed as select 1 a")) == ["not compared"]
 
 
+def test_a_view_is_compared_with_the_definition_that_postgres_gave_the_catalog(server, check):
+    given_back = " SELECT a,\n    (b * 2) AS c\n   FROM listed t\n  WHERE (a <> 'x'::text);"
+    server.register(
+        "wh.db.public.listed", {"fqn": "wh.db.public.v", "view": {"sql": given_back, "dialect": "postgres"}}
+    )
+    view = "create or replace view v as select t.a, b * {} as c from public.listed t where a <> 'x'"
+    assert check(0, view=view.format(2))["tables"] == []
+    assert [each["column"] for each in check(0, view=view.format(3))["tables"][0]["changes"]] == ["c"]
+
+
 def test_options_place_a_table(check):
     check(0, "--within", fqn("twin").removesuffix(".twin"), migration="alter table twin drop a")
     check(0, "--table", "public.staged", model=STAGED)

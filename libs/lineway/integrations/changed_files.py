@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from lineway.base.errors import LinewayError
-from lineway.integrations.files.opening import STANDARD_INPUT, open_text, plain_suffix
+from lineway.integrations.files.opening import STANDARD_INPUT, plain_suffix, read_text
 from lineway.rules.sql.dialects import Dialect, dialect_of
 from lineway.rules.sql.limits import MAX_TEXT
 
@@ -61,19 +61,10 @@ def changed_files(paths: Sequence[Path]) -> tuple[list[File], Dialect | None]:
     return files, None if dialect == "generic" else dialect
 
 
-def read_text(path: Path, limit: int = MAX_TEXT) -> str:
-    pieces, size = [], 0
-    with open_text(path) as file:
-        for piece in file.pieces():
-            pieces.append(piece)
-            if (size := size + len(piece)) > limit:
-                raise LinewayError(f"{file.name} has over {limit:,} characters, which is more than Lineway reads")
-    return "".join(pieces)
-
-
 def _plain(path: Path) -> File:
     """A list of changed paths names deleted files too."""
-    return {"path": path.as_posix(), "sql": read_text(path) if path == STANDARD_INPUT or path.exists() else None}
+    exists = path == STANDARD_INPUT or path.exists()
+    return {"path": path.as_posix(), "sql": read_text(path, MAX_TEXT) if exists else None}
 
 
 def _through(manifest: _Manifest, paths: Sequence[Path]) -> Iterator[File]:

@@ -12,7 +12,7 @@ from lineway.admin.offloading import offload_forever
 from lineway.admin.retention import retain_forever
 from lineway.admin.retraction.steps import retract_forever
 from lineway.admin.upgrade.steps import upgrade_in_background
-from lineway.api import catching_up, export, feed, losses, openmetadata, status, tags, watches
+from lineway.api import catching_up, export, feed, losses, mcp, openmetadata, status, tags, watches
 from lineway.api.admin import (
     audit,
     catalog,
@@ -79,7 +79,7 @@ _ADMINISTRATION = [
 
 
 def add_api_routes(app: FastAPI) -> None:
-    for module in (*_READS, *_ADMINISTRATION, sign_in):
+    for module in (*_READS, *_ADMINISTRATION, sign_in, mcp):
         app.include_router(module.router, prefix=PREFIX)
 
 

@@ -27,6 +27,7 @@ GROUPS = {
         "lineage": ("lineage", "Show where a table or column comes from and goes to."),
         "why": ("why", "Show the evidence for an edge, or why it is missing."),
         "tags": ("tags", "List everywhere that a tag, such as pii, has reached."),
+        "mcp": ("mcp", "Serve read-only tools to an assistant."),
         "export": ("export", "Write out the graph."),
     },
     "Before a change": {

@@ -11,7 +11,7 @@ from lineway.cli.documents import section
 from lineway.cli.terminal import print_json, print_lines
 from lineway.cli.wording import AS_JSON, Json, format_time
 from lineway.client import Lineway
-from lineway.integrations.files.opening import open_text
+from lineway.integrations.files.opening import label, read_text
 from lineway.rules.sql.dialects import DIALECTS
 from lineway.rules.sql.limits import MAX_TEXT
 
@@ -50,14 +50,8 @@ def sql(file: Path | None, dialect: str | None, within: str | None, unread: bool
 
 
 def _read(path: Path) -> str:
-    pieces, size = [], 0
-    with open_text(path) as file:
-        for piece in file.pieces():
-            pieces.append(piece)
-            if (size := size + len(piece)) > MAX_TEXT:
-                raise LinewayError(f"{file.name} has over {MAX_TEXT:,} characters, which is more than Lineway reads")
-    if not (text := "".join(pieces).strip()):
-        raise LinewayError(f"{file.name} is empty")
+    if not (text := read_text(path, MAX_TEXT).strip()):
+        raise LinewayError(f"{label(path)} is empty")
     return text
 
 

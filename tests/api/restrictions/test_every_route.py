@@ -106,6 +106,15 @@ REQUESTS = {
         ],
     ),
     "GET /export": [{}, {"details": True}],
+    "POST /mcp": each(
+        "json",
+        [
+            {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": {"name": name}}}
+            for tool in ("show", "lineage", "impact", "diagnose", "changes")
+            for name in ("orders", "totals", "zebra_salaries")
+        ],
+    ),
+    "GET /export": [{}],
     "GET /explain": [{"namespace": namespace, "name": name} for namespace, name in DATASETS],
     "GET /unresolved": [{}],
     "GET /lineage/{entity_type}/name/{fqn}": [

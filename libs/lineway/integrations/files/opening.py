@@ -75,6 +75,16 @@ def open_text(path: Path) -> Iterator[TextFile]:
         yield TextFile(path, io.TextIOWrapper(stream, encoding_of(stream), errors=_AS_EXCEL_SAVES))
 
 
+def read_text(path: Path, limit: int) -> str:
+    pieces, size = [], 0
+    with open_text(path) as file:
+        for piece in file.pieces():
+            pieces.append(piece)
+            if (size := size + len(piece)) > limit:
+                raise LinewayError(f"{file.name} has over {limit:,} characters, which is more than Lineway reads")
+    return "".join(pieces)
+
+
 def encoding_of(stream: io.BufferedReader) -> str:
     return json.detect_encoding(stream.peek(4)[:4])
 
