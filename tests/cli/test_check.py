@@ -143,7 +143,7 @@ def test_a_script_is_not_judged_by_its_last_query_alone(server, check):
 
 
 def test_a_view_is_compared_with_the_definition_that_postgres_gave_the_catalog(server, check):
-    given_back = " SELECT a,\n    (b * 2) AS c\n   FROM listed t\n  WHERE (a <> 'x'::text);"
+    given_back = " SELECT a,\n    (b * 2) AS c\n   FROM public.listed t\n  WHERE (a <> 'x'::text);"
     server.register(
         "wh.db.public.listed", {"fqn": "wh.db.public.v", "view": {"sql": given_back, "dialect": "postgres"}}
     )
