@@ -51,6 +51,7 @@ def effects(sql, dialect="postgres", path="change.sql"):
         ("select rebuild('t'); select 1", "problem"),
         ("set work_mem = '1GB'; select a from t", "problem"),
         ("select setval('s', max(a)) from t; commit", ""),
+        (" \n", "problem"),
         ("alter table t inherit u", "problem"),
         ("alter tabel t drop a; alter table t drop b", "problem; t dropped b"),
     ],
@@ -80,6 +81,11 @@ def test_what_a_migration_does(sql, expected):
 )
 def test_other_dialects(dialect, sql, expected):
     assert sorted(effects(sql, dialect).split("; ")) == sorted(expected.split("; "))
+
+
+def test_a_lone_query_needs_a_whole_name_for_its_table():
+    assert outline("select a from t", "postgres", Outlining("m.sql", "two words")).problems
+    assert not outline("select a from t", "postgres", Outlining("m.sql", 's."two words"')).problems
 
 
 def test_a_file_that_undoes_a_migration_is_passed_over():

@@ -15,6 +15,7 @@ from lineway.rules.sql.limits import UnreadableError
 from lineway.rules.sql.normalise import normalise
 from lineway.rules.sql.parsing import Parsed, parse_rewritten, parse_statement, split_script
 from lineway.rules.sql.results import Name, Problem, Schema
+from lineway.rules.sql.rewrites import NAME
 from lineway.rules.sql.statements import Run
 from lineway.rules.sql.tables import Content
 
@@ -38,6 +39,8 @@ _EXCERPT = 200
 def outline(text: str, dialect: Dialect, task: Outlining) -> Outline:
     if task.path.lower().endswith((".down.sql", "/down.sql")):
         return Outline()
+    if not text.strip():
+        return Outline(problems=(Problem(1, "The file is empty.", ""),))
     text = _UNDOING.split(text, maxsplit=1)[0]
     if _TEMPLATE.search(text) and _TEMPLATE.search(normalise(text, dialect)):
         return Outline(problems=(Problem(1, "The file is a template. Give its compiled SQL, or dbt's manifest.", ""),))
@@ -85,7 +88,7 @@ def _operations(statement: Parsed, run: Run, lone: Outlining | None) -> Iterator
 
 def _key(name: str, run: Run) -> Name:
     table = parse_statement(f"SELECT * FROM {name}", run.tables.dialect).find(exp.Table)
-    if table is None:
+    if table is None or not re.fullmatch(NAME, name):
         raise UnreadableError(f"{name[:100]} is no table's name.")
     return run.tables.key(table)
 
