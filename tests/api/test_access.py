@@ -20,7 +20,10 @@ READABLE = re.compile(
     r"|tags|tagged|asset/tags|unused(/columns)?|sql/unread"
     r"|changes(/schemas|/stopped)?|publishing|losses|lineage/\{entity_type\}/.*"
     r"|diagnosis|run/stale|run/upstream|feed|channels|watches"
+    r"|browse|troubles|changes/(all|edges|failed)|pipeline/trend|run/dead-letters"
 )
+# These are POST only because their questions are long.
+POSTED_READS = re.compile(r"/api/v1/(sql/(lineage|check)|mcp|diagnosis/states|mermaid|names/short)")
 ALLOWED = {
     "public": {"nobody", "forged", "revoked", "ingest", "read", "edit", "admin"},
     "any": {"ingest", "read", "edit", "admin"},
@@ -36,7 +39,7 @@ def audience(method, path):
         return "ingest"
     if SIGN_IN.fullmatch(path):
         return "public"
-    if path.startswith(("/api/v1/session", "/api/v1/personal-tokens", "/api/v1/sql/", "/api/v1/mcp")):
+    if path.startswith(("/api/v1/session", "/api/v1/personal-tokens")) or POSTED_READS.fullmatch(path):
         return "read"
     if method != "get" and path.startswith(("/api/v1/watches", "/api/v1/deadlines", "/api/v1/tags")):
         return "edit"

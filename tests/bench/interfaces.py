@@ -1,4 +1,4 @@
-"""Times the Python client, the commands and the import from Marquez, and prints Markdown tables.
+"""Times the Python client, the commands, the MCP tools and the import from Marquez, and prints Markdown tables.
 
 python -m tests.bench.interfaces [--data-dir DIR] [--edges N] [--only TEXT]
 """
@@ -16,6 +16,7 @@ import click
 
 from lineway.client import Lineway
 from lineway.local.demo import EXAMPLE_TABLE, demo_events
+from tests.bench.check_and_mcp import check_cases, mcp_cases
 from tests.bench.client import ShortfallError
 from tests.bench.commands import LINEWAY
 from tests.bench.large_graph import HUB_NAME, fqn, table_name
@@ -86,7 +87,7 @@ def command_cases(graph):
 
 
 # Each takes a Graph, and yields the label and function of each row. A function that runs a process returns its memory.
-CASES = [client_cases, command_cases]
+CASES = [client_cases, command_cases, check_cases, mcp_cases]
 
 
 def measure(case):

@@ -27,7 +27,6 @@ GROUPS = {
         "lineage": ("lineage", "Show where a table or column comes from and goes to."),
         "why": ("why", "Show the evidence for an edge, or why it is missing."),
         "tags": ("tags", "List everywhere that a tag, such as pii, has reached."),
-        "mcp": ("mcp", "Serve read-only tools to an assistant."),
         "export": ("export", "Write out the graph."),
     },
     "Before a change": {
@@ -72,6 +71,7 @@ GROUPS = {
         "binder": ("serve", "Turn stored facts into the graph."),
         "writer": ("serve", "Store facts in Postgres."),
         "api": ("serve", "Serve the REST API and the web UI."),
+        "mcp": ("mcp", "Serve read-only tools to an assistant."),
         "publish": ("publish", "Keep an OpenMetadata server's lineage in step with the graph."),
     },
 }

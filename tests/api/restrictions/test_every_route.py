@@ -114,7 +114,6 @@ REQUESTS = {
             for name in ("orders", "totals", "zebra_salaries")
         ],
     ),
-    "GET /export": [{}],
     "GET /explain": [{"namespace": namespace, "name": name} for namespace, name in DATASETS],
     "GET /unresolved": [{}],
     "GET /lineage/{entity_type}/name/{fqn}": [
