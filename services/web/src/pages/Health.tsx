@@ -58,7 +58,7 @@ export function Health() {
 function lagNote({ pending, lag, kafka, oldestPendingSeconds }: Schema["Status"]) {
   if (!pending) return "Nothing is pending";
   const stages = kafka ? `Resolver ${lag.resolver}, writer ${lag.writer}, binder ${lag.binder}` : "Being applied";
-  return `${stages}. The oldest has waited ${Math.round(oldestPendingSeconds).toLocaleString()} s`;
+  return `${stages}${lag.replica ? ". The replica is behind" : ""}. The oldest has waited ${Math.round(oldestPendingSeconds).toLocaleString()} s`;
 }
 
 type GaugeProps = { label: string; count?: number; more?: boolean; tone: Tone; note: string };
