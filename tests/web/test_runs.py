@@ -110,6 +110,12 @@ def test_failed_pipelines_include_a_dag_that_its_teardown_completed_but_no_retir
     expect(rows(page).filter(has_text="depot_teardown")).to_contain_text("A step failed")
     page.get_by_label("Filter by name").fill("a_old ")
     expect(rows(page)).to_have_text(patterns(*(f"^a_old_{number}" for number in range(1, 7))))
+    page.get_by_role("link", name="a_old_1").click()
+    page.get_by_role("button", name="Retire pipeline").click()
+    page.get_by_role("dialog").get_by_role("button", name="Retire").click()
+    expect(page.get_by_text("Retired", exact=True)).to_be_visible()
+    page.go_back()
+    expect(rows(page)).to_have_count(5)
 
 
 def test_a_wrong_source_shows_with_times_and_can_be_narrowed_and_downloaded(depot, page, visit):

@@ -94,27 +94,29 @@ export function SchemaTable({ changes, partial }: Rows<Schema["SchemaChange"]>) 
 
 export function ChangeTable({ changes, partial }: Rows<Schema["DatedEdgeChange"]>) {
   return (
-    <Table
-      rows={changes}
-      partial={partial}
-      rowKey={(change) => changes.indexOf(change)}
-      empty="No edge changed in this period."
-      columns={[
-        {
-          head: "Edge",
-          look: "tight",
-          cell: (edge) => (
-            <Link href={pastEdgeHref(edge)} title="Show this edge in the graph">
-              <Badge tone={KINDS[edge.change][0]}>{KINDS[edge.change][1]}</Badge>
-            </Link>
-          ),
-          sortBy: ({ change }) => change,
-        },
-        ...END_COLUMNS,
-        { head: "Columns", look: "tight", cell: ChangedColumns },
-        timeColumn("When", "at"),
-      ]}
-    />
+    <div className="edge-changes">
+      <Table
+        rows={changes}
+        partial={partial}
+        rowKey={(change) => changes.indexOf(change)}
+        empty="No edge changed in this period."
+        columns={[
+          {
+            head: "Edge",
+            look: "tight",
+            cell: (edge) => (
+              <Link href={pastEdgeHref(edge)} title="Show this edge in the graph">
+                <Badge tone={KINDS[edge.change][0]}>{KINDS[edge.change][1]}</Badge>
+              </Link>
+            ),
+            sortBy: ({ change }) => change,
+          },
+          ...END_COLUMNS,
+          { head: "Columns", look: "tight", cell: ChangedColumns },
+          timeColumn("When", "at"),
+        ]}
+      />
+    </div>
   );
 }
 

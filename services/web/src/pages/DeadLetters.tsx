@@ -100,7 +100,7 @@ function Entry({ letter, retry }: { letter: Letter; retry: Retry }) {
               (job ?? "An event that names no job")
             )}
           </strong>{" "}
-          <span className="muted">{namespace}</span>
+          {namespace && <span className="muted">in {namespace}</span>}
         </div>
         <div className="inline">
           <button type="button" className="button" disabled={retry.isPending} onClick={() => retry.mutate(letter)}>

@@ -1,7 +1,8 @@
-import { Network } from "lucide-react";
+import { Bell, Network } from "lucide-react";
 import { Link } from "wouter";
 import { hasStatus, type Schema, usePages, useRead } from "../api/client";
 import { RunTrend } from "../charts/RunTrend";
+import { DeletePipeline, RetireJob, RetirePipeline } from "../mending/buttons";
 import { tagList } from "../panels/assetTabs";
 import { Empty, Facts, Fold, Loaded, Notice, Section } from "../parts/basics";
 import { AssetLink, KindIcon, Location, splitName } from "../parts/names";
@@ -9,6 +10,7 @@ import { Blame, outcome, RunState, secondsOf, took } from "../parts/runs";
 import { Table } from "../parts/Table";
 import { Ago, exactTime } from "../parts/time";
 import { href, pipelineHref, runHref, useTitle } from "../shell/address";
+import { AddWatch } from "../watches/AddWatch";
 import { Rhythm } from "./Pipelines";
 
 type Identity = { fqn: string; namespace: string | null };
@@ -27,9 +29,16 @@ export function Pipeline({ fqn, namespace }: Identity) {
                 <KindIcon kind="pipeline" />
                 {pipeline.name}
               </h1>
-              <Link className="button primary" href={href("/lineage", { pipeline: fqn, namespace })}>
-                <Network aria-hidden /> Show the graph
-              </Link>
+              <div className="inline">
+                <AddWatch kind="pipeline" name={pipeline.fqn}>
+                  <Bell aria-hidden /> Watch
+                </AddWatch>
+                {!pipeline.retired && <RetirePipeline fqn={pipeline.fqn} namespace={pipeline.namespace} />}
+                <DeletePipeline fqn={pipeline.fqn} namespace={pipeline.namespace} />
+                <Link className="button primary" href={href("/lineage", { pipeline: fqn, namespace })}>
+                  <Network aria-hidden /> Show the graph
+                </Link>
+              </div>
             </div>
             {pipeline.description && <p>{pipeline.description}</p>}
             <Facts
@@ -158,6 +167,12 @@ function Jobs({ jobs }: { jobs: Schema["JobDetail"][] }) {
           look: "tight",
           cell: (job) => <Ago time={job.lastSeen} />,
           sortBy: (job) => Date.parse(job.lastSeen),
+        },
+        {
+          head: "Retiring",
+          hideHead: true,
+          look: "tight",
+          cell: (job) => <RetireJob namespace={job.namespace} job={job.name} />,
         },
       ]}
     />

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { get, hasStatus, type Schema, useIsAdmin, usePages } from "../api/client";
+import { RetireJob, RetractRun } from "../mending/buttons";
 import { tagList } from "../panels/assetTabs";
 import { Code, Empty, Facts, Fold, Loaded, Notice, Section } from "../parts/basics";
 import { AssetLink, Location, PipelineLink } from "../parts/names";
@@ -65,7 +66,7 @@ const dayBefore = (time: string) => new Date(Date.parse(time) - 86_400_000).toIS
 
 function Details({ run, letters }: { run: Schema["RunDetail"]; letters: string[] }) {
   const failed = outcome(run)[0] === "bad";
-  const cause = failed && run.failedStep;
+  const cause = failed ? run.failedStep : null;
   const written = failed && run.outputs[0]?.fqn;
   return (
     <>
@@ -76,9 +77,15 @@ function Details({ run, letters }: { run: Schema["RunDetail"]; letters: string[]
           ))}
         </nav>
       )}
-      <h1 className="named">
-        {runName(run)} <RunState run={run} />
-      </h1>
+      <div className="spread">
+        <h1 className="inline">
+          {runName(run)} <RunState run={run} />
+        </h1>
+        <div className="inline">
+          {run.job && <RetireJob namespace={run.namespace} job={run.job} />}
+          <RetractRun namespace={run.namespace} runId={run.runId} />
+        </div>
+      </div>
       <Facts
         of={{
           Pipeline: run.pipeline && <PipelineLink fqn={run.pipeline} namespace={run.pipelineNamespace} />,
@@ -112,7 +119,7 @@ function Details({ run, letters }: { run: Schema["RunDetail"]; letters: string[]
       {(run.errorMessage || run.stackTrace) && (
         <Section title="Error">
           {run.errorMessage && (
-            <Notice tone="bad">
+            <Notice tone={cause?.error ? "plain" : "bad"}>
               <Message text={run.errorMessage} />
             </Notice>
           )}

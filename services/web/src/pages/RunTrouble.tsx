@@ -41,10 +41,14 @@ export function LeftStale({ run: { namespace, runId } }: { run: Schema["RunSumma
             <Table
               rows={assets}
               rowKey={({ asset }) => asset}
-              empty="No asset is known to be stale because of this run: it names no output, or a later run has written it."
+              empty="No asset is known to be stale because of this run. It names no output, or a later run has taken its place."
               columns={[
                 { head: "Asset", cell: ({ asset }) => <AssetLink fqn={asset} /> },
-                { head: "Owners", look: "long", cell: ({ owners }) => owners.join(", ") },
+                assets.some(({ owners }) => owners.length) && {
+                  head: "Owners",
+                  look: "long",
+                  cell: ({ owners }) => owners.join(", "),
+                },
                 {
                   head: "Diagnosis",
                   hideHead: true,
