@@ -13,7 +13,7 @@ from tests.support.events import BEGINNING, SPARK_ACTION, SPARK_APPLICATION, at,
 from tests.support.faulty_binder import break_binder, mend_binder
 from tests.support.poison import too_wide
 from tests.support.running import running
-from tests.web.screen import heading, section
+from tests.web.screen import heading, panel, section
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("built_ui")]
 
@@ -152,6 +152,9 @@ def test_a_wrong_source_shows_with_times_and_can_be_narrowed_and_downloaded(depo
     bars = page.get_by_role("img", name="Rows written in 3 runs: 3 rows to 1,250 rows").locator(".mark")
     bars.last.click()
     expect(section(page, "Outputs")).to_contain_text("1,250 rows")
+    section(page, "Outputs").get_by_role("link", name="totals").click()
+    panel(page).get_by_role("button", name="Runs", exact=True).click()
+    expect(panel(page).get_by_role("img", name="Rows written in 3 runs").locator(".mark")).to_have_count(3)
 
 
 def test_a_run_links_to_its_dead_letter_and_a_retry_gives_the_true_outcome(lineway, page, visit):

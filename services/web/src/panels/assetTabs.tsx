@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
 import { get, type Schema, usePages } from "../api/client";
+import { AssetTrend } from "../charts/RunTrend";
 import { DeleteAsset } from "../mending/buttons";
 import { Code, counted, Empty, Facts, Loaded, Section } from "../parts/basics";
 import { isHidden } from "../parts/names";
@@ -47,31 +48,34 @@ export function SqlTab({ fqn, at }: { fqn: string; at: string | null }) {
 
 export function RunsTab({ fqn, at }: { fqn: string; at: string | null }) {
   return (
-    <Loaded query={usePages("/asset/runs", { fqn })}>
-      {(pages) => (
-        <ul className="entries">
-          {at && <li className="muted">These are its newest runs, whatever the date of the graph.</li>}
-          {pages
-            .flatMap((page) => page.runs)
-            .map(({ run, read, written }) => (
-              <li key={`${run.namespace} ${run.runId}`}>
-                <div className="spread">
-                  <RunLink run={run} />
-                  <RunState run={run} />
-                </div>
-                <div className="inline muted">
-                  <span>
-                    {written ? "Write" : "Read"}, <Ago time={run.startedAt} />
-                  </span>
-                  {written ? <Measures use={written} /> : read && <Measures use={read} />}
-                </div>
-                <RunError run={run} />
-              </li>
-            ))}
-          {!pages[0]?.runs.length && <Empty>No run that is still kept has used it.</Empty>}
-        </ul>
-      )}
-    </Loaded>
+    <>
+      <AssetTrend fqn={fqn} />
+      <Loaded query={usePages("/asset/runs", { fqn })}>
+        {(pages) => (
+          <ul className="entries">
+            {at && <li className="muted">These are its newest runs, whatever the date of the graph.</li>}
+            {pages
+              .flatMap((page) => page.runs)
+              .map(({ run, read, written }) => (
+                <li key={`${run.namespace} ${run.runId}`}>
+                  <div className="spread">
+                    <RunLink run={run} />
+                    <RunState run={run} />
+                  </div>
+                  <div className="inline muted">
+                    <span>
+                      {written ? "Write" : "Read"}, <Ago time={run.startedAt} />
+                    </span>
+                    {written ? <Measures use={written} /> : read && <Measures use={read} />}
+                  </div>
+                  <RunError run={run} />
+                </li>
+              ))}
+            {!pages[0]?.runs.length && <Empty>No run that is still kept has used it.</Empty>}
+          </ul>
+        )}
+      </Loaded>
+    </>
   );
 }
 
