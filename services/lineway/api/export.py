@@ -9,7 +9,7 @@ from asyncpg import Record
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 
-from lineway.api.database import Db, snapshot
+from lineway.api.database import PLANNER_SWITCHES, Db, snapshot
 from lineway.base.errors import UnavailableError
 from lineway.query.assets import described
 from lineway.query.gone_columns import load_gone_columns
@@ -93,17 +93,25 @@ async def export_lines(pool: Pool, denied: Sequence[int] = (), details: bool = F
         horizon = await connection.fetchval("SELECT supersede_horizon()")
         for record in ("asset", "pipeline", "run"):
             describe = _DESCRIBERS.get(record) if details else None
-            cursor = await connection.cursor(_SQL[f"{record}_keys" if describe else f"{record}s"])
-            while rows := await cursor.fetch(_ROWS_AT_A_TIME):
+            async for rows in _batches(connection, f"{record}_keys" if describe else f"{record}s"):
                 fields = await describe(connection, rows) if describe else rows
                 yield _encode_lines({"record": record, **each} for each in fields)
-        cursor, asked = await connection.cursor(_SQL["edges"]), set[int]()
+        asked: set[int] = set()
         gone: dict[int, GoneColumns] = {}
-        while rows := await cursor.fetch(_ROWS_AT_A_TIME):
+        async for rows in _batches(connection, "edges"):
             ends = {row[end] for row in rows if len(row["columns"]) > 1 for end in ("source_id", "target_id")} - asked
             asked |= ends
             gone |= await load_gone_columns(connection, ends)
             yield _encode_lines(_edge(row, horizon, gone) for row in rows)
+
+
+async def _batches(connection: Connection, query: str) -> AsyncIterator[list[Record]]:
+    """The query may scan whole tables. The lookups for each batch must not, or the time would be quadratic."""
+    await connection.execute("".join(f"SET LOCAL {name} TO DEFAULT;" for name in PLANNER_SWITCHES))
+    cursor = await connection.cursor(_SQL[query])
+    await connection.execute("".join(f"SET LOCAL {name} = {value};" for name, value in PLANNER_SWITCHES.items()))
+    while rows := await cursor.fetch(_ROWS_AT_A_TIME):
+        yield rows
 
 
 async def _describe_assets(connection: Connection, rows: Sequence[Record]) -> list[dict[str, object]]:
