@@ -29,6 +29,19 @@ COLUMNS = [{"asset": fqn("orders"), "column": "amount"}, {"asset": fqn("totals")
 PERIODS = [{"from": at(-1)}, {"from": at(3), "to": at(5)}, {"from": at(5), "asset": fqn("riders")}]
 DATASETS = [(WAREHOUSE, "dw.hr.zebra_salaries"), ("s3://lake", "zebra_location"), (WAREHOUSE, "dw.hr.zebra_old")]
 DATASETS += [(WAREHOUSE, "dw.public.orders"), ("mysql://zebrahost:3306", "zebradb.zebra_staff")]
+CORRECTIONS = [
+    {"kind": "delete-asset", "asset": SALARIES},
+    {"kind": "suppress-edge", "source": fqn("orders"), "target": SALARIES},
+    {"kind": "retire-job", "namespace": "jobs", "job": "load_zebra_salaries"},
+    {"kind": "retire-pipeline", "pipeline": "openlineage.jobs-load_zebra_salaries"},
+    {"kind": "retract-run", "namespace": "jobs", "runId": "action"},
+    {"kind": "retire-job", "namespace": "jobs", "job": "scan"},
+]
+# These name only what an outsider sees, but would change edges that have a hidden end.
+VISIBLE_CORRECTIONS = [
+    *({"kind": "delete-asset", "asset": fqn(name)} for name in ("orders", "riders", "totals")),
+    {"kind": "retire-pipeline", "pipeline": "openlineage.jobs-sum"},
+]
 
 
 def each(name, values, **more):
@@ -123,19 +136,15 @@ REQUESTS = {
     "GET /lineage/{entity_type}/{entity_id}": each(
         "entity_id", [reference("table", name).id for name in ASSETS], entity_type="table"
     ),
-    "GET /corrections": [{}],
-    "POST /corrections": each(
-        "json",
-        [
-            {"kind": "delete-asset", "asset": SALARIES},
-            {"kind": "suppress-edge", "source": fqn("orders"), "target": SALARIES},
-            {"kind": "retire-job", "namespace": "jobs", "job": "load_zebra_salaries"},
-            {"kind": "retire-pipeline", "pipeline": "openlineage.jobs-load_zebra_salaries"},
-            {"kind": "retract-run", "namespace": "jobs", "runId": "action"},
-            {"kind": "retire-job", "namespace": "jobs", "job": "scan"},
-        ],
-    ),
-    "DELETE /corrections/{correction_id}": each("correction_id", [1, 2]),
+    "GET /corrections": [{}, *each("asset", ASSETS)],
+    "POST /corrections": [
+        *each("json", [*CORRECTIONS, *VISIBLE_CORRECTIONS], dryRun=True),
+        *each("json", CORRECTIONS),
+    ],
+    "DELETE /corrections/{correction_id}": [
+        *each("correction_id", [1, 2], dryRun=True),
+        *each("correction_id", [1, 2]),
+    ],
     "GET /system/settings/openLineageSettings": [{}],
     "GET /catalog/services": [{}],
     "GET /publishing": [{}],
