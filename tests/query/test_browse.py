@@ -73,8 +73,12 @@ def test_owners_tags_and_states_show_and_trouble_is_listed_until_it_clears(api):
     assert (orders["owners"], orders["tags"], orders["state"]) == (["team:money"], ["gold", "pii"], "ok")
     assert sums["state"] == "failed"
     eventually(lambda: children(api, WAREHOUSE)[0]["troubled"] == 2)
+    api.send(event(["sums"], [dataset("s3://lake", "/raw")], "FAIL", job="copy", hour=1.5))  # It only follows.
+    eventually(lambda: children(api)[-1]["troubled"] == 1)
     [trouble] = api.get("/troubles")["troubles"]
     assert (trouble["cause"]["job"], trouble["cause"]["state"], trouble["otherAssets"]) == ("sum", "failed", 1)
 
     api.send(event(["orders"], ["totals", "sums"], job="sum", hour=2))
+    assert [each["cause"]["job"] for each in api.get("/troubles")["troubles"]] == ["copy"]
+    api.send(event(["sums"], [dataset("s3://lake", "/raw")], job="copy", hour=3))
     assert api.get("/troubles") == {"troubles": [], "count": 0, "complete": True}

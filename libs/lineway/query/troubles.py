@@ -6,6 +6,7 @@ from typing import Annotated
 
 from lineway.query.diagnosis import Cause, describe_causes
 from lineway.query.replies import Reply, note
+from lineway.rules.health.causes import first_causes
 from lineway.rules.health.problems import Problem, Trouble
 from lineway.store import asset_states
 from lineway.store.database import Connection, load_queries
@@ -26,10 +27,14 @@ class CurrentTroubles(Reply):
 
 
 async def current_troubles(connection: Connection, limit: int, now: datetime) -> CurrentTroubles:
-    """Takes the assets in which the watcher has found trouble, and leaves out those that have recovered since."""
+    """Takes the assets in which the watcher has found trouble, and leaves out those that have recovered since.
+
+    Trouble that only follows from other trouble is left out too, where each asset between the two has trouble.
+    """
     assets = [row["asset"] for row in await connection.fetch(_SQL["troubled"], MOST_ASSETS + 1)]
     assessments = await asset_states.current_assessments(connection, assets[:MOST_ASSETS], now)
-    problems = [(problem, asset) for asset, each in assessments.items() for problem in each.problems]
+    sources = {row["asset"]: row["sources"] for row in await connection.fetch(_SQL["sources"], assessments.keys())}
+    problems = [(problem, asset) for asset, problem in first_causes(sources, assessments)]
     problems.sort(key=lambda each: (list(Trouble).index(each[0].trouble), -each[0].since.timestamp(), each[1]))
     by_cause: dict[str, list[tuple[Problem, int]]] = defaultdict(list)
     for problem, asset in problems:

@@ -43,7 +43,7 @@ export function Attention() {
             </Notice>
           )}
           {!!troubles.data?.count && (
-            <Section title="Needs attention" aside={<Link href="/diagnosis">All assets with trouble</Link>}>
+            <Section title="Needs attention" aside={<Link href="/diagnosis">All causes</Link>}>
               <Troubles limit={FEW} />
             </Section>
           )}

@@ -10,7 +10,7 @@ import { Ago } from "../parts/time";
 import { href, update, useParams, useTitle } from "../shell/address";
 
 const KINDS = { "": "Assets", columns: "Columns" };
-const PERIODS = Object.fromEntries([3, 7, 30, 90, 365].map((days) => [days, counted(days, "day")]));
+const PERIODS = Object.fromEntries([3, 7, 30, 90].map((days) => [days, counted(days, "day")]));
 const NONE_YET = "None was found among the assets looked at so far. Show more to look further.";
 
 export function Unused() {

@@ -9,7 +9,7 @@ export function Crumbs({ fqn, kind, fromTop }: { fqn: string; kind?: Kind | null
     <nav className="places" aria-label="Where it is">
       {fromTop && <Link href={browseHref()}>Everything</Link>}
       {groups.map((group) => (
-        <Link key={group.fqn} href={browseHref(group.fqn)}>
+        <Link key={group.fqn} title={group.name} href={browseHref(group.fqn)}>
           {group.name}
         </Link>
       ))}
