@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.support.events import WAREHOUSE, column, dataset, event, fqn, mapped, schema, table
 from tests.support.receiver import Receiver
 from tests.support.running import eventually, running
+from tests.web.changing import change, undo
 from tests.web.screen import heading, section
 
 pytestmark = pytest.mark.slow
@@ -35,17 +36,8 @@ def row(within, text):
     return within.get_by_role("row").filter(has_text=text)
 
 
-def change(page, button, verb, effect, **fields):
-    """Goes through a change's dialog, and checks what it says it will do."""
-    button.click()
-    dialog = page.get_by_role("dialog")
-    for label, value in fields.items():
-        dialog.get_by_label(label, exact=True).fill(value)
-    if verb.startswith(("Add", "Watch", "Set")):
-        dialog.get_by_role("button", name="Preview").click()
-    expect(section(dialog, "What it will do")).to_contain_text(effect)
-    dialog.get_by_role("button", name=verb, exact=True).click()
-    expect(dialog).to_have_count(0)
+def press(within, name):
+    within.get_by_role("button").get_by_text(name, exact=True).click()
 
 
 def test_home_leads_with_trouble_and_on_to_each_part_of_a_name(server, page, visit):
@@ -80,41 +72,50 @@ def test_home_leads_with_trouble_and_on_to_each_part_of_a_name(server, page, vis
 
 
 def test_a_tag_is_given_followed_stopped_and_taken_back(server, page, visit):
-    button, receipts = page.get_by_role("button"), page.get_by_role("log")
+    stops = section(page, "Stopped here")
     visit(server, "/tags", asset=fqn("people"))
-    change(page, button.get_by_text("Add a tag"), "Add the tag", "to 1 other asset", Tag=" PII ", Column="EMAIL")
+    press(page, "Add a tag")
+    change(page, "Add the tag", "to 1 other asset", Tag=" PII ", Column="EMAIL")
     link(row(page, "Given by a person"), "pii").click()
     link(row(section(page, "Has the tag"), "mailing.address"), "Its tags").click()
-    change(page, button.get_by_text("Stop", exact=True), "Stop", "mailing.address will no longer have the tag pii")
-    expect(section(page, "Stopped here")).to_contain_text("pii")
+    press(page, "Stop")
+    change(page, "Stop", "mailing.address will no longer have the tag pii")
+    expect(stops).to_contain_text("pii")
 
     # A tag takes the stop's place, and undoing that brings the stop back.
-    change(page, button.get_by_text("Add a tag"), "Add the tag", "replaces the stop", Tag="pii")
-    expect(section(page, "Stopped here")).to_have_count(0)
-    receipts.get_by_role("button", name="Undo").last.click()
-    change(page, section(page, "Stopped here").get_by_role("button", name="Remove"), "Remove", "can reach it again")
+    press(page, "Add a tag")
+    change(page, "Add the tag", "replaces the stop", Tag="pii")
+    expect(stops).to_have_count(0)
+    undo(page)
+    press(stops, "Remove")
+    change(page, "Remove", "can reach it again")
     expect(row(page, "people.email")).to_contain_text("pii")
     actions = [each["action"] for each in server.get("/audit") if each["action"].startswith("tag.")]
     assert sorted(actions) == ["tag.add", "tag.add", "tag.remove", "tag.stop", "tag.stop"]  # Previews left nothing.
 
 
 def test_a_channel_is_added_tested_and_told_to_watch(server, page, visit):
-    button = page.get_by_role("button")
+    watched = section(page, "What is watched")
     visit(server, "/diagnosis", asset=fqn("mailing"))
-    deadline = {"Written by (leave it empty for no deadline)": "06:00"}
-    change(page, button.get_by_text("Set a deadline"), "Set", "written by 06:00 (UTC)", **deadline)
+    press(page, "Set a deadline")
+    change(page, "Set", "written by 06:00 (UTC)", **{"Written by (leave it empty for no deadline)": "06:00"})
     expect(page.get_by_role("main")).to_contain_text("Late from")
     link(page, "Watch it").click()
     with Receiver() as receiver:
-        change(page, button.get_by_text("Add a channel"), "Add", "webhook", Name="oncall", URL=receiver.url)
-        expect(page.get_by_role("log")).to_contain_text("whsec_")
-        change(page, button.get_by_text("Test", exact=True), "Send", "test message")
+        press(page, "Add a channel")
+        expect(change(page, "Add", "webhook", Name="oncall", URL=receiver.url)).to_contain_text("whsec_")
+        press(page, "Test")
+        change(page, "Send", "test message")
         assert eventually(receiver.messages)[0]["type"] == "test"
-        change(page, button.get_by_text("Watch this asset"), "Watch", "oncall will be told")
+        press(page, "Watch this asset")
+        expect(page.get_by_role("dialog").get_by_label("Channel")).to_have_value("oncall")
+        change(page, "Watch", "oncall will be told", Name="mailing")
         expect(page.get_by_role("main")).to_contain_text("mailing is watched by oncall")
-        change(page, section(page, "What is watched").get_by_role("button", name="Remove"), "Remove", "no longer")
-        expect(section(page, "What is watched")).to_contain_text("Nothing is watched")
-        page.get_by_role("log").get_by_role("button", name="Undo").last.click()
-        expect(row(section(page, "What is watched"), "mailing")).to_be_visible()
-        change(page, section(page, "Channels").get_by_role("button", name="Remove"), "Remove", "1 watch and")
+        press(watched, "Remove")
+        change(page, "Remove", "no longer")
+        expect(watched).to_contain_text("Nothing is watched")
+        undo(page)
+        expect(row(watched, "mailing")).to_be_visible()
+        press(section(page, "Channels"), "Remove")
+        change(page, "Remove", "1 watch and")
     assert server.get("/channels") == server.get("/watches") == []

@@ -18,7 +18,10 @@ export function Diagnosis() {
   return (
     <main className="page">
       <header className="spread">
-        <div><h1>What is wrong now</h1><p className="muted">An asset is left out if its trouble only follows from another that is listed.</p></div>
+        <div>
+          <h1>What is wrong now</h1>
+          <p className="muted">An asset is left out if its trouble only follows from another that is listed.</p>
+        </div>
         <AssetSearch label="Diagnose an asset" />
       </header>
       <Troubles limit={1000} empty="Lineway has found no trouble in any asset." />
@@ -74,7 +77,9 @@ function Verdict({ state, complete, judgesLateness }: { state: string; complete:
   const [tone, text] = describeState(state);
   return (
     <Notice tone={state !== "ok" ? tone : complete ? "good" : "warn"}>
-      <strong>{state === "ok" ? "Lineway knows of nothing wrong here or upstream." : `Its state is: ${text.toLowerCase()}.`}</strong>
+      <strong>
+        {state === "ok" ? "Lineway knows of nothing wrong here or upstream." : `Its state is: ${text.toLowerCase()}.`}
+      </strong>
       {!complete && " There was too much upstream to take in, so causes may be missing."}
       {state === "ok" && !judgesLateness && " It cannot tell whether the asset is late: it has no rhythm or deadline."}
     </Notice>

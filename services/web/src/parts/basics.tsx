@@ -68,31 +68,6 @@ export function Section({ title, aside, children }: { title: string; aside?: Rea
   );
 }
 
-type TableProps<T> = { heads: string[]; rows: T[]; empty?: string; children: (row: T) => ReactNode };
-
-/** `children` gives a row's cells. */
-export function Table<T>({ heads, rows, empty, children }: TableProps<T>) {
-  if (!rows.length) return empty && <Empty>{empty}</Empty>;
-  return (
-    <div className="card table-frame">
-      <table>
-        <thead>
-          <tr>
-            {heads.map((head) => (
-              <th key={head}>{head}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row) => (
-            <tr key={JSON.stringify(row)}>{children(row)}</tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
-  );
-}
-
 /** Labelled values. Those with nothing to say are left out. */
 export function Facts({ of }: { of: Record<string, ReactNode> }) {
   return (
