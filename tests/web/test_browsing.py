@@ -53,7 +53,7 @@ def test_home_leads_with_trouble_and_on_to_each_part_of_a_name(server, page, vis
     expect(page.get_by_role("row").nth(1)).to_contain_text("people")
 
     link(row(page, "mailing"), "No trouble of its own").click()
-    expect(page.get_by_role("main")).to_contain_text("Trouble upstream")
+    expect(page.get_by_role("main")).to_contain_text("trouble upstream")
     expect(section(page, "First causes")).to_contain_text("The job that writes it failed: The disk is full")
     link(page.get_by_role("navigation", name="Where it is"), "dw").click()
     expect(row(page, "public")).to_contain_text("2 assets")
