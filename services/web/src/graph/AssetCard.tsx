@@ -6,7 +6,7 @@ import { Badge } from "../parts/basics";
 import { HIDDEN_NOTE, isHidden, KindIcon } from "../parts/names";
 import { describeState } from "../parts/states";
 import "../styles/cards.css";
-import { headHeight, nameLines } from "./geometry";
+import { headHeight, nameLines, shortened } from "./geometry";
 import type { Card } from "./model";
 import { collapse, DIRECTIONS, type Direction, expand, selectNode, toggleColumns, toggleTrace, ungroup } from "./view";
 
@@ -28,7 +28,7 @@ export const AssetCard = memo(({ data: { card, active, troubles } }: NodeProps<C
           tabIndex={tabIndex}
           onClick={() => selectNode(card.id)}
         >
-          <strong style={{ WebkitLineClamp: nameLines(card) }}>{card.name}</strong>
+          <strong style={{ WebkitLineClamp: nameLines(card) }}>{shortened(card.name)}</strong>
           <span>
             {card.kind === "group" ? <Boxes aria-hidden /> : <KindIcon kind={hidden ? "hidden" : card.kind} />}
             <small>{card.place}</small>

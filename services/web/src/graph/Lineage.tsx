@@ -50,7 +50,7 @@ function Explorer({ view, name }: { view: View; name: string }) {
       </main>
     );
   }
-  const downloads = drawing && (
+  const downloads = ready && (
     <Download
       name={`${name}-lineage`}
       formats={["png", "svg", "mermaid"]}
@@ -65,7 +65,7 @@ function Explorer({ view, name }: { view: View; name: string }) {
     <main className="lineage" aria-busy={!ready}>
       <Toolbar view={view} summary={drawing ? summaryOf(drawing.model) : ""} downloads={downloads} onReset={onReset} />
       <div className="stage">
-        {drawing && (
+        {drawing && (model || !error) && (
           <ReactFlowProvider>
             <Canvas drawing={drawing} view={view} origin={origin} troubles={troubles} />
           </ReactFlowProvider>
@@ -76,7 +76,7 @@ function Explorer({ view, name }: { view: View; name: string }) {
           {statesError && !error && (
             <Notice tone="warn">The assets' states are not known: {statesError.message}</Notice>
           )}
-          {view.at && <Notice tone="warn">As it stood on {exactTime(view.at)}, under today's names.</Notice>}
+          {view.at && ready && <Notice tone="warn">As it stood on {exactTime(view.at)}, under today's names.</Notice>}
           {truncated && <Truncated view={view} />}
           {drawing && <CutHubs model={drawing.model} />}
           {ready && model.lines.length === 0 && !model.cards.some(leadsOn) && (

@@ -11,9 +11,11 @@ import {
   type Placed,
   ROW_HEIGHT,
   rowTop,
+  shortened,
 } from "./geometry";
 import { assetsOf } from "./model";
 import type { Troubles } from "./useModel";
+import { DIRECTIONS } from "./view";
 
 // A picture is for documents and slides, so it always has the colours of the light theme.
 const [TEXT, MUTED, LINE, ACCENT, WASH, RED] = ["#17202a", "#5b6773", "#9aa5b0", "#09736e", "#e1eeee", "#b92a26"];
@@ -31,11 +33,6 @@ const [MARGIN, FOOT, LEAST_WIDTH, LEGEND_STEP] = [48, 56, 720, 150];
 const pen = (looks: Look[]) => Object.assign({ fill: "none", stroke: LINE }, ...looks.map((look) => PENS[look]));
 // XML cannot hold control characters, even as entities.
 const printable = (text: string) => text.replaceAll(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, "\ufffd");
-
-function cut(text: string, length: number) {
-  const letters = [...printable(text)];
-  return letters.length > length ? [...letters.slice(0, length - 1), "…"] : letters;
-}
 
 type Props = { drawing: Drawing; caption: string; origin?: string; troubles?: Troubles };
 
@@ -89,7 +86,7 @@ export function Picture({ drawing, caption, origin, troubles }: Props) {
 
 function CardShape({ place, isOrigin, troubles }: { place: Placed; isOrigin: boolean; troubles?: Troubles }) {
   const { card, x, y, width, height } = place;
-  const name = cut(card.name, nameLines(card) * NAME_LINE_LENGTH);
+  const name = [...printable(shortened(card.name))];
   const found = assetsOf(card).flatMap((fqn) => troubles?.get(fqn) ?? []);
   const rows = [...card.rows, ...(card.note ? [card.note] : [])];
   return (
@@ -108,19 +105,25 @@ function CardShape({ place, isOrigin, troubles }: { place: Placed; isOrigin: boo
         </text>
       ))}
       <text x={10} y={headHeight(card) - 11} fill={MUTED}>
-        {cut(card.place, 26).join("")}
+        {printable(shortened(card.place, 25))}
       </text>
       {rows.map((row, index) => {
         const lit = card.lit?.includes(row);
         return (
           <g key={row} transform={`translate(0 ${rowTop(card, index)})`}>
-            {lit && <rect x={1} width={width - 2} height={ROW_HEIGHT} fill={WASH} />}
+            {lit && <rect x={4} y={1} rx={4} width={width - 8} height={ROW_HEIGHT - 2} fill={WASH} />}
             <text x={10} y={16} fontSize={13} fill={lit ? ACCENT : row === card.note ? MUTED : TEXT}>
-              {cut(row, 23).join("")}
+              {printable(shortened(row, 23))}
             </text>
           </g>
         );
       })}
+      {DIRECTIONS.filter((side) => card[side].more || card[side].expanded).map((side) => (
+        <g key={side} transform={`translate(${side === "upstream" ? -6 : width + 6} ${headHeight(card) / 2})`}>
+          <circle r={9} fill="#fff" stroke={LINE} />
+          <path d={card[side].more || card[side].cutAt ? "M-4,0H4M0,-4V4" : "M-4,0H4"} stroke={MUTED} />
+        </g>
+      ))}
       {found.length > 0 && (
         <text x={width} y={-4} textAnchor="end" fill={RED}>
           {troubleLabel(found, card.kind === "group")}

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { splitName } from "../parts/names";
 import { TimeInput } from "../parts/time";
 import { update } from "../shell/address";
+import { shortened } from "./geometry";
 import { focusGraph, focusPanel } from "./keys";
 import { type Direction, stopTracing, type View } from "./view";
 
@@ -93,7 +94,7 @@ export function Toolbar({ view, summary, downloads, onReset }: Props) {
         <div className="trace-options">
           <button type="button" className="button tracing" title="Stop tracing this column" onClick={stopTracing}>
             <span>
-              {splitName(view.traced.asset).name}.{view.traced.column}
+              {shortened(splitName(view.traced.asset).name, 21)}.{view.traced.column}
             </span>
             <X aria-hidden />
           </button>

@@ -60,7 +60,8 @@ export function useCamera(frame: RefObject<HTMLElement | null>, drawing: Staged,
     const whole = boundsOf(lit.length ? lit : all);
     const newPath = lit.length > 0 && JSON.stringify(before?.traced) !== JSON.stringify(drawing.traced);
     if (before?.scene !== drawing.scene || (newPath && !isReadable(whole, now, size()))) {
-      const centre = drawing.places.get(drawing.traced?.asset ?? origin ?? "") ?? lit[0] ?? (all[0] as Placed);
+      const centre =
+        drawing.places.get(drawing.traced?.asset ?? "") ?? drawing.places.get(origin ?? "") ?? (all[0] as Placed);
       flow.setViewport(framing(whole, centre, size()));
       return;
     }

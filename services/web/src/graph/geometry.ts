@@ -11,9 +11,15 @@ export const CARD_WIDTH = 180;
 export const CARD_GAP = 18;
 export const ROW_HEIGHT = 24;
 export const NAME_LINE_HEIGHT = 18;
-export const NAME_LINE_LENGTH = 19;
+export const NAME_LINE_LENGTH = 17;
 const MOST_NAME_LINES = 3;
 const EXPAND_BUTTON_REACH = 16;
+
+/** Long names often differ only in their endings, so it is the middle that goes. */
+export function shortened(text: string, length = MOST_NAME_LINES * (NAME_LINE_LENGTH - 1)) {
+  const [letters, half] = [[...text], Math.floor((length - 1) / 2)];
+  return letters.length > length ? [...letters.slice(0, half), "…", ...letters.slice(-half)].join("") : text;
+}
 
 export const nameLines = (card: Card) => Math.min(Math.ceil(card.name.length / NAME_LINE_LENGTH) || 1, MOST_NAME_LINES);
 export const headHeight = (card: Card) => 32 + nameLines(card) * NAME_LINE_HEIGHT;

@@ -109,8 +109,17 @@ export function Jobs({ jobs }: { jobs: Job[] }) {
           sortBy: (job) => job.name,
         },
         EFFECT,
-        { head: "Pipeline", cell: (job) => <PipelineLink fqn={job.pipeline} />, sortBy: (job) => job.pipeline },
-        { head: "Reads", cell: (job) => [...new Set(job.reads.map((fqn) => splitName(fqn).short))].join(", ") },
+        {
+          head: "Pipeline",
+          look: "long",
+          cell: (job) => <PipelineLink fqn={job.pipeline} />,
+          sortBy: (job) => job.pipeline,
+        },
+        {
+          head: "Reads",
+          look: "long",
+          cell: (job) => [...new Set(job.reads.map((fqn) => splitName(fqn).short))].join(", "),
+        },
         OWNERS,
         {
           head: "Last seen",
@@ -132,7 +141,7 @@ export function Masking({ steps }: { steps: Schema["Masking"][] }) {
       columns={[
         { head: "From", cell: (step) => <AssetLink fqn={step.source} column={step.sourceColumn} /> },
         { head: "To", cell: (step) => <AssetLink fqn={step.target} column={step.targetColumn} /> },
-        { head: "Pipeline", cell: (step) => <PipelineLink fqn={step.pipeline} /> },
+        { head: "Pipeline", look: "long", cell: (step) => <PipelineLink fqn={step.pipeline} /> },
       ]}
     />
   );
