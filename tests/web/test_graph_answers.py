@@ -164,6 +164,8 @@ def test_a_graph_is_taken_away_with_its_names_as_text(server, page, visit):
     texts = [each.text or "" for each in picture.iter("{http://www.w3.org/2000/svg}text")]
     assert {"odd", HOSTILE.replace("\x01", "\ufffd")} <= {*texts}
     assert any(text.startswith("As it stood on") for text in texts)
+    png = download(page, "PNG")
+    assert (png[1:4], int.from_bytes(png[16:20])) == (b"PNG", 2 * int(picture.get("width")))
     diagram = download(page, "Mermaid").decode()
     assert "n0 -->|" in diagram
     assert "#60;script#62;" in diagram
