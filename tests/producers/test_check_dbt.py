@@ -22,6 +22,7 @@ from tests.support.servers import fresh_database
 pytestmark = pytest.mark.slow
 RIDERS, RIDES, PAID = (f"models/staging/{name}.sql" for name in ("stg_riders", "stg_rides", "paid_rides"))
 TRAFFIC = "models/marts/station_traffic.sql"
+WAYS_TO_REPORT = [[], ["--consume-structured-logs"]]
 RENAME = (RIDES, "fare, status", "fare as price, status")
 
 
@@ -57,20 +58,25 @@ class Project:
 
         return uvloop.run(connected())
 
-    def build(self, *command, **variables):
-        """Builds everything afresh, and gives each table's status."""
-        self.in_postgres(lambda connection: connection.execute("DROP SCHEMA IF EXISTS marts, history CASCADE"))
+    def dbt(self, *command, server=None):
         address, tools = self.address, virtual_environment(*PACKAGES) / "bin"
-        variables |= {"PGPORT": str(address.port), "PGUSER": address.username, "PGPASSWORD": unquote(address.password)}
+        variables = {"PGPORT": str(address.port), "PGUSER": address.username, "PGPASSWORD": unquote(address.password)}
         variables |= {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+        variables |= {"OPENLINEAGE_URL": server.url, "OPENLINEAGE_API_KEY": server.token} if server else {}
         results = self.folder / "target/run_results.json"
         results.unlink(missing_ok=True)
         done = subprocess.run(
-            [*command, "build", "--profiles-dir", "."], cwd=self.folder, env=os.environ | variables, capture_output=True
+            [*command, "--profiles-dir", "."], cwd=self.folder, env=os.environ | variables, capture_output=True
         )
         assert results.exists(), done.stdout
+        return json.loads(results.read_text())["results"]
+
+    def build(self, *command, server=None):
+        """Builds everything afresh, and gives each table's status."""
+        self.in_postgres(lambda connection: connection.execute("DROP SCHEMA IF EXISTS marts, history CASCADE"))
+        results = self.dbt(*command, "build", server=server)
         nodes = json.loads((self.folder / "target/manifest.json").read_text())["nodes"]
-        statuses = {each["unique_id"]: each["status"] for each in json.loads(results.read_text())["results"]}
+        statuses = {each["unique_id"]: each["status"] for each in results}
         return {nodes[id]["alias"]: status for id, status in statuses.items() if id.startswith(("model.", "snapshot."))}
 
     def columns(self, statuses):
@@ -94,9 +100,9 @@ def built(postgres, new_database, tmp_path_factory):
     with contextlib.ExitStack() as stack:
         project = Project(tmp_path_factory.mktemp("dbt") / "bikes", stack.enter_context(fresh_database(postgres.url)))
         servers = []
-        for options in ([], ["--consume-structured-logs"]):
+        for options in WAYS_TO_REPORT:
             servers.append(server := stack.enter_context(running(stack.enter_context(new_database()))))
-            statuses = project.build("dbt-ol", *options, OPENLINEAGE_URL=server.url, OPENLINEAGE_API_KEY=server.token)
+            statuses = project.build("dbt-ol", *options, server=server)
             assert set(statuses.values()) == {"success"}
             server.settle()
         for server in servers:
@@ -155,3 +161,14 @@ def test_a_check_lists_what_really_breaks_or_differs(built, edits, expected, sta
             assert {(name, column["name"]) for name, column in taking if column["effect"] == "direct"} <= really
         on_the_board = not tables.keys().isdisjoint({"city_revenue", "station_traffic"})
         assert any(each["kind"] == "dashboard" for each in changed["assets"]) == on_the_board
+
+
+@pytest.mark.parametrize("options", WAYS_TO_REPORT, ids=["artifacts", "structured logs"])
+def test_a_project_that_is_compiled_as_it_last_ran_changes_nothing(built, lineway, options):
+    """From the second run on, incremental models, snapshots and materialised views run other SQL."""
+    project = built[0]
+    project.build("dbt-ol", *options, server=lineway)
+    project.dbt("dbt-ol", *options, "build", server=lineway)
+    project.dbt("dbt", "compile")
+    lineway.settle()
+    assert check(project, lineway, [], 0)["tables"] == []
