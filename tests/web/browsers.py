@@ -12,6 +12,10 @@ NO_OTHER_HOSTS = {
     "network.dns.disablePrefetch": True,
     "dom.push.connection.enabled": False,
 }
+# In Firefox, Playwright's `fill` assigns the value from the page's own script, which React takes for no change.
+NOTICE_FILLING = """
+    addEventListener("input", (event) => event.isTrusted || event.target._valueTracker?.setValue(null), true);
+"""
 
 
 def installed(*names):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from lineway.local.demo import demo_events, demo_mappings
 from tests.support.running import running
-from tests.web.browsers import LAUNCHERS
+from tests.web.browsers import LAUNCHERS, NOTICE_FILLING
 
 PATIENCE = 120_000
 OWN_ADDRESSES = ("http://127.0.0.1:", "blob:http://127.0.0.1:")
@@ -33,6 +33,8 @@ def page(browser):
     faults = []
     context = browser.new_context(viewport={"width": 1440, "height": 900}, timezone_id="UTC", locale="en-US")
     context.set_default_timeout(PATIENCE)
+    if browser.browser_type.name == "firefox":
+        context.add_init_script(NOTICE_FILLING)
     page = context.new_page()
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))

@@ -78,7 +78,7 @@ function Verdict({ state, complete, judgesLateness }: { state: string; complete:
   return (
     <Notice tone={state !== "ok" ? tone : complete ? "good" : "warn"}>
       <strong>
-        {state === "ok" ? "Lineway knows of nothing wrong here or upstream." : `Its state is: ${text.toLowerCase()}.`}
+        {state === "ok" ? "Lineway knows of nothing wrong here or upstream." : `State: ${text.toLowerCase()}.`}
       </strong>
       {!complete && " There was too much upstream to take in, so causes may be missing."}
       {state === "ok" && !judgesLateness && " It cannot tell whether the asset is late: it has no rhythm or deadline."}
