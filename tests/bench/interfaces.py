@@ -4,6 +4,8 @@ python -m tests.bench.interfaces [--data-dir DIR] [--edges N] [--only TEXT]
 """
 
 import os
+import re
+import select
 import statistics
 import subprocess
 import sys
@@ -38,6 +40,16 @@ _COPY_EVENTS = """
 """
 
 
+def peak_memory(process):
+    """Samples until the process ends. The figure that `wait4` gives is never below that of this larger process."""
+    peak = 0.0
+    with os.fdopen(os.pidfd_open(process.pid)) as ended:
+        while not select.select([ended], [], [], 0.01)[0]:
+            if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peak = int(found[1]) * 1024 / 1e6
+    return peak
+
+
 class Graph(NamedTuple):
     """A running Lineway, with the FQNs of a table in the middle and of the one that feeds the most."""
 
@@ -56,12 +68,11 @@ class Graph(NamedTuple):
         variables = clean_environment() | self.up.lineway.env | {"LINEWAY_CACHE_DIR": str(self.folder)}
         with tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in statuses:
+            peak = peak_memory(process)
+            if process.wait() not in statuses:
                 errors.seek(0)
                 raise ShortfallError(f"{command} failed: {errors.read().decode()[-500:]}")
-        return usage.ru_maxrss / 1000
+        return peak
 
     def command(self, *arguments, **options):
         return lambda: self.run(LINEWAY, *arguments, **options)
