@@ -509,7 +509,7 @@ class StoredRestrictions(Struct, kw_only=True):
 
 
 class TableChange(Struct, kw_only=True):
-    kind: Literal["added", "dropped", "renamed", "retyped", "recomputed", "rows", "unknown"]
+    kind: Literal["added", "dropped", "renamed", "retyped", "recomputed", "moved", "rows", "unknown"]
     column: str | None
     to: str | None
 

@@ -19,7 +19,8 @@ def changes(old, new, dialect="postgres", sources=SOURCES, columns=()):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("select a, b from t", "SELECT\n  b, -- why\n  A FROM T;", ""),
+        ("select a, b from t", "SELECT\n  a, -- why\n  B FROM T;", ""),
+        ("select a, b, k from t", "select b, a, k from t", "moved a; moved b"),
         ("select * from t", "select x.a, x.b, x.k from t as x", ""),
         ("select a from t where b <> 'x'", " SELECT t.a FROM public.t WHERE (t.b <> 'x'::text);", ""),
         ("select a, c from t join u using (k)", "select t.a, u.c from t inner join u using (k)", ""),
@@ -57,7 +58,11 @@ def changes(old, new, dialect="postgres", sources=SOURCES, columns=()):
         ("select k from t", "select k from u", "rows"),
         ("select a from t group by a", "select a from t group by a, b", "rows"),
         ("select a from t limit 5", "select a from t limit 6", "rows"),
-        ("select a, b from t order by 1, 2 limit 1", "select b, a from t order by 1, 2 limit 1", "rows"),
+        (
+            "select a, b from t order by 1, 2 limit 1",
+            "select b, a from t order by 1, 2 limit 1",
+            "moved a; moved b; rows",
+        ),
         ("select a from t union all select c from u", "select a from t union select c from u", "rows"),
         ("select distinct a from t", "select distinct a, b from t", "added b; rows"),
         ("select a from t", "select a, unnest(b) n from t", "added n; rows"),

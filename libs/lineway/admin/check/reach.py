@@ -43,7 +43,7 @@ async def add_reach(
             except NotFoundError:
                 known = False
             spots += [] if known else [blind_spots.unknown_column(asset.fqn, column)]
-        effect = Effect.POSSIBLE if change.kind == "unknown" else Effect.DIRECT
+        effect = Effect.POSSIBLE if change.kind in ("unknown", "moved") else Effect.DIRECT
         starts[column] = max(effect, starts.get(column, effect))
         removed[column] = removed.get(column, True) and change.kind in REMOVALS
     mended: dict[int, Table] = {}

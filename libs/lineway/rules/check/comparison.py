@@ -1,6 +1,6 @@
 """Compares a table's new query with the one that last made it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -170,6 +170,7 @@ def _changes(old: _Side, new: _Side, schema: Schema) -> Iterator[Change]:
             yield Change("renamed", name, alike.pop(0)) if alike else Change("dropped", name)
         elif before != after and (same_rows or _without(before, CAST) == _without(after, CAST)):
             yield Change("retyped" if _without(before, CAST) == _without(after, CAST) else "recomputed", name)
+    yield from (Change("moved", name) for name in _moved(old.listed, new.listed))
     yield from (Change("added", name) for each in added.values() for name in each)
     unnamed = [[side.sources(value) for name, value in side.result.fields if not name] for side in (old, new)]
     unlisted_differ = old.result.is_open and not schema.complete and old.column(_UNLISTED) != new.column(_UNLISTED)
@@ -177,6 +178,13 @@ def _changes(old: _Side, new: _Side, schema: Schema) -> Iterator[Change]:
         yield Change("rows")
     elif unlisted_differ or unnamed[0] != unnamed[1]:
         yield Change("unknown")
+
+
+def _moved(old: Collection[str], new: Collection[str]) -> list[str]:
+    """Lists the columns that change places, which matters to a consumer that takes them by position."""
+    kept = set(map(str.lower, old)).intersection(map(str.lower, new))
+    before, after = ([name for name in names if name.lower() in kept] for names in (old, new))
+    return [one for one, other in zip(before, after, strict=False) if one.lower() != other.lower()]
 
 
 def _without(sources: _Sources | None, mark: Name) -> _Sources:

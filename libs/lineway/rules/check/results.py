@@ -8,7 +8,7 @@ from lineway.rules.sql.results import Name, Problem, Schema
 
 MAX_FILES, MAX_CHARACTERS, MAX_OPERATIONS = 2000, 10_000_000, 20_000  # These are of one check.
 
-ChangeKind = Literal["added", "dropped", "renamed", "retyped", "recomputed", "rows", "unknown"]
+ChangeKind = Literal["added", "dropped", "renamed", "retyped", "recomputed", "moved", "rows", "unknown"]
 REMOVALS: frozenset[ChangeKind] = frozenset({"dropped", "renamed"})
 
 
