@@ -1,11 +1,12 @@
 """Measures the CPU that new jobs cost with more and more binders, and the share of it that is serial.
 
-python -m tests.bench.binders [--scale 0.3] [--turns 5]
+python -m tests.bench.binders [--scale 0.3] [--turns 3]
 """
 
 import signal
 from collections import Counter, defaultdict
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import click
@@ -17,7 +18,7 @@ from tests.bench.system_lineway import Lineway
 from tests.bench.workloads import Warehouse
 
 MOST_SPREAD, MOST_SERIAL = 0.25, 0.15
-SITES = 5
+SITES = 8
 
 
 class WithBinders(Lineway):
@@ -59,6 +60,10 @@ def measure(rig, binders, warm_up, backlog):
     return Sample(Counter(timing["cpu_us"]), Counter({k: 1e6 * v / timing["events"] for k, v in naming.items()}))
 
 
+def medians(parts):
+    return Counter({name: median(each[name] for each in parts) for name in parts[0]})
+
+
 def listed(parts):
     return ", ".join(f"{name} {used:.0f}" for name, used in parts.most_common())
 
@@ -66,7 +71,7 @@ def listed(parts):
 @click.command()
 @click.option("--scale", type=click.FloatRange(0.01, 1), default=1.0)
 @click.option("--binders", "counts", type=click.IntRange(1, 16), multiple=True, default=(1, 2, 4, 8))
-@click.option("--turns", type=click.IntRange(1, 9), default=3, help="How often each number of binders is measured.")
+@click.option("--turns", type=click.IntRange(1, 9), default=2, help="How often each number of binders is measured.")
 def main(scale, counts, turns):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     samples = defaultdict(list)
@@ -80,16 +85,14 @@ def main(scale, counts, turns):
 
     click.echo("| Binders | CPU µs an event, median | Range | By process | Naming | Serial share |")
     click.echo("|--:|--:|--:|---|---|--:|")
-    medians = []
+    totals, shares = [], []
     for count, own in samples.items():
-        own.sort(key=lambda each: each.cpu.total())
-        medians.append(middle := own[len(own) // 2])
-        totals = f"{middle.cpu.total():.0f} | {own[0].cpu.total():.0f} to {own[-1].cpu.total():.0f}"
-        click.echo(
-            f"| {count} | {totals} | {listed(middle.cpu)} | {listed(middle.naming)} | {middle.serial_share:.1%} |"
-        )
-    spread = max(each.cpu.total() for each in medians) / min(each.cpu.total() for each in medians) - 1
-    share = max(each.serial_share for each in medians)
+        used = [each.cpu.total() for each in own]
+        totals.append(median(used))
+        shares.append(median(each.serial_share for each in own))
+        parts = " | ".join(listed(medians(each)) for each in zip(*own, strict=True))
+        click.echo(f"| {count} | {totals[-1]:.0f} | {min(used):.0f} to {max(used):.0f} | {parts} | {shares[-1]:.1%} |")
+    spread, share = max(totals) / min(totals) - 1, max(shares)
     for what, found, most in [("Spread", spread, MOST_SPREAD), ("Largest serial share", share, MOST_SERIAL)]:
         click.echo(f"\n{what}: {found:.1%}, which {'meets' if found < most else 'misses'} the target of {most:.0%}.")
 

@@ -3,18 +3,21 @@
 -- not wait behind a backlog.
 WITH waiting AS NOT MATERIALIZED (
     SELECT id, size, lease, not_before FROM work WHERE NOT bulk AND naming = $1 AND sql = $2 AND (kind = 'schema') = $3
+), enough AS (
+    SELECT coalesce(sum(size), 0) >= $6 / 2 FROM (SELECT size FROM waiting WHERE not_before <= now() LIMIT 200) some_rows
+), behind AS (
+    SELECT behind_at >= now() - $7::interval FROM binder_state
 ), welcome AS (
     SELECT CASE
-        WHEN NOT ($1 OR $2) OR NOT EXISTS (SELECT FROM waiting WHERE lease IS NOT NULL AND not_before > now()) THEN true
+        WHEN NOT EXISTS (SELECT FROM waiting WHERE lease IS NOT NULL AND not_before > now()) THEN true
         -- Another binder is at this stage. Naming is serial.
         WHEN $1 THEN false
-        -- Others join it in the SQL lane when a whole piece waits. But table edges come first: while those are behind,
-        -- schemas may yet arrive and change what the SQL means.
-        ELSE (SELECT sum(size) FROM (SELECT size FROM waiting WHERE not_before <= now() LIMIT 200) some_rows) >= $6 / 2
-            AND (SELECT behind_at < now() - $7::interval FROM binder_state)
-            AND NOT EXISTS (
-                SELECT FROM work WHERE NOT bulk AND kind IN ('address', 'variant') AND accepted_at < now() - $7::interval
-            )
+        -- In a backlog, small pieces of deriving would only cost more.
+        WHEN NOT $2 THEN NOT (TABLE behind) OR (TABLE enough)
+        -- Table edges come before SQL. While they are behind, schemas may yet arrive and change what the SQL means.
+        ELSE (TABLE enough) AND NOT (TABLE behind) AND NOT EXISTS (
+            SELECT FROM work WHERE NOT bulk AND kind IN ('address', 'variant') AND accepted_at < now() - $7::interval
+        )
     END
 ), oldest AS (
     SELECT id, size, lease FROM work w
