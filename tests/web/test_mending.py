@@ -108,9 +108,9 @@ def test_an_edge_is_hidden_restored_and_added_and_a_reader_is_told_who_may(serve
     assert edge not in server.edges()
 
     visit(server, "/explain")
-    page.get_by_label("From asset").fill("orders")
-    page.get_by_label("To asset").fill("totals")  # Neither name is picked from the list.
-    page.get_by_role("heading", level=1).click()
+    for label, name in {"From asset": "orders", "To asset": "totals"}.items():
+        page.get_by_label(label).fill(name)
+        page.get_by_label(label).press("Tab")  # The name is not picked from the list.
     click(page, "Restore the edge")
     change(page, "Restore", "1 edge would change")
     expect(section(page, "Between two assets")).to_contain_text("This edge exists")
