@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import secrets
+import signal
 import subprocess
 import tarfile
 import tempfile
@@ -66,11 +67,12 @@ def keycloak_server(log):
     environment = _environment(KC_BOOTSTRAP_ADMIN_USERNAME="admin", KC_BOOTSTRAP_ADMIN_PASSWORD=password)
     with log.open("w") as output:
         command = _command(folder, "start", *options, f"--hostname={url}")
-        process = subprocess.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT, process_group=0)
     try:
         eventually(lambda: process.poll() is not None or "Listening on" in log.read_text(), seconds=500)
         assert process.poll() is None, log.read_text()
         yield Keycloak(url, password)
     finally:
-        process.kill()  # The script has replaced itself with Java.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # Java may be the script's child.
         process.wait()
