@@ -1,6 +1,6 @@
 """Measures the CPU that new jobs cost with more and more binders, and the share of it that is serial.
 
-python -m tests.bench.binders [--scale 0.3] [--turns 3]
+python -m tests.bench.binders [--scale 0.3] [--turns 5]
 """
 
 import signal
@@ -71,7 +71,7 @@ def listed(parts):
 @click.command()
 @click.option("--scale", type=click.FloatRange(0.01, 1), default=1.0)
 @click.option("--binders", "counts", type=click.IntRange(1, 16), multiple=True, default=(1, 2, 4, 8))
-@click.option("--turns", type=click.IntRange(1, 9), default=2, help="How often each number of binders is measured.")
+@click.option("--turns", type=click.IntRange(1, 9), default=3, help="How often each number of binders is measured.")
 def main(scale, counts, turns):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     samples = defaultdict(list)

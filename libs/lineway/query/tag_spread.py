@@ -1,6 +1,6 @@
 """Follows a tag downstream along value edges, until masking or a person stops it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Spread:
 
     tag: str
     stops: Mapping[int, Sequence[PersonsTag]]
-    within: Collection[int] | None = None  # If given, the tag is followed only into these assets.
+    among: Mapping[int, Sequence[Edge]] | None = None  # See `Walk.among`.
     sources: dict[Place, list[TagSource]] = field(default_factory=dict)  # The keys are the origins.
     reached: dict[Place, Arrival] = field(default_factory=dict)
     # The tag has come as far as these. Where column lineage is missing, it may have gone into those in `untraced`.
@@ -58,14 +58,12 @@ class Spread:
         """Goes on until the tag can get no further, or has reached at least `enough` places."""
         if (missing := enough - len(self.reached)) > 0:
             starts = [Reach(each.asset, DOWN, each.column) for each in self.reached.values()]
-            await Walk(connection, self.view, Page(0, missing), self._follow).go(starts, _ANY_DEPTH)
+            await Walk(connection, self.view, Page(0, missing), self._follow, among=self.among).go(starts, _ANY_DEPTH)
         for ends in (self.masked, self.stopped, self.untraced):
             for place in ends.keys() & self.reached.keys():
                 del ends[place]
 
     def _follow(self, edge: Edge, arrivals: list[Reach]) -> tuple[list[ColumnLineage], list[Reach]]:
-        if self.within is not None and edge.target not in self.within:
-            return [], []
         held: dict[str | None, list[Arrival]] = {}
         for reach in arrivals:
             here = self.reached[reach.asset, reach.column and reach.column.lower()]

@@ -6,9 +6,11 @@ from datetime import timedelta
 from itertools import chain, islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from lineway.query import blind_spots
 from lineway.query.column_path import ColumnPath
-from lineway.query.edges import View
+from lineway.query.edges import View, edges_beside
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.paging import MAX_OFFSET, Page
 from lineway.query.replies import BlindSpot
@@ -66,8 +68,11 @@ async def tags_of_asset(connection: Connection, asset: Asset, column: str | None
         return column is None or name is None or overlap(name, column)
 
     names, tags = {each.id: each.fqn for each in (await load_assets(connection, upstream)).values()}, []
+    by_source = defaultdict(list)  # An origin may be a hub, of whose many edges only a few lead here.
+    for edge in (await edges_beside(connection, view, sorted(upstream), [], MAX_OFFSET))[0] if origins else ():
+        by_source[edge.source].append(replace(edge, upstream=False))
     for tag in sorted(origins):
-        spread = Spread(tag, await stops_of(connection, tag), upstream)
+        spread = Spread(tag, await stops_of(connection, tag), by_source, view=view)
         for holder, own in origins[tag]:
             spread.start_at(holder, own)
         await spread.go(connection)

@@ -72,6 +72,9 @@ class Walk:
     page: Page  # The walk ends the page sooner if it fills with column edges first.
     follow: Follow | None = None
     suspect: Suspect | None = None
+    among: Mapping[int, Sequence[Edge]] | None = (
+        None  # If given, the walk goes down only these edges, listed by source.
+    )
     steps: list[Step] = field(default_factory=list)
     unexplored: list[Reach] = field(default_factory=list)  # The walk ended here because it had reached its depth.
     _column_edges: int = 0
@@ -135,6 +138,8 @@ class Walk:
 
     async def _edges(self, frontier: Mapping[int, Mapping[int, list[Reach]]], limit: int) -> tuple[list[Edge], bool]:
         targets, sources = list(frontier[UP]), frontier[DOWN]
+        if self.among is not None:
+            return [edge for source in sources for edge in self.among.get(source, ())], False
         if self.follow is None:
             return await edges_beside(self.connection, self.view, targets, list(sources), limit)
         columns = {asset: [reach.column for reach in arrivals] for asset, arrivals in sources.items()}
