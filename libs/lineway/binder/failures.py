@@ -8,7 +8,7 @@ from lineway.binder.pieces import Piece, WorkRow
 from lineway.rules.naming.ids import fqn_key
 from lineway.store.archive import chunks_of_run, events_in_chunk
 from lineway.store.database import Connection, load_queries
-from lineway.store.dead_letters import add_dead_letters, give_up
+from lineway.store.dead_letters import FailedWork, add_binder_letter
 from lineway.store.work import Kind
 
 MAX_TRIES = 3
@@ -43,8 +43,9 @@ async def split_or_give_up(piece: Piece, error: Exception, abandoned: bool = Fal
 
 
 async def _give_up(connection: Connection, row: WorkRow, error: Exception) -> None:
-    """The evidence stays stored, and retrying the dead letter queues its variant again."""
+    """The evidence stays stored, and retrying the dead letter queues the work again."""
     (subject,), variant = row.ids, None
+    work = FailedWork(row.kind, subject, row.pipeline)
     if row.kind in (Kind.VARIANT, Kind.FLOW, Kind.RULED, Kind.SQL):
         variant = subject
     elif row.kind == Kind.UNIT:
@@ -53,22 +54,21 @@ async def _give_up(connection: Connection, row: WorkRow, error: Exception) -> No
         # Runs that name the address wait until it has an asset, so it gets one under its name as given.
         if name := await connection.fetchval(_SQL["unbound_name"], subject):
             await connection.execute(_SQL["bind_as_given"], subject, name, fqn_key(name))
-        await report_address(connection, subject, error)
+        await report_address(connection, work, error)
         return
     await connection.execute("UPDATE variant SET set_aside = true WHERE id = $1", variant)
-    await _report(connection, variant, f'{{"{row.kind}": {subject}}}', error)
+    await _report(connection, variant, work, error)
 
 
-async def report_address(connection: Connection, address: int, error: Exception) -> None:
-    """Makes a dead letter of an event of a job that named this address."""
-    await _report(
-        connection, await connection.fetchval(_SQL["variant_naming"], address), f'{{"address": {address}}}', error
-    )
+async def report_address(connection: Connection, work: FailedWork, error: Exception) -> None:
+    """Makes a dead letter of an event of a job that named the address which is the subject of `work`."""
+    await _report(connection, await connection.fetchval(_SQL["variant_naming"], work.subject), work, error)
 
 
-async def _report(connection: Connection, variant: int | None, stand_in: str, error: Exception) -> None:
-    """The letter holds the last event of one of the variant's runs, or `stand_in` if Postgres holds none."""
+async def _report(connection: Connection, variant: int | None, work: FailedWork, error: Exception) -> None:
+    """The letter holds the last event of one of the variant's runs, or names the work if Postgres holds none."""
     key = await connection.fetchval("SELECT key FROM run WHERE variant = $1 LIMIT 1", variant)
     chunks = await chunks_of_run(connection, key, 0, _CHUNKS_TO_CONSULT, offloaded=False) if key else []
     events = await events_in_chunk(connection, key, chunks[-1]) if chunks else []
-    await add_dead_letters(connection, [give_up(events[-1] if events else stand_in.encode(), "binder", error)])
+    body = events[-1] if events else f'{{"{work.kind}": {work.subject}}}'.encode()
+    await add_binder_letter(connection, body, work, error)

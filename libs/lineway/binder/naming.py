@@ -12,6 +12,7 @@ from lineway.rules.naming.identities import Namer
 from lineway.rules.naming.pipeline_rules import PipelineRules
 from lineway.rules.naming.settings import NamingRules
 from lineway.store.database import Connection, load_queries
+from lineway.store.dead_letters import REFUSED_SYMLINKS, FailedWork
 from lineway.store.settings import load_rules
 from lineway.store.work import Kind, lock_naming
 
@@ -128,7 +129,7 @@ async def _refuse_symlinks(piece: Piece, row: WorkRow, tangle: TangledError) -> 
         f"Symlinks chain together more datasets than Lineway follows ({MAX_CHAINED_TABLES:,} tables). "
         "Those datasets stay apart, and the rest of the event counts"
     )
-    await report_address(connection, row.ids[0], cause)
+    await report_address(connection, FailedWork(REFUSED_SYMLINKS, row.ids[0]), cause)
 
 
 async def _queue_consequences(piece: Piece, rebound: Rebound) -> None:

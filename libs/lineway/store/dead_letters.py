@@ -19,6 +19,7 @@ from lineway.store.database import Connection, load_queries
 
 T = TypeVar("T")
 _SQL = load_queries(__file__)
+REFUSED_SYMLINKS = "symlinks"  # This counts as a kind of failed work, but no retry lifts the refusal.
 _MAX_REASON_LENGTH = 2000
 _log = structlog.get_logger()
 _DEAD_LETTERS = Counter("lineway_dead_letters", "Events that became dead letters.", ["stage"])
@@ -29,9 +30,24 @@ class DeadLetter(NamedTuple):
     failed_at: datetime
     stage: str
     reason: str
-    origin: str  # This gives the topic, partition and offset, where there are any.
+    origin: str  # This gives the topic, partition and offset, if any. For the binder, it has a line per `FailedWork`.
     body: bytes
     token: int = 0  # This token sent the event, and still counts as its sender after a retry.
+
+
+class FailedWork(NamedTuple):
+    """Names what the binder gave up on. Storing the letter's event again need not queue that, so a retry does."""
+
+    kind: str
+    subject: int
+    pipeline: int | None = None
+
+    def as_origin(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    @classmethod
+    def from_origin(cls, origin: str) -> list["FailedWork"]:
+        return [msgspec.json.decode(line, type=cls) for line in origin.splitlines()]
 
 
 class _Sender(msgspec.Struct):
@@ -71,6 +87,15 @@ async def add_dead_letters(connection: Connection, letters: Sequence[DeadLetter]
             lambda: (list(map(_names, letters)), [_run(letter.id, letter.body) for letter in letters])
         )
         await connection.execute(_SQL["add"], letters, names, runs)
+
+
+async def add_binder_letter(connection: Connection, body: bytes, work: FailedWork, error: Exception) -> None:
+    """Several failures may pick the same event, whose one letter then stands for all of them."""
+    letter = give_up(body, "binder", error, work.as_origin())
+    await add_dead_letters(connection, [letter])
+    await connection.execute(
+        _SQL["add_work"], letter.id, letter.failed_at, letter.reason, letter.origin, REFUSED_SYMLINKS
+    )
 
 
 async def name_old_dead_letters(connection: Connection) -> None:

@@ -3,6 +3,16 @@ WITH letters AS (INSERT INTO dead_letter SELECT * FROM unnest($1::dead_letter[])
     names AS (INSERT INTO dead_letter_names SELECT * FROM unnest($2::dead_letter_names[]) ON CONFLICT DO NOTHING)
 INSERT INTO dead_letter_run SELECT * FROM unnest($3::dead_letter_run[]) ON CONFLICT DO NOTHING
 
+-- name: add_work
+-- The latest reason is shown, unless the letter has work of the kind $5, whose reason outlasts every retry.
+UPDATE dead_letter SET stage = 'binder', failed_at = $2,
+    reason = CASE WHEN stage = 'binder' AND strpos(origin, $5) > 0 THEN reason ELSE $3 END,
+    origin = CASE
+        WHEN stage <> 'binder' THEN $4 WHEN strpos(origin, $4) > 0 THEN origin
+        ELSE concat_ws(E'\n', nullif(origin, ''), $4)
+    END
+WHERE id = $1
+
 -- name: unnamed
 -- Each row is a batch of about 16 MiB.
 SELECT array_agg(id) AS ids FROM (

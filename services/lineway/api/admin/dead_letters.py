@@ -18,8 +18,18 @@ from lineway.query.sql_parts import load_composed
 from lineway.serving.guard import ADMIN, Admin
 from lineway.store import audit
 from lineway.store.database import Connection
-from lineway.store.dead_letters import DeadLetter, add_dead_letters, give_up, letter_id, shown_id
+from lineway.store.dead_letters import (
+    REFUSED_SYMLINKS,
+    DeadLetter,
+    FailedWork,
+    add_binder_letter,
+    add_dead_letters,
+    give_up,
+    letter_id,
+    shown_id,
+)
 from lineway.store.evidence import EvidenceWriter
+from lineway.store.rows import arrays
 
 router = APIRouter(prefix="/dead-letters", tags=["dead letters"], dependencies=[ADMIN])
 BINDER_SECONDS = 30
@@ -86,9 +96,11 @@ async def retry_dead_letter(admin: Admin, request: Request, id: Text) -> Retried
     async with borrow(pool) as db, db.transaction():
         row = await _one(db, _SQL["take"], id)
         letters = await _store_again(db, row)
-        await audit.record(db, admin.name, "dead-letter.retry", id=id, stored=not letters)
-    if letters:
-        return Retried(stored=False, pending=False, reason=letters[0].reason)
+        refusal = await _queue_again(db, row)
+        reason = refusal or (letters[0].reason if letters else None)
+        await audit.record(db, admin.name, "dead-letter.retry", id=id, stored=reason is None)
+    if reason is not None:
+        return Retried(stored=False, pending=False, reason=reason)
     if row["stage"] != "binder":
         return Retried(stored=True, pending=False, reason=None)
     try:
@@ -97,13 +109,26 @@ async def retry_dead_letter(admin: Admin, request: Request, id: Text) -> Retried
     except TimeoutError:
         return Retried(stored=True, pending=True, reason=None)
     async with borrow(pool) as db:
-        reason = await db.fetchval(_SQL["returned"], row["id"], row["namespace"], row["job"], row["run"], began)
+        reason = await db.fetchval(
+            _SQL["returned"], row["id"], row["namespace"], row["job"], row["run"], began, row["work"].splitlines()
+        )
     return Retried(stored=reason is None, pending=False, reason=reason)
+
+
+async def _queue_again(db: Connection, row: Record) -> str | None:
+    """Queues what the binder gave up on. Refused symlinks stay refused, so their letter stays, and this says why."""
+    failed = FailedWork.from_origin(row["work"])
+    if wanted := [work for work in failed if work.kind != REFUSED_SYMLINKS]:
+        await db.execute(_SQL["queue_work"], *arrays(wanted))
+    if refused := next((work for work in failed if work.kind == REFUSED_SYMLINKS), None):
+        await add_binder_letter(db, row["body"], refused, LinewayError(row["reason"]))
+        return str(row["reason"])
+    return None
 
 
 async def _store_again(db: Connection, row: Record) -> list[DeadLetter]:
     if row["stage"] == "binder" and (work := _WORK.fullmatch(row["body"])):
-        await db.execute(_SQL["queue_again"], work[1].decode(), int(work[2]))
+        await db.execute(_SQL["queue_set_aside"], work[1].decode(), int(work[2]))
         return []
     try:
         event = admit(row["body"], row["token"])
