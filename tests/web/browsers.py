@@ -24,15 +24,17 @@ def installed(*names):
     return path
 
 
-def launch_chromium(playwright):
+def launch_chromium(playwright, **options):
     path = installed("chromium", "chromium-browser")
-    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"], **options)
 
 
-def launch_firefox(playwright):
+def launch_firefox(playwright, **options):
     """On this channel, Playwright drives a stock Firefox over WebDriver BiDi."""
     path = installed("firefox-esr", "firefox")
-    return playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=NO_OTHER_HOSTS)
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=NO_OTHER_HOSTS, **options
+    )
 
 
 LAUNCHERS = {"chromium": launch_chromium, "firefox": launch_firefox}

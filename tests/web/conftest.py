@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from lineway.local.demo import demo_events, demo_mappings
-from tests.support.running import running
+from tests.support.running import eventually, running
 from tests.web.browsers import LAUNCHERS, NOTICE_FILLING
 
 PATIENCE = 120_000
@@ -19,12 +19,17 @@ def built_ui(pytestconfig):
     subprocess.run([sys.executable, pytestconfig.rootpath / "hatch_build.py"], check=True)
 
 
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 # Playwright holds an event loop while it is open, so it must close before any async test runs.
 @pytest.fixture(scope="module")
-def browser(built_ui):
+def browser(built_ui, downloads):
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield LAUNCHERS[os.environ.get("LINEWAY_TEST_BROWSER", "chromium")](playwright)
+        yield LAUNCHERS[os.environ.get("LINEWAY_TEST_BROWSER", "chromium")](playwright, downloads_path=downloads)
 
 
 @pytest.fixture
@@ -53,6 +58,27 @@ def visit(page):
         page.goto(f"{server.url}{path}?{urlencode(params, doseq=True)}#token={token or server.token}")
 
     return visit
+
+
+@pytest.fixture
+def download(page, downloads):
+    """Presses the button for a format, and returns the file that the browser saves."""
+
+    def download(format_name):
+        button, before = page.get_by_role("button", name=f"Download as {format_name}"), set(downloads.iterdir())
+        if page.context.browser.browser_type.name == "chromium":
+            with page.expect_download() as saved:
+                button.click()
+            return saved.value.path().read_bytes()
+        button.click()  # Firefox does not tell Playwright of a download that is no navigation.
+
+        def finished():
+            new = set(downloads.iterdir()) - before
+            return [each.read_bytes() for each in new if all(other.suffix != ".part" for other in new)]
+
+        return eventually(lambda: next(filter(None, finished()), None))
+
+    return download
 
 
 @pytest.fixture(scope="module")

@@ -65,12 +65,6 @@ def tab(page, name):
     panel(page).get_by_role("button", name=name, exact=True).click()
 
 
-def download(page, name):
-    with page.expect_download() as saved:
-        page.get_by_role("button", name=f"Download as {name}").click()
-    return saved.value.path().read_bytes()
-
-
 def test_a_path_is_masked_only_where_no_pipeline_copies_it_raw(server, page, visit):
     def line(source, target):
         return page.get_by_role("img", name=f"Edge from {fqn(source)} to {fqn(target)}", exact=True)
@@ -123,13 +117,13 @@ def test_a_past_date_shows_its_own_columns_sql_and_masking_and_back_goes_one_ste
     expect(page.get_by_label("As of")).to_have_value("")
 
 
-def test_owners_edges_and_downloads_go_beyond_the_first_page(server, page, visit):
+def test_owners_edges_and_downloads_go_beyond_the_first_page(server, page, visit, download):
     visit(server, "/impact", asset=fqn("busy"))
     expect(page.get_by_role("definition").filter(has_text="team-far")).to_have_text("team-far")
     expect(section(page, "Assets")).to_contain_text(f"200 of {CONSUMERS + 1:,}")
-    rows = list(csv.DictReader(download(page, "CSV").decode("utf-8-sig").splitlines()))
+    rows = list(csv.DictReader(download("CSV").decode("utf-8-sig").splitlines()))
     assert sum(row["Kind"] == "table" for row in rows) == CONSUMERS + 1
-    assert b"team-far" in download(page, "Markdown")
+    assert b"team-far" in download("Markdown")
 
     visit(server, "/lineage", asset=fqn("busy"), downstream=0, tab="edges")
     expect_cards(page, "busy")
@@ -156,17 +150,17 @@ def test_a_removed_column_says_so_and_what_it_fed(server, page, visit):
     expect(panel(page).get_by_role("list", name="Hops")).to_contain_text(re.compile("superseded.*badges.email"))
 
 
-def test_a_graph_is_taken_away_with_its_names_as_text(server, page, visit):
+def test_a_graph_is_taken_away_with_its_names_as_text(server, page, visit, download):
     visit(server, "/lineage", asset=fqn("odd"), at=at(1))
     expect(page.get_by_text("2 assets")).to_be_visible()
     page.get_by_text("Download", exact=True).click()
-    picture = ElementTree.fromstring(download(page, "SVG"))
+    picture = ElementTree.fromstring(download("SVG"))
     texts = [each.text or "" for each in picture.iter("{http://www.w3.org/2000/svg}text")]
     assert {"odd", HOSTILE.replace("\x01", "\ufffd")} <= {*texts}
     assert any(text.startswith("As it stood on") for text in texts)
-    png = download(page, "PNG")
+    png = download("PNG")
     assert (png[1:4], int.from_bytes(png[16:20])) == (b"PNG", 2 * int(picture.get("width")))
-    diagram = download(page, "Mermaid").decode()
+    diagram = download("Mermaid").decode()
     assert "n0 -->|" in diagram
     assert "#60;script#62;" in diagram
 

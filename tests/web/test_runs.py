@@ -118,7 +118,7 @@ def test_failed_pipelines_include_a_dag_that_its_teardown_completed_but_no_retir
     expect(rows(page)).to_have_count(5)
 
 
-def test_a_wrong_source_shows_with_times_and_can_be_narrowed_and_downloaded(depot, page, visit):
+def test_a_wrong_source_shows_with_times_and_can_be_narrowed_and_downloaded(depot, page, visit, download):
     visit(depot, "/changes", **{"from": at(1), "to": at(24)})
     edges = rows(section(page, "Edges"))
     upstream = patterns(
@@ -137,9 +137,7 @@ def test_a_wrong_source_shows_with_times_and_can_be_narrowed_and_downloaded(depo
     expect(edges).to_have_text(upstream)
     expect(page.get_by_role("img", name="Timeline").locator(".mark")).not_to_have_count(0)
 
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download as CSV").click()
-    saved = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    saved = csv.DictReader(download("CSV").decode("utf-8-sig").splitlines())
     assert [(row["Time"][11:16], row["Change"], row["Source"]) for row in saved] == [
         ("12:15", "edge removed", fqn("orders_test")),
         ("12:00", "edge added", fqn("orders")),
