@@ -69,7 +69,7 @@ def test_it_serves_the_demo_and_keeps_graph_and_token_through_a_kill(folder):
 
 def test_a_terminal_gets_a_sign_in_link_and_closing_it_stops_everything(folder):
     ours, theirs = pty.openpty()
-    up = Up(folder, stdout=theirs)
+    up = Up(folder, command=["env", "--default-signal=HUP", *LINEWAY], stdout=theirs)  # The tests may run under nohup.
     os.close(theirs)
     try:
         with os.fdopen(ours) as terminal:
