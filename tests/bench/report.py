@@ -150,20 +150,27 @@ def _each_figure(results):
                 yield section, NAMES[system], name, figure
 
 
+def _is_listed(section, system):
+    """The peer is listed for its main sections, and 0.1.0 has a table of its own."""
+    if system == NAMES["rentgen"]:
+        return section in ("warehouse", "gateway")
+    return section != "processes" and system != NAMES["released"]
+
+
 def _timings(results):
     for section, system, name, timing in _each_figure(results):
-        if isinstance(timing, dict) and "rate" in timing and name != "best" and section != "processes":
-            rates, cpu = timing.get("slices", [timing["rate"]]), timing["cpu_us"]
+        if isinstance(timing, dict) and "rate" in timing and name != "best" and _is_listed(section, system):
+            cpu = timing["cpu_us"]
             used = ", ".join(f"{role} {cpu[role]:,.0f}" for role in sorted(cpu, key=cpu.get, reverse=True) if cpu[role])
             label = section if name in (section, "backlog") else f"{section}: {name}"
-            yield label, system, shown(timing["events"]), ", ".join(map(shown, rates)), used
+            yield label, system, shown(timing["events"]), shown(timing["rate"]), used
 
 
 def _reads(results):
     for section, system, name, read in _each_figure(results):
-        if name.startswith("read_"):
+        if name.startswith("read_") and section == "marquez":
             depth = name.removeprefix("read_").replace("_", ", with ")
-            yield section, system, depth, shown(read["ms"]), shown(read["tables"]), shown(read["columns"])
+            yield system, depth, shown(read["ms"]), shown(read["tables"])
 
 
 def _waits(results):
@@ -189,7 +196,7 @@ def tables(results):
     memory = find(results, "growth", "lineway", "memory") or {}
     return {
         "timings": table(["Section", "System", "Events a sample", "Events/s", "CPU µs an event"], _timings(results)),
-        "reads": table(["Section", "System", "Depth", "Median ms", "Tables", "Column edges"], _reads(results)),
+        "reads": table(["System", "Depth", "Median ms", "Tables in a reply"], _reads(results)),
         "memory": table(
             ["Process", "Peak MB", "Drift MB"],
             ((name.split()[0], shown(each["peak_mb"]), shown(each["drift_mb"])) for name, each in memory.items()),
