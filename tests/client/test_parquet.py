@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import duckdb
 import pytest
 
-from lineway.client import Lineway, UnavailableError, parquet
+from lineway.client import Lineway, LinewayError, UnavailableError, graph_reads, parquet
 from lineway.local.demo import demo_events, demo_mappings
 from tests.cli.commands import run
 from tests.support import spark as real_spark
@@ -75,6 +75,12 @@ def test_the_docs_list_each_tables_columns(folder, pytestconfig):
     for table in TABLES:
         documented = re.findall(r"`(\w+)`", re.search(rf"^\| `{table}` \|[^|]*\|([^|]*)\|", page, re.M)[1])
         assert documented == [row["column_name"] for row in rows(folder, f"DESCRIBE {table}")]
+
+
+def test_without_pyarrow_the_error_names_a_package_that_is_on_pypi(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(graph_reads, "find_spec", lambda _: None)
+    with pytest.raises(LinewayError, match=r"pip install pyarrow$"):
+        Lineway(demo.url, demo.token).export_parquet(tmp_path)
 
 
 def test_an_export_that_breaks_off_leaves_the_earlier_one(demo, tmp_path):

@@ -140,9 +140,9 @@ class GraphReads(Connection):
         return map(msgspec.json.decode, self._lines("/export", details=details))
 
     def export_parquet(self, folder: str | Path) -> dict[str, int]:
-        """Write the whole graph as Parquet files, and count each table's rows. It needs `lineway[parquet]`."""
+        """Write the whole graph as Parquet files, and count each table's rows. It needs PyArrow."""
         if not find_spec("pyarrow"):
-            raise LinewayError("Parquet needs the extra `parquet`: pip install 'lineway[parquet]'")
+            raise LinewayError("Parquet needs PyArrow in the same environment as Lineway: pip install pyarrow")
         from lineway.client.parquet import write_tables  # PyArrow takes long to import, and may be absent.
 
         return write_tables(self._lines("/export", details=True), Path(folder))
