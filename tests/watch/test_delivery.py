@@ -1,4 +1,6 @@
+import asyncio
 import json
+import os
 import socketserver
 import subprocess
 import threading
@@ -6,6 +8,7 @@ from datetime import UTC, datetime
 from email import message_from_bytes, policy
 
 import pytest
+from apprise.plugins.pagerduty import PAGERDUTY_API_LOOKUP
 from standardwebhooks import Webhook
 
 from lineway.base.errors import LinewayError
@@ -122,6 +125,53 @@ def test_a_bad_url_is_refused_without_being_quoted(url):
     with pytest.raises(LinewayError, match="must be a webhook's") as refusal:
         kind_of(url)
     assert "s3cret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "workflows://127.0.0.1:9/workflow/signature?template=card.json",
+        "workflows://127.0.0.1:9/workflow/signature?wrap=no&%20Template=card.json",
+        "mailto://127.0.0.1:9?from=lineway@example.com&to=ops@example.com&pgppub=key.asc",
+    ],
+)
+def test_a_url_cannot_name_a_file(url):
+    with pytest.raises(LinewayError, match="cannot name a template"):
+        kind_of(url)
+
+
+@pytest.fixture
+def pagerduty(monkeypatch):
+    with Receiver() as receiver:
+        monkeypatch.setitem(PAGERDUTY_API_LOOKUP, "us", receiver.url)
+        yield receiver
+
+
+async def page(kind, **data):
+    message = json.dumps({"type": kind, "data": {"summary": "load: failed", **data}})
+    return await send("pagerduty", "pagerduty://routingkey@apikey", None, kind, message)
+
+
+async def test_pagerduty_gets_a_text_that_it_accepts_and_a_clearing_resolves_the_alert(pagerduty):
+    for kind in ("problem.opened", "problem.cleared"):
+        assert await page(kind, incident="first", lines=["orders " * 40] * 20) is None
+    assert await page("test") is None
+    opened, cleared, test = (json.loads(each.body) for each in pagerduty.received)
+    assert [(each["event_action"], each["dedup_key"]) for each in (opened, cleared)] == [
+        ("trigger", "first"),
+        ("resolve", "first"),
+    ]
+    assert opened["payload"]["summary"].startswith("load: failed") and len(opened["payload"]["summary"]) <= 1024
+    assert (opened["payload"]["severity"], test["payload"]["severity"]) == ("critical", "info")
+
+
+async def test_silent_services_leave_threads_for_other_channels(pagerduty):
+    pagerduty.answering.clear()
+    shared_threads = min(32, os.cpu_count() + 4)  # This is the size of Apprise's own pool.
+    sending = [asyncio.create_task(page("test")) for _ in range(shared_threads + 1)]
+    await asyncio.to_thread(eventually, lambda: len(pagerduty.received) == len(sending))
+    pagerduty.answering.set()
+    assert set(await asyncio.gather(*sending)) == {None}
 
 
 def test_names_stay_text():

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cache
 from ssl import SSLContext
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 import httpx2
 from standardwebhooks import Webhook
@@ -19,6 +19,8 @@ from lineway.watch.wording import title_and_text
 WEBHOOK = "webhook"
 SEND_SECONDS = 10
 _KINDS = {"NotifySlack": "slack", "NotifyWorkflows": "teams", "NotifyEmail": "email", "NotifyPagerDuty": "pagerduty"}
+_FILE_OPTIONS = frozenset({"template", "pgppub", "pgpprv"})  # With these, Apprise would read a file of the server.
+_SEVERITIES = {"problem.opened": "failure", "problem.cleared": "success", "test": "info"}
 _BAD_URL = (
     "A channel's URL must be a webhook's (https://HOST/PATH), or Apprise's for Slack (slack://), Teams (workflows://), "
     "e-mail (mailtos://) or PagerDuty (pagerduty://)"
@@ -29,14 +31,12 @@ logging.getLogger("apprise").disabled = True
 
 
 def kind_of(url: str) -> str:
-    """Slack's and Teams' own webhook addresses count as theirs, since they refuse other JSON than their own."""
+    """A webhook address of Slack or Teams is no plain webhook, since those services refuse Lineway's own JSON."""
     try:
         parts = urlsplit(url)
         if not url.isprintable() or " " in url:
             raise ValueError
         if service := _service(url):
-            if "template" in map(str.lower, parse_qs(parts.query)):  # It would read a file of the server.
-                raise LinewayError("A channel's URL cannot name a template")
             return _KINDS[type(service).__name__]
         if parts.scheme in ("http", "https") and parts.port != 0 and httpx2.URL(url).host:
             return WEBHOOK
@@ -84,13 +84,25 @@ def _notify(url: str, message_id: str, message: dict[str, Any]) -> str | None:
     import apprise
 
     title, text = title_and_text(message, message_id)
-    outcome = apprise.NotifyType.SUCCESS if message["type"] == "problem.cleared" else apprise.NotifyType.FAILURE
-    sent = apprise.Apprise(_service(url)).notify(text, title, outcome, body_format=apprise.NotifyFormat.TEXT)
+    service = _service(url, message["data"].get("incident", message_id))
+    sent = apprise.Apprise(service).notify(text, title, _SEVERITIES.get(message["type"], "warning"), body_format="text")
     return None if sent else "The service could not be reached, or refused the message"
 
 
-def _service(url: str) -> Any:
+def _service(url: str, incident: str = "") -> Any:
+    """Returns Apprise's client for the URL, or None if it is of no kind that Lineway supports."""
     import apprise  # Loading it takes a good part of a second, which most processes never need to spend.
 
-    service = apprise.Apprise.instantiate(url)
-    return service if type(service).__name__ in _KINDS else None
+    if not (options := apprise.plugins.url_to_dict(url)):
+        return None
+    if options["schema"] == "pagerduty":
+        # A clearing resolves the alert that its opening raised. PagerDuty refuses a text of over 1,024 characters.
+        options |= {"action": "map", "dedup": incident, "overflow": "truncate"}
+    # With a timeout of its own, Apprise would send from a small pool of threads that all channels share.
+    asset = apprise.AppriseAsset(app_id="Lineway", service_timeout=0, http_redirects=False)
+    service = apprise.Apprise.instantiate(options, asset)
+    if type(service).__name__ not in _KINDS:
+        return None
+    if not _FILE_OPTIONS.isdisjoint(options["qsd"]):
+        raise LinewayError("A channel's URL cannot name a template or a key file")
+    return service
