@@ -20,7 +20,7 @@ class Watched:
         self.graph, self.send, self.connection, self._position = graph, graph.send, graph.connection, position
         self._watcher = Watcher(self.connection, partial(describe_finding, self.connection))
 
-    async def watch(self, table=None, channel="ops", **request):
+    async def watch(self, table=None, channel="ops", hour=0, **request):
         await self.graph.drain()
         await self.connection.execute(
             "INSERT INTO channel VALUES ($1, '', '', '', '{}') ON CONFLICT DO NOTHING", channel
@@ -29,7 +29,9 @@ class Watched:
         if "pipeline" in request:
             subject = await find_pipeline(self.connection, request["pipeline"])
         request = WatchRequest(channel=channel, asset=table and fqn(table), **request)
-        await add_watch(self.connection, request, subject, "test")
+        watch = await add_watch(self.connection, request, subject, "test")
+        made_at = BEGINNING + timedelta(hours=hour)
+        await self.connection.execute("UPDATE watch SET made_at = $2 WHERE id = $1", watch.id, made_at)
 
     async def told_at(self, hour, lag_hours=0, minutes=3):
         """Lets some minutes pass, and returns the new messages."""

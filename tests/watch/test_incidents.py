@@ -1,9 +1,12 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from lineway.local.demo import STALE_EXAMPLE, demo_events
+from lineway.query.changes import Period
 from lineway.query.diagnosis import diagnose, left_stale, upstream_runs
 from lineway.query.lookup import find_asset
 from lineway.query.runs import find_run
+from lineway.query.schemas import schema_changes
+from lineway.watch.watches import list_watches
 from tests.support.events import BEGINNING, SPARK_ACTION, SPARK_APPLICATION, event, fqn, lifecycle, schema, table, under
 
 ERROR = {"errorMessage": {"message": "disk full\nat line 3"}}
@@ -60,7 +63,7 @@ async def test_a_frequent_job_is_not_late_on_the_weekend_that_it_always_skips(wa
 
 async def test_old_events_tell_nobody(watched):
     await watched.send(*chain(0))
-    await watched.watch("d")
+    await watched.watch("d", hour=99)
     await watched.send(failure(1))
     assert await watched.told_at(100) == []
     await watched.send(*chain(97), failure(98))
@@ -74,6 +77,50 @@ async def test_a_new_watch_hears_of_a_problem_that_stands(watched):
     assert await watched.told_at(1) == []
     await watched.watch("d")
     assert await watched.told_at(2) == ["opened job0: failed"]
+
+
+async def test_a_failure_is_told_however_long_lineway_was_down(watched):
+    await watched.send(*chain(0))
+    await watched.watch("d")
+    await watched.send(failure(1))
+    assert await watched.told_at(60) == ["opened job0: failed"]
+
+
+async def test_a_problem_that_outlasts_its_cause_by_days_is_told(watched):
+    await watched.send(*chain(0))
+    await watched.watch("d")
+    await watched.send(failure(1), event(["a"], ["b"], "FAIL", hour=1.01, job="job1"))
+    assert await watched.told_at(1.02) == ["opened job0: failed"]
+    assert await watched.told_at(49) == []
+    await watched.send(chain(50)[0])
+    assert await watched.told_at(50, minutes=8) == ["cleared job0: failed", "opened job1: failed"]
+
+
+async def test_a_problem_from_long_before_the_watch_is_told_when_it_shows_again(watched):
+    await watched.send(*chain(0), failure(1))
+    await watched.watch("d", hour=50)
+    assert await watched.told_at(50) == []
+    await watched.send(failure(51))
+    assert await watched.told_at(51) == ["opened job0: failed"]
+    await watched.send(failure(52))
+    assert await watched.told_at(52) == []
+
+
+async def test_a_cause_from_long_before_the_watch_is_told_when_it_has_a_new_effect(watched):
+    await watched.send(*chain(0), failure(1))
+    await watched.watch("d", hour=50)
+    assert await watched.told_at(50) == []
+    await watched.send(event(["a"], ["b"], "FAIL", hour=51, job="job1"))
+    assert await watched.told_at(51) == ["opened job0: failed"]
+
+
+async def test_a_watch_follows_its_pipeline_through_a_pipeline_rule(watched):
+    await watched.send(*chain(0))
+    await watched.watch(pipeline="openlineage.jobs-job1")
+    await watched.graph.configure(pipelineRules={"job1": "daily"})
+    await watched.send(failure(1))
+    assert await watched.told_at(1) == ["opened job0: failed"]
+    assert [each.name for each in await list_watches(watched.connection)] == ["openlineage.jobs-daily"]
 
 
 def spark_task(hour, outcome="COMPLETE", targets="ab"):
@@ -147,6 +194,26 @@ async def test_each_kind_of_trouble_comes_and_goes_in_the_feed(watched):
     assert [each["state"] for each in seen if each["type"] == "asset.state"] == [state for _, _, state in steps]
     schemas = [(each["added"], each["removed"]) for each in seen if each["type"] == "schema.changed"]
     assert schemas == [([], ["email"]), (["email"], [])]
+
+
+async def test_each_return_to_an_earlier_schema_is_one_change(watched):
+    narrow, wide, seen = ["id"], ["id", "email"], []
+    for day, columns in enumerate([narrow, wide, narrow, narrow, wide, wide, narrow, narrow]):
+        await watched.send(shaped(24 * day, *columns), event(["a"], ["b"], hour=24 * day + 1, job="reader"))
+        await watched.told_at(24 * day + 1, minutes=1)
+        seen += [(day, *e["added"], "-", *e["removed"]) for e in await watched.changes() if "added" in e]
+    assert seen == [(1, "email", "-"), (2, "-", "email"), (4, "email", "-"), (6, "-", "email")]
+    day = BEGINNING + timedelta(days=6)
+    period = Period(day - timedelta(hours=1), day + timedelta(days=9), None, None)
+    (change,) = (await schema_changes(watched.connection, period, 10, None)).changes
+    assert (change.at, change.removed) == (day, ["email"])
+    await watched.send(*(shaped(24 * day, *narrow) for day in range(8, 15)))
+    assert [(await watched.diagnose("a", 24 * day)).state for day in (12, 14)] == ["column-lost", "ok"]
+
+
+async def test_a_column_that_is_lost_a_second_time_is_trouble_again(watched):
+    await watched.send(*(shaped(24 * day, *["id", "email"][:size]) for day, size in [(0, 2), (1, 1), (2, 2), (30, 1)]))
+    assert (await watched.diagnose("a", 24 * 30)).state == "column-lost"
 
 
 async def test_a_retired_job_is_not_expected_again(watched):

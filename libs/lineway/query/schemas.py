@@ -1,6 +1,6 @@
 """Reads how the columns of assets have changed."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from lineway.query.changes import Period
@@ -9,16 +9,17 @@ from lineway.query.paging import Page, cut, read_cursor
 from lineway.query.replies import Retyped, SchemaChange, SchemaChanges, SchemaColumn, SchemaHistory, SchemaVersion
 from lineway.rules.lineage.descriptions import Description, dropped_at
 from lineway.rules.lineage.evidence import Column
-from lineway.rules.lineage.schema_history import Version, schema_versions
+from lineway.rules.lineage.schema_history import Version
+from lineway.store.asset_states import with_schema_changed_since
 from lineway.store.database import Connection, load_queries
-from lineway.store.descriptions import load_descriptions
+from lineway.store.descriptions import dated_versions, load_descriptions
 
 _SQL = load_queries(__file__)
 _ASSETS_AT_ONCE = 500
 
 
 async def schema_history(connection: Connection, asset: Asset, page: Page) -> SchemaHistory:
-    versions = await _versions(connection, await _of_visible_assets(connection, [asset.id]))
+    versions = await dated_versions(connection, await _of_visible_assets(connection, [asset.id]))
     shown, cursor = page.cut(versions.get(asset.id, [])[::-1])
     return SchemaHistory([_shown(version) for version in shown], cursor)
 
@@ -27,7 +28,7 @@ async def columns_at(
     connection: Connection, asset: Asset, descriptions: list[Description], at: datetime
 ) -> list[Column]:
     """Gives the columns of the version that the asset's schema history shows for that time."""
-    versions = (await _versions(connection, {asset.id: descriptions}))[asset.id]
+    versions = (await dated_versions(connection, {asset.id: descriptions}))[asset.id]
     return next((list(each.columns) for each in reversed(versions) if each.first_seen <= at), [])
 
 
@@ -36,11 +37,12 @@ async def schema_changes(connection: Connection, period: Period, limit: int, cur
     after = read_cursor(cursor, tuple[int, int]) if cursor else (0, -1)
     if among is None:
         among = {row["asset"] for row in await connection.fetch(_SQL["described_anew"], start, end)}
+        among.update(await with_schema_changed_since(connection, start))  # This adds returns to an earlier schema.
     candidates = sorted(asset for asset in among if asset >= after[0])
     found: list[tuple[tuple[int, int], SchemaChange]] = []
     for offset in range(0, len(candidates), _ASSETS_AT_ONCE):
         described = await _of_visible_assets(connection, candidates[offset : offset + _ASSETS_AT_ONCE])
-        for asset, versions in sorted((await _versions(connection, described)).items()):
+        for asset, versions in sorted((await dated_versions(connection, described)).items()):
             numbered = (((asset, n), change) for n, change in enumerate(_changes(described[asset], versions)))
             found += [(key, change) for key, change in numbered if key > after and start < change.at <= end]
         if len(found) > limit:
@@ -66,19 +68,6 @@ def nested(columns: Sequence[Column]) -> list[SchemaColumn]:
 
 async def _of_visible_assets(connection: Connection, assets: Collection[int]) -> dict[int, list[Description]]:
     return await load_descriptions(connection, [row["id"] for row in await connection.fetch(_SQL["visible"], assets)])
-
-
-async def _versions(connection: Connection, described: Mapping[int, list[Description]]) -> dict[int, list[Version]]:
-    """Only the first and last time of a schema is stored, so its return is dated by the first run after the others."""
-    versions = {asset: schema_versions(descriptions) for asset, descriptions in described.items()}
-    returns: dict[int, datetime] = {
-        asset: each[-1].returned_after for asset, each in versions.items() if each and each[-1].returned_after
-    }
-    if returns:
-        for row in await connection.fetch(_SQL["next_runs"], list(returns), list(returns.values())):
-            last = versions[row["asset"]][-1]
-            last.first_seen = min(row["began"] or last.first_seen, last.first_seen)
-    return versions
 
 
 def _shown(version: Version) -> SchemaVersion:

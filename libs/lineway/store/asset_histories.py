@@ -12,9 +12,8 @@ from lineway.rules.health.problems import FAILED_STATES, Assessment, History, Ru
 from lineway.rules.health.rhythm import LOOK_BACK
 from lineway.rules.lineage.descriptions import dropped_at
 from lineway.rules.lineage.evidence import Measure, decode, unstamp
-from lineway.rules.lineage.schema_history import schema_versions
 from lineway.store.database import Connection, load_queries
-from lineway.store.descriptions import load_descriptions
+from lineway.store.descriptions import dated_versions, load_descriptions
 
 _SQL = load_queries(__file__)
 _RECENT_WRITES, _MOST_WRITES = 30, 7000  # The second is three weeks of a job that runs every five minutes.
@@ -32,9 +31,9 @@ async def assess_assets(
         histories[asset].checks.append(run)
     for row in await connection.fetch(_SQL["deadlines"], assets):
         histories[row["asset"]].deadline = decode(row["body"], Deadline)
-    for asset, descriptions in (await load_descriptions(connection, assets)).items():
-        histories[asset].schemas = schema_versions(descriptions)
-        histories[asset].dropped = dropped_at(descriptions) is not None
+    described = await load_descriptions(connection, assets)
+    for asset, versions in (await dated_versions(connection, described)).items():
+        histories[asset].schemas, histories[asset].dropped = versions, dropped_at(described[asset]) is not None
     found = {asset: assess(history, now) for asset, history in histories.items()}
 
     # The recent writes of a frequent job do not reach back to last weekend, so more are read before it counts as late.

@@ -52,6 +52,11 @@ async def written_near(connection: Connection, runs: Collection[bytes]) -> list[
     return list(await connection.fetchval(_SQL["near_runs"], runs))
 
 
+async def with_schema_changed_since(connection: Connection, time: datetime) -> list[int]:
+    """Lists the assets in which the watcher has found a later change of schema."""
+    return list(await connection.fetchval(_SQL["schema_changed"], time))
+
+
 async def load_owners(connection: Connection, assets: Collection[int]) -> dict[int, list[str]]:
     described = await load_descriptions(connection, assets)
     return {asset: summary(described[asset]).owners or [] for asset in assets}

@@ -38,3 +38,6 @@ SELECT ARRAY(
         LATERAL (SELECT id FROM variant WHERE pipeline = r.pipeline ORDER BY last_seen DESC LIMIT 5000) v,
         LATERAL (SELECT asset FROM asset_use WHERE variant = v.id AND flow IS NOT NULL OFFSET 0) u
 )
+
+-- name: schema_changed
+SELECT ARRAY(SELECT asset FROM asset_state WHERE schema_changed_at > $1)

@@ -1,16 +1,18 @@
 """Loads all that jobs, crawls and people have said of assets and jobs."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from asyncpg import Record
 
 from lineway.rules.lineage.descriptions import Description
 from lineway.rules.lineage.evidence import Profile, decode
 from lineway.rules.lineage.facts import Role
+from lineway.rules.lineage.schema_history import Version, schema_versions
 from lineway.rules.lineage.schemas import is_complete
 from lineway.rules.reading.timelines import Result, merged_results, result_of
 from lineway.store.database import Connection, load_queries
+from lineway.store.rows import arrays
 
 _SQL = load_queries(__file__)
 
@@ -39,6 +41,22 @@ async def load_results(connection: Connection, assets: Collection[int]) -> dict[
         result = result_of(row["variant"], row["job"], times, row["profile"], decode(row["body"], Profile))
         found[row["asset"]].append(result)
     return found
+
+
+async def dated_versions(
+    connection: Connection, described: Mapping[int, list[Description]]
+) -> dict[int, list[Version]]:
+    """Gives each asset's schema history.
+
+    Only the first and last time of a description is stored. So a return to an earlier schema is dated by the first run
+    after the schema before it was last seen.
+    """
+    versions = {asset: schema_versions(descriptions) for asset, descriptions in described.items()}
+    if returns := [(asset, each) for asset, own in versions.items() for each in own if each.returned_after]:
+        arguments = arrays([(asset, each.returned_after, each.complete) for asset, each in returns])
+        for (_, version), row in zip(returns, await connection.fetch(_SQL["next_runs"], *arguments), strict=True):
+            version.first_seen = min(row["began"] or version.first_seen, version.first_seen)
+    return versions
 
 
 async def load_job_descriptions(connection: Connection, jobs: Collection[int]) -> dict[int, list[Description]]:

@@ -37,3 +37,14 @@ FROM binding b,
     LATERAL (SELECT job, first_seen, last_seen FROM variant WHERE id = t.variant OFFSET 0) v,
     LATERAL (SELECT body FROM content WHERE id = t.result OFFSET 0) c
 WHERE b.asset = ANY ($1)
+
+-- name: next_runs
+-- This gives, for each asset, when the first run after that time began to use it. With $3, only writes count.
+SELECT (
+    SELECT min(r.first_time) FROM asset_use u, LATERAL (
+        SELECT first_time FROM run WHERE variant = u.variant AND first_time > since.time ORDER BY first_time LIMIT 1
+    ) r
+    WHERE u.asset = since.asset AND (u.flow IS NOT NULL OR NOT since.only_writes)
+) AS began
+FROM unnest($1::bigint[], $2::timestamptz[], $3::boolean[]) WITH ORDINALITY since (asset, time, only_writes, place)
+ORDER BY place

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import uuid4
 
-from lineway.rules.health.causes import first_causes
+from lineway.rules.health.causes import first_cause_of_each
 from lineway.rules.health.problems import Assessment, Problem
 from lineway.rules.lineage.evidence import decode
 from lineway.store import asset_states
@@ -14,7 +14,9 @@ from lineway.store.feed import storable_json
 from lineway.watch.delivery import queue_message
 from lineway.watch.states import SETTLING
 
-NEWS_FOR = timedelta(days=1)  # Nobody is told of a problem that began longer ago.
+NEWS_FOR = timedelta(days=1)  # A new watch is not told of a problem that last showed longer ago.
+# A problem may outlast its cause. It is looked at again after this long, or sooner if trouble upstream of it ends.
+_EXPLAINED_FOR = timedelta(days=1)
 _SQL = load_queries(__file__)
 _ASSETS_A_TURN = 20
 _LISTED_ASSETS = 100
@@ -31,25 +33,34 @@ Describe = Callable[[Finding], Awaitable[Mapping[str, object]]]
 
 
 async def open_incidents(connection: Connection, describe: Describe, now: datetime, known_until: datetime) -> None:
+    """Tells of the first causes of some problems that have not been looked at since they last showed."""
     untold = [row["asset"] for row in await connection.fetch(_SQL["untold"], known_until, _ASSETS_A_TURN)]
     if not untold:
         return
-    news = {
-        (asset, problem.cause)
+    (watches,) = await connection.fetch(_SQL["watch_times"])
+    news = [
+        (asset, problem)
         for asset, each in (await _troubled(connection, untold)).items()
         for problem in each.problems
-        if now - problem.since < NEWS_FOR
-    }
-    explained = set()
-    if news and await connection.fetchval("SELECT EXISTS (SELECT FROM watch)"):
-        sources = await asset_states.sources_upstream(connection, {asset for asset, _ in news})
-        causes = first_causes(sources, await _troubled(connection, list(sources)))
-        first = {(asset, problem.cause): problem for asset, problem in causes}
-        for problem, asset in {first[key].cause: (first[key], key[0]) for key in first if key in news}.values():
-            await _tell(connection, describe, asset, problem, now)
-        explained = {asset for asset, _ in news - first.keys()}
-    # A problem that another explains is looked at again, because it may outlast that one.
-    await connection.execute(_SQL["put_off"], untold, explained, now + 5 * SETTLING)
+        if watches["oldest"] and _is_news(problem, watches["oldest"])
+    ]
+    sources = await asset_states.sources_upstream(connection, {asset for asset, _ in news}) if news else {}
+    first_cause = first_cause_of_each(sources, await _troubled(connection, list(sources)))
+    explained, due = set(), {}
+    for asset, problem in sorted(news, key=lambda each: each[1].last_shown):
+        origin, cause = first_cause[asset, problem]
+        if origin != asset:
+            explained.add(asset)
+        # A cause that is too old to be news to some watch is told when it has a new effect.
+        if origin == asset or not _is_news(cause, watches["newest"]):
+            due[cause.cause] = origin, cause, problem.last_shown
+    for origin, cause, shown_at in due.values():
+        await _tell(connection, describe, origin, cause, shown_at, now)
+    await connection.execute(_SQL["put_off"], untold, explained, now + _EXPLAINED_FOR)
+
+
+def _is_news(problem: Problem, watched_since: datetime) -> bool:
+    return problem.last_shown > watched_since - NEWS_FOR
 
 
 async def clear_incidents(connection: Connection, now: datetime, known_until: datetime) -> None:
@@ -61,7 +72,10 @@ async def _troubled(connection: Connection, assets: Sequence[int]) -> dict[int, 
     return {row["asset"]: decode(row["body"], Assessment) for row in await connection.fetch(_SQL["troubled"], assets)}
 
 
-async def _tell(connection: Connection, describe: Describe, asset: int, problem: Problem, now: datetime) -> None:
+async def _tell(
+    connection: Connection, describe: Describe, asset: int, problem: Problem, shown_at: datetime, now: datetime
+) -> None:
+    """Opens an incident for each channel that has none for this cause, and has watched since about `shown_at`."""
     affected = await asset_states.with_downstream(
         connection, await connection.fetchval(_SQL["with_cause"], problem.cause)
     )
@@ -71,7 +85,7 @@ async def _tell(connection: Connection, describe: Describe, asset: int, problem:
             owners = await asset_states.load_owners(connection, affected[start : start + 2000])
             owned += [(each, owner) for each, names in owners.items() for owner in watched_owners.intersection(names)]
     pairs = [each for each, _ in owned], [owner for _, owner in owned]
-    for channel in await connection.fetch(_SQL["watching"], affected, problem.cause, *pairs):
+    for channel in await connection.fetch(_SQL["watching"], affected, problem.cause, *pairs, shown_at + NEWS_FOR):
         listed = list(dict.fromkeys([*channel["assets"], *affected[:_LISTED_ASSETS]]))[:_LISTED_ASSETS]
         described = await describe(Finding(asset, problem, listed, channel["groups"]))
         data = {"incident": uuid4(), **described, "affectedCount": len(affected)}

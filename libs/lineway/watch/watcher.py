@@ -18,7 +18,7 @@ from lineway.store.asset_states import written_near
 from lineway.store.database import Connection, connect_worker, load_queries
 from lineway.store.feed import expire_changes, number_changes
 from lineway.watch.incidents import Describe, clear_incidents, open_incidents
-from lineway.watch.states import refresh_states
+from lineway.watch.states import SETTLING, refresh_states
 
 _SQL = load_queries(__file__)
 _TURN_SECONDS = 0.5
@@ -59,13 +59,13 @@ class Watcher:
                 if rested or (lag < _BACKLOG and time.monotonic() >= self._next_step):
                     progress = await self._step_round(state, now, known_until)
                 await clear_incidents(connection, now, known_until)
-                if state["newest_watch"] > state["watches"]:
-                    await connection.execute(_SQL["tell_again"], now)
+                if state["newest_watch"] > state["watches"]:  # A new watch hears of the problems that stand.
+                    await connection.execute(_SQL["tell_again"], now, SETTLING)
                 position = failures[-1]["position"] if failures else state["position"]
                 await connection.execute(_SQL["save"], position, state["newest_watch"], *progress)
 
     async def _step_round(self, state: Record, now: datetime, known_until: datetime) -> tuple[int, int]:
-        """Returns the last asset that it looked at, or 0 if the round is over, and `passes` at its start."""
+        """Refreshes the next few assets. Returns the new `round_asset` and `round_passes` of `watcher_state`."""
         connection, began, after = self._connection, time.monotonic(), state["round_asset"]
         assets = await connection.fetchval(_SQL["next_assets"], after, _ASSETS_A_STEP)
         last = assets[-1] if len(assets) == _ASSETS_A_STEP else 0

@@ -25,12 +25,14 @@ SELECT ARRAY(
 )
 
 -- name: outdate
+-- No real mark is 0, so the states that the failed runs $2 bear on are worked out again.
 UPDATE asset_state SET mark = 0 WHERE asset = ANY ($1) AND jobs && ARRAY(
     SELECT (SELECT job FROM variant WHERE id = r.variant) FROM run r WHERE key = ANY ($2)
 )
 
 -- name: tell_again
-UPDATE asset_state SET tell_at = $1 WHERE causes <> '{}' AND tell_at IS NULL
+-- A problem that is due within $2 is still settling, and keeps its time.
+UPDATE asset_state SET tell_at = $1 WHERE causes <> '{}' AND (tell_at IS NULL OR tell_at > $1::timestamptz + $2::interval)
 
 -- name: next_assets
 SELECT ARRAY(SELECT id FROM asset WHERE id > $1 ORDER BY id LIMIT $2)

@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 from lineway.rules.health.problems import NOT_WRITTEN, Assessment, Problem, Trouble
 
 Neighbours = Mapping[int, Sequence[int]]
+AssetProblem = tuple[int, Problem]
 _CAN_BREAK_READERS = {Trouble.FAILED, Trouble.COLUMN_LOST, Trouble.ASSERTION_FAILED}
 
 
@@ -28,8 +30,13 @@ def path_back(asset: int, before: Mapping[int, int]) -> list[int]:
     return path
 
 
-def first_causes(sources: Neighbours, assessments: Mapping[int, Assessment]) -> list[tuple[int, Problem]]:
+def first_causes(sources: Neighbours, assessments: Mapping[int, Assessment]) -> list[AssetProblem]:
     """Leaves out each problem that an earlier one upstream of it explains."""
+    return [problem for problem, cause in first_cause_of_each(sources, assessments).items() if cause == problem]
+
+
+def first_cause_of_each(sources: Neighbours, assessments: Mapping[int, Assessment]) -> dict[AssetProblem, AssetProblem]:
+    """Maps each problem to the earliest one upstream that explains it, or else to itself."""
     troubled = {asset: each for asset, each in assessments.items() if each.problems}
     readers: dict[int, list[int]] = {}
     for target, own in sources.items():
@@ -37,17 +44,21 @@ def first_causes(sources: Neighbours, assessments: Mapping[int, Assessment]) -> 
             readers.setdefault(source, []).append(target)
     # In a cycle each problem is upstream of the other, so only one that is itself a first cause explains any.
     ordered = sorted(troubled, key=lambda asset: (min(each.since for each in troubled[asset].problems), asset))
-    explained: set[tuple[int, Trouble]] = set()
+    explained: dict[AssetProblem, AssetProblem] = {}
     for asset in ordered:
-        if causes := [each for each in troubled[asset].problems if (asset, each.trouble) not in explained]:
+        if causes := [each for each in troubled[asset].problems if (asset, each) not in explained]:
             for other in reach(asset, readers).keys() & troubled.keys() - {asset}:
-                below = troubled[other]
-                explained.update(
-                    (other, problem.trouble)
-                    for problem in below.problems
-                    if any(_explains(cause, problem, below) for cause in causes)
-                )
-    return [(a, each) for a in ordered for each in troubled[a].problems if (a, each.trouble) not in explained]
+                for problem, cause in product(troubled[other].problems, causes):
+                    if _explains(cause, problem, troubled[other]):
+                        explained.setdefault((other, problem), (asset, cause))
+
+    # A problem that explained others may have been explained itself afterwards, by one that began later.
+    first: dict[AssetProblem, AssetProblem] = {}
+    for asset_problem in ((asset, each) for asset in ordered for each in troubled[asset].problems):
+        first[asset_problem] = asset_problem
+        while first[asset_problem] in explained:
+            first[asset_problem] = explained[first[asset_problem]]
+    return first
 
 
 def _explains(cause: Problem, problem: Problem, below: Assessment) -> bool:

@@ -19,7 +19,7 @@ _ROW_FACTOR, _LEAST_USUAL_ROWS = 5, 20
 
 
 class Trouble(StrEnum):
-    """The gravest comes first."""
+    """The kinds of problem, with the gravest first."""
 
     FAILED = "failed"
     RUNNING_LONG = "running-long"
@@ -33,13 +33,18 @@ NOT_WRITTEN = frozenset({Trouble.FAILED, Trouble.RUNNING_LONG, Trouble.LATE})
 
 
 class Problem(Value, frozen=True):
-    """Holds no name but those of the asset's own columns and assertions, so restrictions need only hide its asset."""
+    """It names only the asset's own columns and assertions, so a restriction that hides the asset hides it whole."""
 
     trouble: Trouble
     since: datetime
     cause: str  # Problems with one cause, such as a job that writes several assets, give one message.
     run: bytes | None
     detail: str
+    repeated_at: datetime | None = None  # This is the time of the newest failure, which `since` does not follow.
+
+    @property
+    def last_shown(self) -> datetime:
+        return self.repeated_at or self.since
 
 
 class Assessment(Value, frozen=True):
@@ -72,8 +77,8 @@ class Run(NamedTuple):
 class History:
     asset: int
     writes: list[Run] = field(default_factory=list)  # These are the newest runs that write the asset, oldest first.
-    # These are the job of the newest write and those of its ancestors. `step` is the place of the one that people
-    # know it by: a Spark action goes by its task or application.
+    # These are the jobs of the newest write's run and of its ancestors, lowest first. `jobs[step]` is the one that
+    # people know the write by: for a Spark action, that is its task or application.
     jobs: list[int] = field(default_factory=list)
     step: int = 0
     failures: list[Run] = field(default_factory=list)  # In these runs, one of `jobs` failed before it wrote anything.
@@ -117,7 +122,7 @@ def _failure(history: History, last_write: datetime | None) -> Iterator[Problem]
     if failed:
         newest, since = max(failed, key=lambda run: run.last_time), min(run.last_time for run in failed)
         detail = "The job that writes it " + ("was aborted" if newest.state == "ABORT" else "failed")
-        yield Problem(Trouble.FAILED, since, _job_cause(history, newest.job), newest.key, detail)
+        yield Problem(Trouble.FAILED, since, _job_cause(history, newest.job), newest.key, detail, newest.last_time)
 
 
 def _overrun(history: History, good: Sequence[Run]) -> Iterator[Problem]:

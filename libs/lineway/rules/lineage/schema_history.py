@@ -8,7 +8,7 @@ from lineway.rules.lineage.column_types import same_type
 from lineway.rules.lineage.descriptions import Description, in_order
 from lineway.rules.lineage.evidence import Column
 from lineway.rules.lineage.facts import Role
-from lineway.rules.lineage.schemas import Columns, SchemaState, is_complete
+from lineway.rules.lineage.schemas import Columns, SchemaState, by_key, is_complete
 
 Retyping = tuple[str, str | None, str | None]  # This is a column's name, its old type and its new type.
 
@@ -29,23 +29,23 @@ class Version:
 
 
 def schema_versions(descriptions: Iterable[Description]) -> list[Version]:
-    """Lists the schemas as they first appeared. If the asset has gone back to an earlier one, that comes again last."""
+    """Lists the schemas in order, as far as the first and last time of each description show them."""
     said = in_order(each for each in descriptions if _bears_on_columns(each))
+    moments = [(each.first_seen, each) for each in said]
+    moments += [(each.last_seen, each) for each in said if each.last_seen > each.first_seen]
     history, state = _History(), SchemaState()
-    for each in sorted(said, key=lambda each: each.first_seen):
+    for time, each in sorted(moments, key=lambda moment: moment[0]):
         if state.whole is None or is_complete(each):
             state.take(each)
-            history.note(state, each, each.first_seen)
+            history.note(state, each, time)
         elif each.profile.dropped:
             state.take(each)
+    # The last version must agree with `schema_at`, which goes by the last times alone.
     today = SchemaState()
     for each in said:
         today.take(each)
     if deciding := [each for each in said if is_complete(each)] or said:
-        count, last = len(history.versions), deciding[-1]
-        history.note(today, last, last.last_seen)
-        if len(history.versions) > count and len(deciding) > 1:
-            history.versions[-1].returned_after = deciding[-2].last_seen
+        history.note(today, deciding[-1], deciding[-1].last_seen)
     return history.versions
 
 
@@ -61,6 +61,9 @@ class _History:
         self._traced: set[str] = set()
         self._types: dict[int, dict[str, str]] = {}  # These are the last types from each source; see `_source`.
         self._jobs: set[int] = set()
+        # This description began the last version, which was last seen to hold at this time.
+        self._begun_by: Description | None = None
+        self._held_at: datetime | None = None
 
     def note(self, state: SchemaState, cause: Description, time: datetime) -> None:
         """Adds a version if `state` differs from the last one."""
@@ -81,8 +84,12 @@ class _History:
         self._jobs.add(cause.job)
         self._traced = set(state.traced.columns)
         if not last or version.added or version.removed or version.no_longer_seen or version.retyped:
+            version.returned_after = self._held_at if time > cause.first_seen else None
             self.versions.append(version)
+            self._begun_by, self._held_at = cause, time
             return
+        if cause is self._begun_by or by_key(cause.profile.columns or ()).keys() == after.keys():
+            self._held_at = time
         last.complete = complete
         if cause.last_seen >= last.last_seen:
             last.last_seen, last.columns = cause.last_seen, version.columns
