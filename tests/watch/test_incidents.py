@@ -114,6 +114,20 @@ async def test_a_cause_from_long_before_the_watch_is_told_when_it_has_a_new_effe
     assert await watched.told_at(51) == ["opened job0: failed"]
 
 
+async def test_during_an_upgrade_only_new_failures_are_told(watched):
+    await watched.send(*(event(["raw"], ["a"], hour=hour) for hour in range(6)), chain(0)[2])
+    for name in "ac":
+        await watched.watch(name)
+    await watched.send(event(["b"], ["c"], "FAIL", hour=7, job="job2"))
+    await watched.graph.drain()
+    await watched.connection.execute("UPDATE evidence_upgrade SET stage = 'events', started_at = $1", BEGINNING)
+    try:
+        assert await watched.told_at(7) == ["opened job2: failed"]
+    finally:
+        await watched.connection.execute("UPDATE evidence_upgrade SET stage = NULL")
+    assert await watched.told_at(7.1) == [f"opened {fqn('a')}: late"]
+
+
 async def test_a_watch_follows_its_pipeline_through_a_pipeline_rule(watched):
     await watched.send(*chain(0))
     await watched.watch(pipeline="openlineage.jobs-job1")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from lineway.rules.health.causes import first_cause_of_each
-from lineway.rules.health.problems import Assessment, Problem
+from lineway.rules.health.problems import Assessment, Problem, Trouble
 from lineway.rules.lineage.evidence import decode
 from lineway.store import asset_states
 from lineway.store.database import Connection, load_queries
+from lineway.store.evidence_upgrade import UpgradeState, load_upgrade
 from lineway.store.feed import storable_json
 from lineway.watch.delivery import queue_message
 from lineway.watch.states import SETTLING
@@ -44,11 +45,16 @@ async def open_incidents(connection: Connection, describe: Describe, now: dateti
         for problem in each.problems
         if watches["oldest"] and _is_news(problem, watches["oldest"])
     ]
+    upgrade = await load_upgrade(connection)
+    doubtful = {asset for asset, problem in news if not _is_sure(problem, upgrade)}
+    news = [(asset, problem) for asset, problem in news if _is_sure(problem, upgrade)]
     sources = await asset_states.sources_upstream(connection, {asset for asset, _ in news}) if news else {}
     first_cause = first_cause_of_each(sources, await _troubled(connection, list(sources)))
     explained, due = set(), {}
     for asset, problem in sorted(news, key=lambda each: each[1].last_shown):
         origin, cause = first_cause[asset, problem]
+        if not _is_sure(cause, upgrade):
+            origin, cause = asset, problem
         if origin != asset:
             explained.add(asset)
         # A cause that is too old to be news to some watch is told when it has a new effect.
@@ -57,10 +63,17 @@ async def open_incidents(connection: Connection, describe: Describe, now: dateti
     for origin, cause, shown_at in due.values():
         await _tell(connection, describe, origin, cause, shown_at, now)
     await connection.execute(_SQL["put_off"], untold, explained, now + _EXPLAINED_FOR)
+    if doubtful:
+        await connection.execute(_SQL["put_off"], doubtful, doubtful, now + SETTLING)
 
 
 def _is_news(problem: Problem, watched_since: datetime) -> bool:
     return problem.last_shown > watched_since - NEWS_FOR
+
+
+def _is_sure(problem: Problem, upgrade: UpgradeState | None) -> bool:
+    """An upgrade redoes old runs, oldest first. Until it ends, any problem but a new failure may be a passing one."""
+    return upgrade is None or (problem.trouble == Trouble.FAILED and problem.last_shown >= upgrade.started_at)
 
 
 async def clear_incidents(connection: Connection, now: datetime, known_until: datetime) -> None:

@@ -93,7 +93,7 @@ def _service(url: str, incident: str = "") -> Any:
     """Returns Apprise's client for the URL, or None if it is of no kind that Lineway supports."""
     import apprise  # Loading it takes a good part of a second, which most processes never need to spend.
 
-    if not (options := apprise.plugins.url_to_dict(url)):
+    if not (options := apprise.plugins.url_to_dict(url)):  # type: ignore[no-untyped-call]
         return None
     if options["schema"] == "pagerduty":
         # A clearing resolves the alert that its opening raised. PagerDuty refuses a text of over 1,024 characters.
