@@ -6,6 +6,7 @@ from lineway.query.diagnosis import diagnose, left_stale, upstream_runs
 from lineway.query.lookup import find_asset
 from lineway.query.runs import find_run
 from lineway.query.schemas import schema_changes
+from lineway.rules.lineage.facts import EVIDENCE_VERSION
 from lineway.watch.watches import list_watches
 from tests.support.events import BEGINNING, SPARK_ACTION, SPARK_APPLICATION, event, fqn, lifecycle, schema, table, under
 
@@ -120,7 +121,8 @@ async def test_during_an_upgrade_only_new_failures_are_told(watched):
         await watched.watch(name)
     await watched.send(event(["b"], ["c"], "FAIL", hour=7, job="job2"))
     await watched.graph.drain()
-    await watched.connection.execute("UPDATE evidence_upgrade SET stage = 'events', started_at = $1", BEGINNING)
+    begin = "UPDATE evidence_upgrade SET version = $1, stage = 'events', started_at = $2"
+    await watched.connection.execute(begin, EVIDENCE_VERSION, BEGINNING)
     try:
         assert await watched.told_at(7) == ["opened job2: failed"]
     finally:
