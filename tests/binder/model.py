@@ -64,8 +64,16 @@ class Run:
 
 
 def runs_of(events):
-    """Each job event stands alone."""
-    return [Run(own) for own in grouped((event.run or event, event) for event in events).values()]
+    """Job events that state the same lineage are one statement, which holds from the first of them to the last."""
+    return [Run(own) for own in grouped((event.run or stated(event), event) for event in events).values()]
+
+
+def stated(event):
+    outputs = {
+        output._replace(links=frozenset(whole_table_once(output.links)), schema=output.schema if output.links else None)
+        for output in event.outputs
+    }
+    return event.job, event.spark, frozenset(event.inputs), frozenset(outputs)
 
 
 def completed(run):

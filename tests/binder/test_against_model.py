@@ -4,12 +4,12 @@ import contextlib
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import example, given, note
+from hypothesis import currently_in_test_context, example, given, note
 
 from lineway.admin.run_expiry import expire_runs
 from lineway.base.errors import NotFoundError
 from lineway.binder import job_edges
-from tests.binder import known_faults, model
+from tests.binder import model
 from tests.binder.histories import PAUSES, long_histories, one_of, rounds, short_histories
 from tests.binder.model import Correction, Event, Link, Output
 from tests.support.events import SPARK_ACTION, column, event, fqn, lifecycle, mapped, schema, table, under
@@ -32,7 +32,8 @@ class Trial:
         self.sent, self.batch, self.corrections = [], [], {}
 
     async def play(self, steps):
-        note("\n".join([f"now={self.now}, steps:", *(f"{step!r}," for step in steps)]))
+        if currently_in_test_context():
+            note("\n".join([f"now={self.now}, steps:", *(f"{step!r}," for step in steps)]))
         await self.graph.clear()
         for step in [*steps, "check"]:
             if isinstance(step, Event):
@@ -71,22 +72,19 @@ class Trial:
             self.corrections[correction] = await self.graph.correct(kind=kind, **request)
 
     async def check_present(self):
-        history = self.sent, set(self.corrections), self.now
-        ignored = known_faults.wrong_fields(*history, in_the_past=False)
-        self.compare(await self.graph.export("edge"), model.edges(*history), "now", ignored)
+        self.compare(await self.graph.export("edge"), model.edges(self.sent, set(self.corrections), self.now), "now")
 
     async def check_past(self, ticks):
         """Every other read asks for superseded edges too."""
         history = self.sent, set(self.corrections), self.now
-        ignored = known_faults.wrong_fields(*history, in_the_past=True)
-        times = {self.start + tick * TICK: tick for tick in ticks if not known_faults.wrong_at(tick, *history)}
+        times = {self.start + tick * TICK: tick for tick in ticks}
         for past in (False, True):
             for time, found in (await self.graph.edges_at(list(times)[past::2], past)).items():
                 expected = model.edges(*history, at=times[time])
                 shown = {key: edge for key, edge in expected.items() if past or edge["supersededAt"] is None}
-                self.compare(found, shown, f"at tick {times[time]}", ignored)
+                self.compare(found, shown, f"at tick {times[time]}")
 
-    def compare(self, records, expected, when, ignored):
+    def compare(self, records, expected, when):
         found = {
             (
                 *(edge[end].rpartition(".")[2] for end in ("source", "target")),
@@ -98,17 +96,15 @@ class Trial:
         assert len(found) == len(records), f"An edge is listed twice {when}"
         for key, edge in found.items():
             wanted = expected[key]
-            for name in sorted({"supersededAt", "firstSeen", "lastSeen"} - ignored):
+            for name in ("firstSeen", "lastSeen", "supersededAt"):
                 assert self.tick_of(edge[name]) == wanted[name], f"{name} of {key} differs {when}"
             assert edge["current"] == (wanted["supersededAt"] is None), f"current of {key} differs {when}"
-            assert "basis" in ignored or edge["basis"] == wanted["basis"], f"The basis of {key} differs {when}"
-            if "columns" in ignored:
-                continue
+            assert edge["basis"] == wanted["basis"], f"The basis of {key} differs {when}"
             columns = [((c["source"], c["target"], c["type"]), c) for c in edge["columns"] if c.get("current", True)]
             assert sorted((name for name, _ in columns), key=str) == sorted(wanted["columns"], key=str), (
                 f"The columns of {key} differ {when}"
             )
-            for name, each in columns if "masking" not in ignored else ():
+            for name, each in columns:
                 description = (tuple(each["subtypes"]), each["masking"])
                 assert description in wanted["columns"][name], f"{name} of {key} differs {when}"
 
@@ -169,6 +165,50 @@ async def test_corrections_and_events_dated_ahead_follow_the_rules(graph, _round
     trial = Trial(graph, now)
     await trial.play(steps)
     await trial.check_past(range(0, 24, 3))
+
+
+def write(tick, source, column=None, job="load", masking=False, run=True):
+    links = (Link(source, "p", column, masking=masking),) if column else ()
+    outputs = (Output("x", links=links),)
+    parent = ("dag", f"dag{tick}") if run else None
+    return Event(f"{job}{tick}" if run else None, tick, "COMPLETE", tuple(source), outputs, job, parent)
+
+
+def deleted(table):
+    return Correction("delete-asset", table)
+
+
+# In each of these histories, the time is now 5.5, and that is when the corrections are made.
+HISTORIES = {
+    "a deleted source has still replaced a column": [
+        write(0, "a", "u"),
+        write(1, "b", "u"),
+        write(2, "a"),
+        deleted("b"),
+    ],
+    "a run brings back no deleted run": [write(0, "ab"), deleted("a"), "check", write(10, "ab")],
+    "a late run is the first since a deletion": [
+        *(write(0, "a"), deleted("x"), write(10, "a"), write(12, "a"), "check", write(8, "a"))
+    ],
+    "a job is retired before another takes over": [
+        *(write(0, "a"), Correction("retire-job", "load"), write(10, "a", job="clean"))
+    ],
+    "a job copies in the clear until a run dated ahead": [
+        *(write(0, "a", "u"), write(1000, "b", "u"), write(1, "a", "u", job="clean", masking=True))
+    ],
+    "an edge never changes": [write(0, "a"), write(10, "a")],
+    "a later job gives a stronger basis": [write(0, "ab"), write(10, "a", job="clean")],
+    "a job event is repeated": [
+        *(write(0, "a", run=False), write(3, "b")._replace(parent=None), write(10, "a", run=False))
+    ],
+}
+
+
+@pytest.mark.parametrize("name", HISTORIES)
+async def test_histories_that_are_seldom_drawn_follow_the_rules(graph, name):
+    trial = Trial(graph, 5.5)
+    await trial.play(HISTORIES[name])
+    await trial.check_past([4, 5, 7, 9, 11])
 
 
 @rounds(2, examples=4)

@@ -34,12 +34,18 @@ WITH summary AS MATERIALIZED (
         )) AS last_seen
     FROM unnest($1::bigint[], $2::timestamptz[], $3::boolean[], $5::bigint[]) wanted (id, since, ran, job)
     LEFT JOIN LATERAL (SELECT ctid, * FROM variant WHERE id = wanted.id OFFSET 0) v ON true
+), deletion AS MATERIALIZED (
+    SELECT coalesce(max(made_at), '-infinity') AS latest FROM correction WHERE kind IN ('delete-asset', 'delete-pipeline')
 ), retimed AS MATERIALIZED (
-    -- A variant that passes the time of a deletion comes back, or goes, with all of its history.
-    SELECT *, coalesce(first_seen = old_first_seen AND least(last_seen, old_last_seen) > (
-        SELECT coalesce(max(made_at), '-infinity') FROM correction WHERE kind IN ('delete-asset', 'delete-pipeline')
-    ), false) AS same_beginning
-    FROM summary WHERE ran AND row IS NOT NULL AND (first_seen, last_seen) IS DISTINCT FROM (old_first_seen, old_last_seen)
+    -- After a deletion, a variant's history begins with its first run since. The changed runs may be or have been that one.
+    SELECT s.*, coalesce(first_seen = old_first_seen AND past_deletions, false) AS same_beginning
+    FROM summary s, deletion, LATERAL (
+        SELECT first_seen > latest OR least(last_seen, old_last_seen) > latest AND EXISTS (
+            SELECT FROM run WHERE variant = s.id AND first_time > latest AND first_time < since OFFSET 0
+        ) OFFSET 0
+    ) runs (past_deletions)
+    WHERE ran AND row IS NOT NULL
+        AND ((first_seen, last_seen) IS DISTINCT FROM (old_first_seen, old_last_seen) OR NOT past_deletions)
 ), variants AS (
     UPDATE variant SET first_seen = r.first_seen, last_seen = r.last_seen FROM retimed r
     WHERE variant.ctid = r.row AND r.last_seen IS NOT NULL

@@ -65,7 +65,7 @@ async def _profile_at(connection: Connection, asset: Asset, at: datetime) -> Pro
 async def edge_details(
     connection: Connection, source: Asset, target: Asset, page: Page, at: datetime | None = None
 ) -> EdgeDetails:
-    view = View(at, past=True, columns=True, derives_every_edge=True)
+    view = View(at, past=True, columns=True)
     walked = Walk(connection, view, page)
     await walked.take(await edges_between(connection, view, source.id, target.id))
     steps, cursor = walked.page.cut(walked.steps)

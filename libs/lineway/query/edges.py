@@ -1,6 +1,7 @@
 """Stored edges, as they stand now or stood at some time."""
 
 import re
+from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -21,7 +22,7 @@ from lineway.rules.lineage.columns import ColumnEdge, root_of
 from lineway.rules.lineage.edges import CLOCK_TOLERANCE
 from lineway.rules.lineage.gone_columns import GoneColumns, gone_at
 from lineway.store.database import Connection
-from lineway.store.history import Unit, edges_at
+from lineway.store.history import Unit, edges_at, lone_writes_at
 from lineway.store.rows import arrays
 
 _COVERAGE: tuple[Literal["none", "values", "full"], ...] = ("none", "values", "full")
@@ -83,8 +84,6 @@ class View:
     gone: dict[int, GoneColumns | None] = field(default_factory=dict)
     # A read that only shows column lineage sets this, and `assets_with_more` then fills `gone` once, at the end.
     finds_gone_last: bool = False
-    # A row names the variant that showed the edge last. A read that wants the SQL of a past time sets this.
-    derives_every_edge: bool = False
 
     def __post_init__(self) -> None:
         self.decode_columns = column_decoder()
@@ -249,17 +248,24 @@ async def _load(
 
 
 async def _as_they_stood(connection: Connection, view: View, rows: list[Record]) -> list[Edge]:
-    """Makes edges of rows. For a past time, one that may have had gaps is derived again from the runs until then."""
+    """Makes edges of rows. For a past time, one that has been seen since or may have had gaps is worked out again."""
     edges = [Edge(*_edge_fields(row)) for row in rows]
-    doubtful = [edge for edge in edges if edge.may_have_gaps or view.derives_every_edge] if view.at else []
-    if view.at is None or not doubtful:
+    if (at := view.at) is None:
         return edges
-    derived = await edges_at(connection, {Unit(edge.target, edge.pipeline_id) for edge in doubtful}, view.at)
-    earlier = {(*unit, each.source): each for unit, found in derived.items() for each in found}
-    for edge in doubtful:
-        if then := earlier.get(edge.key):
-            edge.last_seen, edge.superseded_at, edge.variant = then.last_seen, then.superseded_at, then.variant
-            edge.basis, edge.coverage, edge.untraced = then.tracing
-            edge.columns = then.columns if view.columns else None
+    outdated: dict[Unit, list[Edge]] = defaultdict(list)
+    for edge in edges:
+        if edge.may_have_gaps or edge.last_seen > at:
+            outdated[Unit(edge.target, edge.pipeline_id)].append(edge)
+    unbroken = [unit for unit, own in outdated.items() if not any(edge.may_have_gaps for edge in own)]
+    for unit, write in (await lone_writes_at(connection, unbroken, at)).items():
+        for edge in outdated.pop(unit):
+            edge.last_seen, edge.variant = write
+    for unit, derived in (await edges_at(connection, outdated.keys(), at) if outdated else {}).items():
+        by_source = {each.source: each for each in derived}
+        for edge in outdated[unit]:
+            if then := by_source.get(edge.source):
+                edge.last_seen, edge.superseded_at, edge.variant = then.last_seen, then.superseded_at, then.variant
+                edge.basis, edge.coverage, edge.untraced = then.tracing
+                edge.columns = then.columns if view.columns else None
     _, since, superseded_after = view.bounds
     return [edge for edge in edges if edge.last_seen >= since and (edge.superseded_at or LATEST) > superseded_after]

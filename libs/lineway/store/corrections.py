@@ -1,9 +1,10 @@
 """Loads the admins' corrections, in terms of today's assets."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from lineway.base.times import EARLIEST
+from lineway.base.times import EARLIEST, LATEST
 from lineway.rules.lineage.sightings import Write
 from lineway.store.database import Connection, load_queries
 
@@ -54,16 +55,42 @@ class Corrections:
             else:
                 self.suppressed.add((row["source"], row["subject"], row["pipeline"]))
 
-    def surviving(self, target: int, pipeline: int, write: Write) -> Write | None:
-        """Leaves out what was last reported before its pipeline or one of its assets was deleted."""
-        deleted, last_seen = self.deleted_assets, write.last_seen
-        if last_seen <= self.deleted_pipelines.get(pipeline, EARLIEST) or last_seen <= deleted.get(target, EARLIEST):
-            return None
-        if last_seen <= self.deleted_variants.get(write.variant, EARLIEST):
-            return None
-        if deleted and (gone := [each for each in write.inputs if last_seen <= deleted.get(each.source, EARLIEST)]):
-            return write._replace(inputs=write.inputs.difference(gone))
-        return write
+    def deletions_since(self, target: int, pipeline: int, write: Write) -> set[datetime]:
+        """Returns the times of the deletions that may hide some of the write's runs, for one input or for all."""
+        times = {self._deleted_whole(target, pipeline, write)}
+        if self.deleted_assets:
+            times.update(self.deleted_assets.get(each.source, EARLIEST) for each in write.inputs)
+        return {time for time in times if time >= write.first_seen and time != EARLIEST}
+
+    def surviving(self, target: int, pipeline: int, write: Write, resumed: Mapping[datetime, datetime]) -> list[Write]:
+        """Leaves out the runs that ended before their pipeline or one of their assets was deleted.
+
+        `resumed` says, for the time of a deletion, when the first run that outlasted it began. Inputs that resumed at
+        different times give several writes, of which the first has all surviving inputs.
+        """
+        whole = self._deleted_whole(target, pipeline, write)
+
+        def first_seen(deleted: datetime) -> datetime:
+            hides_nothing = deleted < write.first_seen or deleted == EARLIEST
+            return write.first_seen if hides_nothing else resumed.get(deleted, LATEST)
+
+        seen = {each: first_seen(max(whole, self.deleted_assets.get(each.source, EARLIEST))) for each in write.inputs}
+        return [
+            write._replace(
+                first_seen=time,
+                inputs=frozenset(each for each in seen if seen[each] <= time),
+                resumed=time > write.first_seen,
+            )
+            for time in sorted({first_seen(whole), *seen.values()}, reverse=True)
+            if time <= write.last_seen
+        ]
+
+    def _deleted_whole(self, target: int, pipeline: int, write: Write) -> datetime:
+        return max(
+            self.deleted_pipelines.get(pipeline, EARLIEST),
+            self.deleted_assets.get(target, EARLIEST),
+            self.deleted_variants.get(write.variant, EARLIEST),
+        )
 
     def retired_at(self, job: int, pipeline: int) -> datetime | None:
         """Returns when the job was retired, by itself or with its pipeline."""

@@ -25,6 +25,7 @@ from lineway.store.rows import arrays
 
 T = TypeVar("T")
 _SQL = load_queries(__file__)
+_LONE_WRITES_AT = _SQL["lone_writes"].format(writes=_SQL["writes_at"])
 _WRITES_A_PAGE = 500
 
 
@@ -33,6 +34,11 @@ class Unit(NamedTuple):
 
     target: int
     pipeline: int
+
+
+class LoneWrite(NamedTuple):
+    last_seen: datetime
+    variant: int
 
 
 class Compute(Protocol):
@@ -56,12 +62,24 @@ async def edges_at(connection: Connection, units: Collection[Unit], at: datetime
         derivations = await asyncio.to_thread(revise)
         await find_replacements(connection, derivations.values(), asyncio.to_thread)
     return await asyncio.to_thread(
-        lambda: {unit: merge_by_source(edges_of_jobs(unit, each, corrections)) for unit, each in derivations.items()}
+        lambda: {
+            unit: merge_by_source(edges_of_jobs(unit, each, corrections, at)) for unit, each in derivations.items()
+        }
     )
 
 
-def edges_of_jobs(unit: Unit, derivation: Derivation, corrections: Corrections) -> list[Edge]:
-    return [edge_of_job(edge, corrections.retired_at(edge.job, unit.pipeline)) for edge in derivation.job_edges]
+async def lone_writes_at(connection: Connection, units: Collection[Unit], at: datetime) -> dict[Unit, LoneWrite]:
+    """Dates the units that had been written in only one way by `at`. That needs no deriving."""
+    rows = await connection.fetch(_LONE_WRITES_AT, *arrays(units), at) if units else ()
+    return {Unit(target, pipeline): LoneWrite(last_seen, variant) for target, pipeline, last_seen, variant in rows}
+
+
+def edges_of_jobs(
+    unit: Unit, derivation: Derivation, corrections: Corrections, at: datetime | None = None
+) -> list[Edge]:
+    """A job that was retired after `at` counts as not retired."""
+    retirements = ((edge, corrections.retired_at(edge.job, unit.pipeline)) for edge in derivation.job_edges)
+    return [edge_of_job(edge, None if at and retired and retired > at else retired) for edge, retired in retirements]
 
 
 async def load_sightings(
@@ -81,7 +99,7 @@ async def load_sightings(
     )
     while True:
         rows = await cursor.fetch(_WRITES_A_PAGE)
-        writes = await read_writes(connection, rows, corrections, compute)
+        writes = await read_writes(connection, rows, corrections, compute, at)
         await compute(partial(_add_writes, sightings, writes))
         if len(rows) < _WRITES_A_PAGE:
             return sightings
@@ -93,22 +111,43 @@ def _add_writes(sightings: Mapping[Unit, Sightings], writes: Iterable[tuple[Unit
 
 
 async def read_writes(
-    connection: Connection, rows: Sequence[Record], corrections: Corrections, compute: Compute
+    connection: Connection,
+    rows: Sequence[Record],
+    corrections: Corrections,
+    compute: Compute,
+    at: datetime | None = None,
 ) -> list[tuple[Unit, Write]]:
     """Decodes rows that have the columns of the query `writes`, and leaves out what an admin has deleted."""
     flows = await compute(lambda: [decode(row["flow"], Flow) for row in rows])
     shared = await load_contents(connection, {flow.shared for flow in flows if flow.shared}, frozenset[FlowInput])
 
-    def read() -> list[tuple[Unit, Write]]:
+    def read() -> list[tuple[Unit, Write, set[datetime]]]:
         writes = []
         for row, flow in zip(rows, flows, strict=True):
             inputs = shared[flow.shared].union(flow.inputs) if flow.shared else frozenset(flow.inputs)
             write = Write(row["last_seen"], row["variant"], row["job"], row["first_seen"], flow, inputs)
-            if surviving := corrections.surviving(*(unit := Unit(row["target"], row["pipeline"])), write):
-                writes.append((unit, surviving))
+            unit = Unit(row["target"], row["pipeline"])
+            writes.append((unit, write, corrections.deletions_since(*unit, write)))
         return writes
 
-    return await compute(read)
+    writes = await compute(read)
+    resumed: dict[int, dict[datetime, datetime]] = defaultdict(dict)
+    # A run that was under way at `at` may outlast a deletion that came later.
+    if probes := {
+        (write.variant, time)
+        for _, write, deletions in writes
+        for time in deletions
+        if write.last_seen > time or write.last_seen == at
+    }:
+        for row in await connection.fetch(_SQL["resumed"], *arrays(probes)):
+            resumed[row["variant"]][row["deleted_at"]] = row["first_seen"]
+    return await compute(
+        lambda: [
+            (unit, each)
+            for unit, write, deletions in writes
+            for each in (corrections.surviving(*unit, write, resumed[write.variant]) if deletions else [write])
+        ]
+    )
 
 
 async def find_replacements(connection: Connection, derivations: Collection[Derivation], compute: Compute) -> None:

@@ -26,6 +26,26 @@ FROM unnest($1::bigint[], $2::bigint[]) unit (target, pipeline)
 JOIN asset_use u ON u.asset = unit.target AND u.pipeline = unit.pipeline AND u.flow IS NOT NULL
 JOIN variant v ON v.id = u.variant AND v.first_seen <= $3
 
+-- name: lone_writes
+SELECT target, pipeline, max(last_seen), max(variant) FROM ({writes}) writes GROUP BY 1, 2 HAVING count(*) = 1
+
+-- name: resumed
+-- This gives the start of the first run that ended after each deletion. That run is the next to begin, or was under way
+-- and so is among the next to end. If it has expired, the variant counts as seen from the deletion on.
+SELECT * FROM (
+    SELECT variant, deleted_at, least(
+        (SELECT min(first_time) FROM run WHERE variant = probe.variant AND first_time > deleted_at),
+        (
+            SELECT min(first_time) FROM (
+                SELECT first_time FROM run WHERE variant = probe.variant AND last_time > deleted_at ORDER BY last_time LIMIT 100
+            ) next_to_end
+        ),
+        (SELECT greatest(kept_first_seen, deleted_at) FROM variant WHERE id = probe.variant AND kept_last_seen > deleted_at)
+    ) AS first_seen
+    FROM unnest($1::bigint[], $2::timestamptz[]) probe (variant, deleted_at) OFFSET 0
+) found
+WHERE first_seen IS NOT NULL
+
 -- name: first_completions
 -- `ROW(r.*)` is spelled out because, for a restricted caller, `run` is a view whose rows have a type of their own.
 -- This gives the completed run that ended first, and those that retention has kept. A run that ended after the variant

@@ -50,7 +50,7 @@ class Derivation:
             if edge := revise(job, old, self.since, self._recent.get(key, ())):
                 seen = self.sightings.jobs.get(job)
                 may_be_replaced = seen and seen.replacing and (seen.in_some_writes or edge.first_seen < self.since)
-                edge.contested = bool(may_be_replaced or (old and old.contested))
+                edge.contested = bool(may_be_replaced or (seen and seen.resumed) or (old and old.contested))
                 self.job_edges.append(edge)
 
     def open_questions(self) -> Iterator[tuple[list[ReplacingWrite], list[datetime]]]:

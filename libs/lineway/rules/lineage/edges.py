@@ -79,7 +79,7 @@ def _merge(edges: Sequence[Edge]) -> Edge:
     standing = [edge for edge in edges if edge.superseded_at == superseded_at]
     newest = max(standing, key=lambda edge: (edge.last_seen, edge.variant))
     columns = newest.columns
-    jobs_differ = any((edge.columns, edge.superseded_at) != (columns, superseded_at) for edge in edges)
+    jobs_differ = len({(edge.columns, edge.superseded_at, edge.tracing) for edge in edges}) > 1
     if any(edge.columns != columns for edge in edges):
         columns = _encode_history(_merge_columns(edges), first_seen, superseded_at)
     return newest._replace(
@@ -100,7 +100,7 @@ def _merge_columns(edges: Iterable[Edge]) -> list[_Span]:
     merged = []
     for spans in by_key.values():
         superseded_at = _latest(span.superseded_at for span in spans)
-        column, *others = (span.column for span in spans if span.superseded_at == superseded_at)
+        column, *others = (span.column for span in spans if _stands(span.superseded_at, superseded_at))
         for other in others:
             column = combine(column, other, column.masking and other.masking)  # One job that copies it raw unmasks it.
         merged.append(_Span(column, min(span.first_seen for span in spans), superseded_at))

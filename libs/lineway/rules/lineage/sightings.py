@@ -17,6 +17,7 @@ class Write(NamedTuple):
     first_seen: datetime
     flow: Flow
     inputs: frozenset[FlowInput]  # These are the flow's own inputs together with its shared ones.
+    resumed: bool = False  # A deletion hides the variant's earlier runs, so `first_seen` is that of a later one.
 
 
 class Span(NamedTuple):
@@ -53,6 +54,7 @@ class JobSightings:
         self.span, self.in_every_write = span, inputs
         self.in_some_writes: dict[FlowInput, Span] = {}
         self.replacing: list[ReplacingWrite] = []
+        self.resumed = False
 
     def add(self, span: Span, inputs: frozenset[FlowInput]) -> None:
         for each in self.in_every_write - inputs:
@@ -83,8 +85,10 @@ class Sightings:
             job.add(span, write.inputs)
         else:
             job = self.jobs[write.job] = JobSightings(span, write.inputs)
+        job.resumed |= write.resumed
         if write.flow.replaces:
-            own = [each for each in write.flow.inputs if each.coverage and each in write.inputs]
+            # A source that has been deleted since still gave the target its columns, so it counts here.
+            own = [each for each in write.flow.inputs if each.coverage]
             columns = WrittenColumns(
                 frozenset([each.columns for each in own]),
                 frozenset([each.untraced for each in own]),
