@@ -162,6 +162,36 @@ select columns('p.*') from t
 
 _SCRIPTS = """
 [postgres]
+create table k as select package from u
+    replace k <u> package=u.package
+create table package (id int, function text)
+    replace package id= function=
+begin; truncate t; insert into t select x, y from a; select v from b; rollback; insert into t (p) select w from b
+    append t <b> p=b.w; problem 2; problem 3
+begin; insert into t (p) select x from a; savepoint s; insert into t (q) select v from b; rollback to s; commit
+    append t <a> p=??,a.x | ??; problem 4
+begin; insert into t (p) select x from a; commit; rollback
+    append t <a> p=a.x
+alter table t alter column p type text, drop column p; insert into t select x from a
+    append t <a> q=a.x
+set search_path = "Mart"; insert into t (p) select x from d.a
+    append Mart.t <d.a> p=d.a.x
+select date_trunc(y, x) as k, date_bin('1 day', x, id) as l, date_trunc('day', x) from a
+    replace out <a> k=a.x,a.y l=a.id,a.x date_trunc=a.x
+[trino]
+select date_add(y, 1, x) as k, date_diff(y, x, id) as l from a
+    replace out <a> k=a.x,a.y l=a.id,a.x,a.y
+[spark]
+select trunc(x, y) as k, percentile(x, array(0.1, 0.9), y) as l from d.a
+    replace out <d.a> k=d.a.x,d.a.y l=d.a.x,d.a.y
+insert into d.trunc (p, q) select x, y from d.a
+    append d.trunc <d.a> p=d.a.x q=d.a.y
+replace table d.k as select x from d.a
+    replace d.k <d.a> x=d.a.x
+[bigquery]
+create table function f(n int64) as select x from a
+    problem 1
+[postgres]
 insert into t select y, x from a
     append t <a> p=a.y q=a.x
 insert into t (q) values (1), (2), ((select max(x) from a))

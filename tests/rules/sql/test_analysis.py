@@ -82,6 +82,19 @@ def test_a_column_is_not_taken_for_masked_because_an_alias_of_its_name_is():
     assert [(each.target_column, each.masking) for each in write.edges] == [("email", True), ("raw", False)]
 
 
+@pytest.mark.parametrize(
+    ("functions", "masking"),
+    [
+        ("sha256 hashtext xxhash64 hash_email mask mask_phone crypt pgp_sym_encrypt hmac_sha1", True),
+        ("geohash st_geo_hash hashtags to_hash_map unhash crypto_price masked_to_plain from_encrypted geisha", False),
+    ],
+)
+def test_a_function_masks_only_if_its_name_says_so(functions, masking):
+    for function in functions.split():
+        (write,) = analysed(f"select {function}(x) as k from a").writes
+        assert [edge.masking for edge in write.edges] == [masking], function
+
+
 def test_the_location_of_a_table():
     (write,) = analysed("create table d.k (m int) using delta location 's3://lake/k'", "spark").writes
     assert (write.location, write.columns, write.sources) == ("s3://lake/k", ("m",), ())

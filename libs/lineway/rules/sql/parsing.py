@@ -12,15 +12,22 @@ from sqlglot.errors import ParseError
 
 from lineway.rules.sql.dialects import Dialect
 from lineway.rules.sql.limits import MAX_SCRIPT, MAX_STATEMENT, MAX_STATEMENTS, MAX_TEXT, TOO_DEEP, UnreadableError
+from lineway.rules.sql.lossy_calls import disguise_lossy_calls, restore_names
 from lineway.rules.sql.nesting import TOO_MANY_STEPS, check_nesting
 from lineway.rules.sql.normalise import normalised_statements
 from lineway.rules.sql.rewrites import rewritten
+from lineway.rules.sql.transactions import rolled_back
 from lineway.rules.sql.tsql_batches import statements_of_batch
 
 # sqlglot logs the SQL that it cannot parse or print. That is a result here, and users' text does not belong in logs.
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
-_ROUTINE = re.compile(r"(?:create|alter) (?:\S+ ){0,4}?(?:proc|procedure|function|trigger|package|macro)\b", re.I)
+# After TABLE or VIEW, such a word is the name of a table or column. BigQuery's TABLE FUNCTION is the exception.
+_ROUTINE = re.compile(
+    r"(?:create|alter) (?:(?!(?:table|view) )\S+ ){0,4}?"
+    r"(?:proc|procedure|function|trigger|package|macro|table function(?! as ))\b",
+    re.IGNORECASE,
+)
 _NODES_PER_TOKEN = 12  # The parser makes more only by trying one reading after another, which can be exponential.
 
 
@@ -38,7 +45,17 @@ def grammar(dialect: Dialect) -> sqlglot.Dialect:
 
 
 def parse_script(texts: Sequence[str], dialect: Dialect) -> list[Parsed]:
-    return [each for statement in split_script(texts, dialect) for each in parse_rewritten(statement, dialect)]
+    statements = list(split_script(texts, dialect))
+    undone = rolled_back([each.text for each in statements], dialect)
+    script = (each for statement in statements for each in parse_rewritten(statement, dialect))
+    return [_undone(each) if each.number - 1 in undone else each for each in script]
+
+
+def _undone(parsed: Parsed) -> Parsed:
+    """A change that is rolled back gives no edge. It still fails without its sources, so it is listed as unread."""
+    if parsed.tree is None or (isinstance(parsed.tree, exp.Query) and not parsed.tree.find(exp.DML, exp.Into)):
+        return parsed
+    return parsed._replace(tree=None, fault="The statement is rolled back.")
 
 
 def split_script(texts: Sequence[str], dialect: Dialect, exact: bool = False) -> Iterator[Parsed]:
@@ -95,6 +112,7 @@ def parse_statement(text: str, dialect: Dialect) -> exp.Expr:
     try:
         tokens = language.tokenize(text)
         check_nesting(tokens)
+        disguised = disguise_lossy_calls(tokens, dialect)
         trees = language.parser(max_nodes=100 + _NODES_PER_TOKEN * len(tokens)).parse(tokens, text)
     except UnreadableError:
         raise
@@ -106,7 +124,7 @@ def parse_statement(text: str, dialect: Dialect) -> exp.Expr:
         raise UnreadableError("The statement cannot be parsed.") from error
     if len(trees) != 1 or trees[0] is None:
         raise UnreadableError("The statement cannot be parsed.")
-    return trees[0]
+    return restore_names(trees[0]) if disguised else trees[0]
 
 
 def _explained(error: ParseError) -> str:

@@ -19,7 +19,8 @@ _NO_LINEAGE = re.compile(
     r" (?:index|sequence|role|user|session|warehouse|stage|file format|extension|type|statistics|policy|tag)\b"
     r"|(?:create(?: or replace)?|drop) (?:schema|database|catalog|namespace)\b(?!.* clone )"
     r"|drop (?:function|procedure|trigger)\b"
-    rf"|alter (?:table|view|materialized view)(?: if exists)?(?: only)? {NAME} (?:owner to|cluster by|recover|execute"
+    rf"|alter (?:table|view|materialized view)(?: if exists)?(?: only)? {NAME} "
+    r"(?!.*, ?(?:add|drop|rename|change) column )(?:owner to|cluster by|recover|execute"
     r"|(?:un)?set (?:tblproperties|options|tags?|comment|\()|(?:add|drop) (?:constraint|primary key|foreign key|index)"
     r"|(?:alter|modify) |enable|disable)",
     re.IGNORECASE,
@@ -53,12 +54,13 @@ _RULES: list[tuple[str, _Rewrite]] = [
         rf"exec(?:ute)? (?:sys\.)?sp_rename N?'({NAME})', ?N?'({NAME})'(?:, ?N?'object')?",
         r"ALTER TABLE \1 RENAME TO \2",
     ),
+    (r"replace (table .*)", r"CREATE OR REPLACE \1"),
     (r"replace (?:into )?(.*)", r"INSERT OR REPLACE INTO \1"),
     (rf"load data (?:local )?infile ('[^']*') (?:replace |ignore )?into table ({NAME}).*", r"COPY \2 FROM \1"),
     (r"unload ?\( ?'(.*)' ?\) ?to ('[^']*').*", _unload),
     (r"unload ?(\(.*\)) ?to ('[^']*').*", r"COPY \1 TO \2"),
     (rf"(copy {NAME}(?: ?\([^)]*\))? (?:from|to) (?:'[^']*'|stdin|stdout)) .*", r"\1"),
-    (r"set (?:local |session )?search_path ?(?:=|to) ?'?(\w+)'?", r"USE SCHEMA \1"),
+    (r"""set (?:local |session )?search_path ?(?:=|to) ?'?(\w+|"[^"]+")'?""", r"USE SCHEMA \1"),
 ]
 _COMPILED = [(re.compile(pattern, re.IGNORECASE | re.DOTALL), rewrite) for pattern, rewrite in _RULES]
 _BRANCH = re.compile(r"(?:(?:else)?if\b(.*?) then|else) (.*)", re.IGNORECASE | re.DOTALL)

@@ -9,7 +9,11 @@ from sqlglot import exp
 from lineway.rules.sql.scopes import Scope
 from lineway.rules.sql.values import CONDITIONAL, FILTER, GROUP_BY, SORT, WINDOW
 
-MASKS = re.compile(r"md5|sha\d*(?:digest|_|$)|hash|crc32|fingerprint|^(?:hmac|digest|crypt|mask)|encrypt")
+# Tags stop at a mask, so names that only look like one are left out: `geohash`, `hashtags`, `crypto_price` and so on.
+MASKS = re.compile(
+    r"md5|(?<![a-z])sha\d*(?:digest|_|$)|crc32|fingerprint|^hmac|^(?:digest|crypt|mask)(?![a-z])|encrypt(?!ed)"
+    r"|(?<!geo)(?<!geo_)(?<!un)hash(?!_?(?:tag|map|set|table))"
+)
 _COUNTS = (exp.Count, exp.CountIf, exp.ApproxDistinct)
 _OF_ONE_ROW = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
 # The arguments that only choose or order the values of the others.
