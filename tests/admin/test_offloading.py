@@ -3,6 +3,8 @@
 import asyncio
 import json
 import shutil
+import socket
+import uuid
 from datetime import timedelta
 
 import pytest
@@ -17,6 +19,7 @@ from lineway.admin.retraction.steps import take_step
 from lineway.admin.upgrade.events import redo_events
 from lineway.base.config import Config, load_config
 from lineway.base.errors import LinewayError
+from lineway.local.ports import LOOPBACK
 from lineway.query.events import run_events
 from lineway.rules.naming.ids import run_key, token_number
 from lineway.store.archive import ALL_POSITIONS, chunks_of_run, read_chunks
@@ -193,9 +196,33 @@ async def test_a_file_is_deleted_once_all_of_its_chunks_have_expired(migrated_ur
         now = await graph.connection.fetchval("SELECT now()")
         for oldest_kept, in_files in ((2, archive.old), (3, archive.old[3:]), (4, [])):
             keep = now - archive.before[oldest_kept].arrived + timedelta(hours=1)
-            await apply_retention(migrated_url, keep, None)
+            await apply_retention(migrated_url, keep, None, str(tmp_path))
             assert (archive.in_files(), await archive.read()) == (in_files, archive.before[oldest_kept:])
         assert not await graph.connection.fetch("SELECT FROM archive_file")
+
+
+async def test_a_copy_of_the_database_deletes_none_of_the_originals_files(migrated_url, tmp_path):
+    async with open_graph(migrated_url) as graph:
+        archive = Archive(graph, migrated_url, tmp_path)
+        await archive.fill()
+        await archive.offload()
+        # The copy was taken before the last file was verified.
+        await graph.connection.execute("UPDATE archive_file SET verified = id = (SELECT min(id) FROM archive_file)")
+        (own := tmp_path / "staging").mkdir()
+        await offload_round(migrated_url, str(own), WEEK)
+        for location in (None, str(own)):
+            await apply_retention(migrated_url, timedelta(1), None, location)
+        assert archive.in_files() == archive.old
+
+
+@pytest.mark.parametrize(("scheme", "key"), [("", "key"), ("http://", "key\n")])
+async def test_a_setting_that_makes_the_s3_client_panic_counts_as_an_outage(monkeypatch, scheme, key):
+    with socket.create_server((LOOPBACK, 0)) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"{scheme}{LOOPBACK}:{server.getsockname()[1]}")
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", key)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
+        with pytest.raises(ArchiveFileError, match="AWS_"):
+            await ArchiveFile(f"s3://bucket/{uuid.uuid4().hex}", "file").write(b"")
 
 
 @pytest.mark.parametrize("url", ["archive", "gs://bucket", "s3://", "s3://key:hunter2@bucket/events"])

@@ -74,7 +74,7 @@ async def test_no_fault_of_s3_loses_an_event_and_retention_deletes_the_files(s3,
         names = await graph.connection.fetchval("SELECT array_agg(name) FROM archive_file")
         assert len(names) == 2 and set(names) <= {file["path"] for file in files_in(s3, prefix)}
 
-        await apply_retention(migrated_url, timedelta(1), None)
+        await apply_retention(migrated_url, timedelta(1), None, location)
         assert not set(names) & {file["path"] for file in files_in(s3, prefix)}
 
 

@@ -61,14 +61,9 @@ async def offload_round(dsn: str, location: str, after: timedelta, on_file: Call
 
 
 async def _delete_unverified(connection: Connection, location: str) -> None:
-    for row in await connection.fetch("SELECT id, location, name FROM archive_file WHERE NOT verified"):
-        try:
-            await ArchiveFile(row["location"], row["name"]).delete()
-        except ArchiveFileError as error:
-            if row["location"] == location:
-                raise
-            # An earlier location may have been mistyped, and must not hold up the right one.
-            _log.warning("a file that holds no needed event may be left over", error=str(error))
+    """Files in other locations stay: this database may be a copy, and the original may have verified them since."""
+    for row in await connection.fetch(_SQL["unverified"], location):
+        await ArchiveFile(location, row["name"]).delete()
         await connection.execute("DELETE FROM archive_file WHERE id = $1", row["id"])
 
 

@@ -1,6 +1,9 @@
 -- name: last_file
 SELECT location, name, last_position FROM archive_file WHERE verified ORDER BY id DESC LIMIT 1
 
+-- name: unverified
+SELECT id, name FROM archive_file WHERE NOT verified AND location = $1
+
 -- name: due
 -- Returns the next file's chunks: from position $1, up to the first that is too young or of another day. Merging has
 -- passed them, so no chunk can still appear among them. Age counts in whole hours, which keeps files from being tiny.

@@ -44,13 +44,15 @@ async def retain_forever(config: Config, worker: Worker) -> None:
     while not worker.stopping:
         worker.beat()
         try:
-            await apply_retention(config.dsn, events, runs)
+            await apply_retention(config.dsn, events, runs, config.archive_url)
         except ArchiveFileError as error:
             _log.error("expired files stay until the next round", error=str(error))
         await asyncio.sleep(ROUND_SECONDS)
 
 
-async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: timedelta | None) -> None:
+async def apply_retention(
+    dsn: str, keep_events: timedelta | None, keep_runs: timedelta | None, archive_url: str | None = None
+) -> None:
     """Runs one round of deletions, unless another process is doing so. A period of None keeps for ever."""
     async with connect(dsn, command_timeout=ROUND_SECONDS) as scanning, connect_worker(dsn) as deleting:
         if not await scanning.fetchval("SELECT pg_try_advisory_lock(hashtext('lineway.retention'))"):
@@ -75,12 +77,19 @@ async def apply_retention(dsn: str, keep_events: timedelta | None, keep_runs: ti
             _report("variants", await expire_one_offs(deleting))
             await _delete_all("evidence", lambda: delete_marked(deleting))
             await _delete_all("queries", delete_queries)
-        _report("files", await _delete_files(deleting))  # This comes last, so that S3 can hold up nothing else.
+        # This comes last, so that S3 can hold up nothing else.
+        _report("files", await _delete_files(deleting, archive_url))
 
 
-async def _delete_files(connection: Connection) -> int:
-    """A file goes after all of its chunks and before its own row, so a crash leaves nothing dangling."""
-    expired = await connection.fetch(_SQL["expired_files"])
+async def _delete_files(connection: Connection, location: str | None) -> int:
+    """A file goes after all of its chunks and before its own row, so a crash leaves nothing dangling.
+
+    Files in other locations stay: this database may be a copy, and they the original's only record of those events.
+    """
+    rows = await connection.fetch(_SQL["expired_files"])
+    if elsewhere := {row["location"] for row in rows} - {location}:
+        _log.warning("expired files stay, since they are not in LINEWAY_ARCHIVE_URL", locations=sorted(elsewhere))
+    expired = [row for row in rows if row["location"] == location]
     for row in expired:
         await ArchiveFile(row["location"], row["name"]).delete()
         await connection.execute("DELETE FROM archive_file WHERE id = $1", row["id"])

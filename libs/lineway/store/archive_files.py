@@ -24,6 +24,7 @@ from lineway.rules.lineage.evidence import decode, encode
 
 READ_SECONDS = 10.0  # Workers that read the archive lose their database session if they are silent for 15 s.
 WRITE_SECONDS = 120.0
+_UNUSABLE_SETTING = "an AWS_* variable has a line break or a space, or the endpoint lacks http:// or https://"
 
 
 class ArchiveFileError(UnavailableError, OSError):
@@ -107,6 +108,10 @@ class ArchiveFile:
         except (BaseError, OSError, ValueError) as error:
             cause = str(error).partition("\n")[0][:500] or f"there was no answer in {seconds:g} s"
             raise self._failure(verb, cause) from None
+        except Exception as error:
+            if type(error).__name__ != "RustPanic":  # obstore does not export this class.
+                raise
+            raise self._failure(verb, _UNUSABLE_SETTING) from None
 
     def _failure(self, verb: str, cause: str) -> ArchiveFileError:
         return ArchiveFileError(f"Cannot {verb} the archive's file {self.location}/{self.name}: {cause}")
@@ -122,5 +127,6 @@ def _open_store(location: str) -> LocalStore | S3Store:
         location,
         # As with AWS's own tools, plain HTTP is used only if the endpoint that the admin gives says so.
         client_options={"timeout": timedelta(seconds=WRITE_SECONDS), "allow_http": True},
+        disable_bulk_delete=True,  # Files are deleted singly, and not every S3 server has the call for several.
         retry_config={"max_retries": 3},
     )
