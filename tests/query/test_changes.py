@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from lineway.query import all_changes
+from lineway.query import all_changes, edge_history
 from tests.support.events import at, column, event, fqn, mapped, schema, table, under
 from tests.support.reading import short
 
@@ -56,6 +56,18 @@ def test_the_changes_are_the_differences_between_the_graphs_of_each_moment(api, 
     ]
     found = [each | {"at": hour(each)} for each in listed(api, "edges", first + 1, moments[-1], limit=4)]
     assert found == expected[::-1] != []
+
+
+def test_the_history_has_no_gap_where_one_batch_of_variants_ends(api, monkeypatch):
+    monkeypatch.setattr(edge_history, "_UNITS_AT_ONCE", 2)
+    began = [3001, 3002, 3002, 3002, 3002, 3002, 3003, 3004]
+    api.send(
+        *(event([f"batch_in{n}"], [f"batch_out{n}"], job=f"batch{n}", hour=time) for n, time in enumerate(began)),
+        *(event(["batch_in0"], job=f"only_reads{n}", hour=3005 + n) for n in range(3)),
+    )
+    whole = listed(api, "edges", 3000, 3010)
+    assert list(map(hour, whole)) == began[::-1]
+    assert listed(api, "edges", 3000, 3010, limit=1) == listed(api, "edges", 3000, 3010, limit=3) == whole
 
 
 def test_failed_runs_are_those_of_the_period_newest_first_and_a_step_stands_in_for_a_run_that_goes_on(api):

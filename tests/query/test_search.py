@@ -61,6 +61,14 @@ def test_endings(api, ending, names):
     assert found(api, "/names", ending=ending) == names
 
 
+def test_an_ending_may_be_long_or_come_from_an_alias(lineway):
+    api, long = Reader(lineway), "x" * 70
+    lineway.configure(tableAliases={fqn("before"): fqn("after")})
+    api.send(event(["before", f"a{long}", f"b{long}", long, "here_after"]))
+    for name in ("after", f"a{long}", long):
+        assert found(api, "/names", ending=name) == found(api, "/names", ending=f"public.{name}") == [name]
+
+
 def test_a_large_catalog_is_searched_by_index_and_paged_without_gaps(lineway):
     api = Reader(lineway)
     tables = [

@@ -11,7 +11,7 @@ SHORT = {
     (WAREHOUSE, "dw.public.t"): "public.t",
     (WAREHOUSE, "dw.public.-rf_all"): "public.-rf_all",
     ("s3://lake", "raw/clicks"): "raw/clicks",
-    ("s3://lake", "raw/t"): "s3://lake/raw/t",
+    ("s3://lake", "raw/t"): "raw/t",
     ("s3://lake", "raw/100%_views.csv"): "100%_views.csv",
     ("kafka://bus:9092", "shop.payments"): "shop.payments",
     ("kafka://bus:9092", "public.twin"): 'kafka://bus:9092."public.twin"',

@@ -4,7 +4,7 @@
 SELECT * FROM (
     SELECT u.asset, u.pipeline
     FROM variant v, LATERAL (SELECT asset, pipeline FROM asset_use WHERE variant = v.id AND flow IS NOT NULL OFFSET 0) u
-    WHERE v.first_seen > $1 AND v.first_seen <= $2
+    WHERE utc(v.first_seen) > utc($1) AND utc(v.first_seen) <= utc($2)
     UNION
     SELECT target, pipeline FROM edge e
     WHERE (contested OR superseded_at IS NOT NULL) AND first_seen <= $2 AND greatest(
@@ -20,7 +20,8 @@ SELECT e.target AS target_id, p.id AS pipeline_id, e.source AS source_id, p.fqn 
     v.namespace AS job_namespace, v.job_name AS job,
     NOT EXISTS (SELECT FROM variant WHERE job = v.job AND last_seen >= latest.listed_at) AS job_stopped
 FROM (
-    SELECT id, fqn FROM named_pipeline WHERE id >= $3 AND ($7::bigint[] IS NULL OR id = ANY ($7)) ORDER BY id OFFSET 0
+    SELECT id, fqn FROM named_pipeline WHERE id >= $3 AND ($7::bigint[] IS NULL OR id = ANY ($7))
+    ORDER BY id LIMIT (SELECT NULL::bigint)
 ) p, LATERAL (
     SELECT listed_at FROM run
     WHERE pipeline = p.id AND parent IS NULL AND run_id IS NOT NULL AND listed_at > $1 AND listed_at <= $2

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import Annotated
 
+from asyncpg import Record
 from msgspec import Meta
 from msgspec.structs import asdict
 
@@ -31,6 +32,7 @@ _AFTER_ALL = 1 << 63
 Position = tuple[datetime, int, int, int]  # This is a time and an edge's key. The greatest is listed first.
 _AwareTime = Annotated[datetime, Meta(tz=True)]
 Snapshot = dict[EdgeKey, Edge]
+_Candidate = tuple[datetime, Unit]  # The unit may have changed at this time or before.
 
 
 class DatedEdgeChange(EdgeChange):
@@ -48,12 +50,11 @@ async def edge_history(connection: Connection, period: Period, limit: int, curso
     before = read_cursor(cursor, tuple[_AwareTime, int, int, int]) if cursor else (period.end, _AFTER_ALL, 0, 0)
     period = period._replace(end=min(period.end, before[0]))
     newest = _Newest(period, before, limit + 1)
-    candidates = await _candidates(connection, period)
-    for offset in range(0, len(candidates), _UNITS_AT_ONCE):
-        units = [unit for time, unit in candidates[offset : offset + _UNITS_AT_ONCE] if newest.has_room_for(time, unit)]
-        if not units:
-            break
-        await _add_units(connection, newest, units)
+    if period.edges is None:
+        await _add_whole_graph(connection, newest)
+    else:
+        nearby = {(period.end, Unit(*key[:2])) for key in period.edges}
+        await _add_candidates(connection, newest, sorted(nearby, reverse=True))
     shown, next_cursor = cut(newest.found, _within_column_limit(newest.found, limit), lambda each: each[0])
     assets = await load_assets(connection, ends_of(position[1:] for position, _ in shown))
     changes = [
@@ -69,7 +70,13 @@ class _Newest:
     def __init__(self, period: Period, before: Position, count: int) -> None:
         self.period, self._before, self._count = period, before, count
         self.found: list[tuple[Position, EdgeChange]] = []
+        self.compared: set[Unit] = set()
         self._oldest: Position = (period.start, _AFTER_ALL, 0, 0)
+
+    @property
+    def after(self) -> datetime:
+        """Only a change after this time can still be kept."""
+        return self._oldest[0] - _INSTANT if len(self.found) == self._count else self.period.start
 
     def has_room_for(self, time: datetime, unit: Unit) -> bool:
         return (time, *unit, _AFTER_ALL) > self._oldest
@@ -96,15 +103,32 @@ class _Newest:
             self._oldest = self.found[-1][0]
 
 
-async def _candidates(connection: Connection, period: Period) -> list[tuple[datetime, Unit]]:
-    """Gives the units that may have changed, each with the latest time at which it can have, latest first."""
-    if period.edges is not None:
-        return sorted({(period.end, Unit(*key[:2])) for key in period.edges}, reverse=True)
-    rows = await connection.fetch(_SQL["candidates"], period.start, period.end)
-    return [(row["latest"], Unit(row["target"], row["pipeline"])) for row in rows]
+async def _add_whole_graph(connection: Connection, newest: _Newest) -> None:
+    """Goes back through the new variants until none can be listed, then adds what was superseded or came back."""
+    until = newest.period.end
+    while rows := await connection.fetch(_SQL["written_anew"], newest.after, until, _UNITS_AT_ONCE):
+        await _add_candidates(connection, newest, _candidates_in(rows))
+        until = rows[-1]["latest"] - _INSTANT
+    rows = await connection.fetch(_SQL["revised"], newest.after, newest.period.end)
+    await _add_candidates(connection, newest, _candidates_in(rows))
 
 
-async def _add_units(connection: Connection, newest: _Newest, units: Sequence[Unit]) -> None:
+def _candidates_in(rows: Sequence[Record]) -> list[_Candidate]:
+    return [(row["latest"], Unit(row["target"], row["pipeline"])) for row in rows if row["target"] is not None]
+
+
+async def _add_candidates(connection: Connection, newest: _Newest, candidates: Sequence[_Candidate]) -> None:
+    """The candidates must be in order, latest first."""
+    for offset in range(0, len(candidates), _UNITS_AT_ONCE):
+        units = {unit for time, unit in candidates[offset : offset + _UNITS_AT_ONCE] if newest.has_room_for(time, unit)}
+        if not units:
+            break
+        if units := units - newest.compared:
+            newest.compared |= units
+            await _add_units(connection, newest, units)
+
+
+async def _add_units(connection: Connection, newest: _Newest, units: Collection[Unit]) -> None:
     start, end = newest.period.start, newest.period.end
     snapshots = await _snapshots(connection, units, start, end)
     doubtful = [unit for unit, edges in snapshots.items() if any(edge.may_have_gaps for edge in edges.values())]

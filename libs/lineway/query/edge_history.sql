@@ -1,10 +1,18 @@
--- name: candidates
--- These are the units that `candidates` of changes.sql lists, each with the latest time at which it can have changed.
+-- Together, the first two list the units that `candidates` of changes.sql does. A unit may be listed several times, and
+-- cannot have changed after the latest of its times.
+
+-- name: written_anew
+-- This takes the newest $3 variants that began in the period, and any that began with the last of them. A variant that
+-- writes nothing gives a row with no target.
+SELECT u.asset AS target, u.pipeline, v.first_seen AS latest
+FROM (
+    SELECT id, first_seen FROM variant WHERE utc(first_seen) > utc($1) AND utc(first_seen) <= utc($2)
+    ORDER BY utc(first_seen) DESC FETCH FIRST ($3::integer) ROWS WITH TIES
+) v LEFT JOIN LATERAL (SELECT asset, pipeline FROM asset_use WHERE variant = v.id AND flow IS NOT NULL OFFSET 0) u ON true
+ORDER BY 3 DESC, 1 DESC, 2 DESC
+
+-- name: revised
 SELECT target, pipeline, least(max(latest), $2) AS latest FROM (
-    SELECT u.asset, u.pipeline, v.first_seen
-    FROM variant v, LATERAL (SELECT asset, pipeline FROM asset_use WHERE variant = v.id AND flow IS NOT NULL OFFSET 0) u
-    WHERE v.first_seen > $1 AND v.first_seen <= $2
-    UNION ALL
     SELECT target, pipeline, greatest(
         superseded_at, coalesce(last_seen, (SELECT last_seen FROM unit WHERE target = e.target AND pipeline = e.pipeline))
     )

@@ -120,6 +120,7 @@ MASKS: dict[str, Without | Blanked] = {
 }
 UNMASKED = {
     # These hold nothing that events said.
+    *("pipeline_change", "pipeline_state"),
     *("deleted_asset", "present_asset", "loss", "publisher_state", "token", "person"),
     # Impact tests these for trouble, and shows nothing of them but a dead letter's id.
     *("dead_letter_names", "evidence_upgrade", "work"),

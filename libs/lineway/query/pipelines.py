@@ -22,7 +22,8 @@ async def list_pipelines(
     connection: Connection, text: str, silent: bool, state: str | None, limit: int, cursor: str | None
 ) -> Pipelines:
     after = read_cursor(cursor, tuple[str, int]) if cursor else ("", 0)
-    rows = await connection.fetch(_SQL["list"], text.strip(), *after, silent, state, limit + 1)
+    query = "list_troubled" if silent or state not in (None, "COMPLETE") else "list"
+    rows = await connection.fetch(_SQL[query], text.strip(), *after, silent, state, limit + 1)
     shown, next_cursor = cut(rows, limit, lambda row: (row["label"], row["id"]))
     return Pipelines(await _summaries(connection, shown), next_cursor)
 

@@ -1,4 +1,4 @@
--- The first three are parts, which the others name in braces.
+-- The first five are parts, which the others name in braces.
 
 -- name: late
 -- The pipeline has started no run for longer than one of its last three gaps. This rules most out from four index entries.
@@ -14,58 +14,51 @@ EXISTS (
 
 -- name: fields
 p.id, p.label, p.fqn, p.namespace, p.name, health.last_seen, health.last_run, health.usual_gap AS usual_gap_seconds,
-health.silent AND {late} AS silent, health.retired
+coalesce(health.quiet_until < now(), false) AND {late} AS silent, health.retired
 
--- name: health
--- The 90th percentile gap allows for pipelines that rest at weekends. Any event, even a stream's progress, ends a silence.
-LATERAL (
-    SELECT seen.last_seen, seen.retired, recent.last_run, recent.gaps[1] AS usual_gap,
-        recent.gaps IS NOT NULL AND NOT seen.retired
-            AND date_part('epoch', now() - seen.last_seen) > greatest(2 * recent.gaps[1], 1.5 * recent.gaps[2], 600)
-            AS silent
-    FROM (
-        SELECT max(last_seen) AS last_seen,
-            EXISTS (SELECT FROM correction WHERE subject = p.id AND kind = 'retire-pipeline') OR bool_and(
-                unruled IS NOT NULL AND EXISTS (SELECT FROM correction WHERE subject = unruled AND kind = 'retire-pipeline')
-            ) AS retired
-        FROM visible_variant WHERE pipeline = p.id
-    ) seen, (
-        SELECT (array_agg(key))[1] AS last_run,
-            CASE WHEN count(gap) >= 3 THEN percentile_disc(ARRAY[0.5, 0.9]) WITHIN GROUP (ORDER BY gap) END AS gaps
-        FROM (
-            SELECT key, nullif(date_part('epoch', lag(listed_at) OVER (ORDER BY listed_at DESC) - listed_at), 0) AS gap
-            FROM (
-                SELECT key, listed_at FROM visible_run WHERE pipeline = p.id AND parent IS NULL ORDER BY listed_at DESC, key DESC LIMIT 50
-            ) newest
-        ) spaced
-    ) recent
-    WHERE seen.last_seen IS NOT NULL OFFSET 0
-) health
+-- name: order
+left(label, 600) COLLATE "C", id
 
--- name: list
-SELECT {fields}
-FROM (
-    -- A pipeline that is hidden from the caller has no label.
-    SELECT * FROM named_pipeline p
-    WHERE label <> '' AND ($1 = '' OR strpos(lower(label), lower($1)) > 0) AND (label COLLATE "C", id) > ($2, $3) AND (NOT $4 OR {late})
-        -- These two tests read a small index and one run, and so spare most pipelines `health`, which reads fifty runs.
-        AND ($5 IS DISTINCT FROM 'FAIL' OR EXISTS (
+-- name: named
+-- The name holds the text $1, and comes after the cursor.
+($1 = '' OR strpos(lower(label), lower($1)) > 0) AND ({order}) > (left($2, 600), $3)
+
+-- name: filtered
+-- This follows a subquery that gives pipelines in order, and stops when the page is full.
+ordered, LATERAL (
+    SELECT * FROM named_pipeline p WHERE id = ordered.id
+        -- These two tests read a few index entries and one run, and so may spare `pipeline_health`, which reads fifty runs.
+        AND (NOT $4 OR {late}) AND ($5 IS DISTINCT FROM 'FAIL' OR EXISTS (
             SELECT FROM run WHERE pipeline = p.id AND parent IS NULL AND (state = 3 OR child_failed) OFFSET 0
         ) AND (
             SELECT state = 3 OR child_failed FROM visible_run WHERE pipeline = p.id AND parent IS NULL
             ORDER BY listed_at DESC, key DESC LIMIT 1
         ))
-    ORDER BY label COLLATE "C", id OFFSET 0
-) p, {health}
+    OFFSET 0
+) p, pipeline_health(p.id) health
 -- A run that has completed with a failed step counts as failed, unless its pipeline is retired.
-WHERE (health.silent OR NOT $4) AND ($5::text IS NULL OR NOT (health.retired AND $5 = 'FAIL') AND $5 = (
+WHERE (health.quiet_until < now() OR NOT $4) AND ($5::text IS NULL OR NOT (health.retired AND $5 = 'FAIL') AND $5 = (
     SELECT CASE WHEN coalesce(shown_state, 'COMPLETE') = 'COMPLETE' AND step_failed THEN 'FAIL' ELSE shown_state END
     FROM visible_run WHERE key = health.last_run
 ))
 LIMIT $6
 
+-- name: list
+SELECT {fields} FROM (SELECT id FROM pipeline WHERE {named} ORDER BY {order} LIMIT (SELECT NULL::bigint)) {filtered}
+
+-- name: list_troubled
+-- This looks only at the pipelines that a stored state does not rule out.
+SELECT {fields} FROM (
+    SELECT p.id FROM (
+        SELECT pipeline FROM pipeline_state WHERE $4 AND quiet_until < now()
+        UNION SELECT pipeline FROM pipeline_state WHERE NOT $4 AND unsuccessful
+        UNION SELECT unnest(pipelines) FROM pipeline_change
+    ) suspect, LATERAL (SELECT id, label FROM pipeline WHERE id = suspect.pipeline OFFSET 0) p
+    WHERE {named} ORDER BY {order} OFFSET 0
+) {filtered}
+
 -- name: one
-SELECT {fields} FROM named_pipeline p, {health} WHERE p.id = $1
+SELECT {fields} FROM named_pipeline p, pipeline_health(p.id) health WHERE p.id = $1
 
 -- name: jobs
 SELECT * FROM (

@@ -1,11 +1,13 @@
 -- name: described
 -- These assets and jobs have had the words $1, a person's tag with the key of $2, or a column like one of $3.
--- A job's row has no `kind`, and names its pipeline.
+-- A job's row has no `kind`, and names its pipeline. As in search.sql, the opening pages are read before the index.
 SELECT found.* FROM (
     SELECT address AS subject FROM person_tag WHERE split_part(tag, ':', 1) = split_part($2, ':', 1) AND NOT stop
     UNION ALL
     SELECT o.subject FROM (
-        SELECT id FROM content WHERE words @@ $1::text::tsquery
+        SELECT id FROM content WHERE ctid < '(64,0)' AND (words @@ (SELECT $1::text::tsquery)) IS TRUE
+        UNION ALL
+        SELECT id FROM content WHERE words @@ $1::text::tsquery AND (ctid < '(64,0)') IS FALSE
         UNION ALL
         SELECT c.id FROM unnest($3::text[]) pattern,
             LATERAL (SELECT name FROM column_name WHERE name LIKE pattern OFFSET 0) matching,

@@ -7,9 +7,9 @@ SELECT a.id FROM unnest($1::bigint[]) given (id), LATERAL (SELECT id FROM visibl
 SELECT DISTINCT b.asset
 FROM (
     SELECT subject, profile, max(first_seen) AS first_seen FROM observation
-    WHERE first_seen > $1 AND first_seen <= $2 AND profile + 0 <> 0 GROUP BY subject, profile
+    WHERE utc(first_seen) > utc($1) AND utc(first_seen) <= utc($2) AND profile + 0 <> 0 GROUP BY subject, profile
     UNION ALL
-    SELECT subject, 0, first_seen FROM catalog_history WHERE first_seen > $1 AND first_seen <= $2
+    SELECT subject, 0, first_seen FROM catalog_history WHERE utc(first_seen) > utc($1) AND utc(first_seen) <= utc($2)
 ) o, LATERAL (SELECT asset FROM binding WHERE address = o.subject OFFSET 0) b
 WHERE EXISTS (
     SELECT FROM binding other, LATERAL (
@@ -20,12 +20,3 @@ WHERE EXISTS (
     ) earlier
     WHERE other.asset = b.asset
 )
-
--- name: next_runs
-SELECT since.asset, (
-    SELECT min(r.first_time) FROM asset_use u, LATERAL (
-        SELECT first_time FROM run WHERE variant = u.variant AND first_time > since.time ORDER BY first_time LIMIT 1
-    ) r
-    WHERE u.asset = since.asset
-) AS began
-FROM unnest($1::bigint[], $2::timestamptz[]) since (asset, time)

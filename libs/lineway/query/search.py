@@ -3,7 +3,7 @@
 The trigram indexes are on addresses, whose names lack the service or bucket. Those are few, so they are read in turn.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Annotated
@@ -81,6 +81,11 @@ async def with_ending(connection: Connection, ending: str, page: Page) -> Hits:
     return Hits(list(shown), cursor)
 
 
+async def names_that_may_end_in(connection: Connection, endings: Collection[str]) -> set[str]:
+    """Gives the FQNs of all assets that `with_ending` could find by one of these endings, and some others."""
+    return {row["fqn"] for row in await connection.fetch(_SQL["rivals"], [each.removeprefix("/") for each in endings])}
+
+
 def _spellings(pipeline: Record) -> list[str]:
     """NAMESPACE/NAME tells apart pipelines that have one FQN, such as `team/b-etl` and `team-b/etl`."""
     namespace, name = pipeline["namespace"], pipeline["name"]
@@ -89,14 +94,13 @@ def _spellings(pipeline: Record) -> list[str]:
 
 async def _assets_ending_in(connection: Connection, ending: str, count: int) -> list[Record]:
     whole = await connection.fetch(_SQL["whole_name"], fqn_key(ending))
-    if whole or not (pieces := pieces_of(ending)):
+    if whole or not pieces_of(ending):
         return [row for row in whole if row["fqn"] == ending] or whole
-    leaves = {leaf_of(split(ending)[-1]), leaf_of(ending)}
     # A topic or table whose name holds a dot may be typed without its quotes.
     endings = [f".{ending}", f".{join([ending])}", ending if ending.startswith("/") else f"/{ending}"]
     patterns = [containing(each)[:-1] for each in endings]
     # A shell takes the quotes off a pasted name, such as "postgres://db.example.com:5432".shop.public.orders.
-    return await connection.fetch(_SQL["ending"], leaves, containing(pieces[-1]), patterns, count, ending)
+    return await connection.fetch(_SQL["ending"], [ending.removeprefix("/")], patterns, count, ending)
 
 
 def _rank(hit: Hit, text: str) -> tuple[bool, bool, int, str]:

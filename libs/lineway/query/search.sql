@@ -1,23 +1,30 @@
 -- A trigram index collects every match before it gives the first, which is slow for a common word. So each search
 -- first reads a table's opening pages, where a common word soon fills the list. `|| ''` and `IS FALSE` keep
--- each part on its own kind of scan. `asset` is a part, which the others name in braces.
+-- each part on its own kind of scan. The first two are parts, which the others name in braces.
 
 -- name: asset
 LATERAL (
     SELECT id, fqn, kind, service FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id) OFFSET 0
 ) a
 
+-- name: may_end_in
+-- This has every asset whose name is one of $1, or ends in it after a dot or a slash. Both of those sort before `0`.
+SELECT s.id FROM unnest($1::text[]) wanted, LATERAL (
+    SELECT id FROM searchable_asset WHERE ending >= ending_key(wanted) AND ending < ending_key(wanted) || '0' OFFSET 0
+) s
+
 -- name: whole_name
 SELECT id, fqn, kind, service FROM visible_asset WHERE fqn_key = $1 ORDER BY fqn COLLATE "C"
 
 -- name: ending
-SELECT DISTINCT ON (a.fqn) a.* FROM (
-    SELECT id FROM address WHERE leaf = ANY ($1) AND kind = 'table'
-    UNION ALL
-    SELECT id FROM address WHERE lower(name) LIKE lower($2) AND kind <> 'table'
-) named, {asset}
-WHERE lower(a.fqn) LIKE ANY (ARRAY(SELECT lower(unnest($3::text[])))) OR lower(replace(a.fqn, '"', '')) = lower($5)
-ORDER BY a.fqn LIMIT $4
+SELECT DISTINCT ON (a.fqn) a.* FROM ({may_end_in}) named,
+    LATERAL (SELECT id, fqn, kind, service FROM visible_asset WHERE id = named.id OFFSET 0) a
+WHERE lower(a.fqn) LIKE ANY (ARRAY(SELECT lower(unnest($2::text[])))) OR lower(replace(a.fqn, '"', '')) = lower($4)
+ORDER BY a.fqn LIMIT $3
+
+-- name: rivals
+-- These are the assets that `ending` would look at for any of the endings.
+SELECT a.fqn FROM ({may_end_in}) named, LATERAL (SELECT fqn FROM visible_asset WHERE id = named.id OFFSET 0) a
 
 -- name: first_assets
 SELECT id, fqn, kind FROM (

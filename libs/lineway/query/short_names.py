@@ -10,7 +10,7 @@ from asyncpg import Record
 from lineway.query.lookup import label_key
 from lineway.query.name_patterns import containing, indexable, pieces_of
 from lineway.query.replies import Reply, note
-from lineway.rules.naming.addresses import leaf_of
+from lineway.query.search import names_that_may_end_in
 from lineway.rules.naming.fqn import join, split
 from lineway.rules.naming.ids import fqn_key
 from lineway.store.database import Connection, load_queries
@@ -44,7 +44,7 @@ async def short_names(connection: Connection, assets: Collection[str], pipelines
 
     endings = {row["fqn"]: list(_endings(row)) for row in asset_rows}
     names = {row["name"] for row in pipeline_rows}
-    rivals = await _rivals(connection, [*(each[0] for each in endings.values() if each), *names])
+    rivals = await names_that_may_end_in(connection, {each[0] for each in endings.values() if each} | names)
     uses = Counter(ending for fqn in rivals for ending in _all_endings(fqn))
 
     def shortest(fqn: str) -> str:
@@ -64,11 +64,6 @@ async def short_names(connection: Connection, assets: Collection[str], pipelines
     )
 
 
-async def _rivals(connection: Connection, endings: Collection[str]) -> set[str]:
-    leaves = {leaf_of(name) for ending in endings for name in (ending, split(ending)[-1])}
-    return {row["fqn"] for row in await connection.fetch(_SQL["rivals"], leaves, _patterns(endings))}
-
-
 def _patterns(names: Iterable[str]) -> set[str]:
     return {containing(piece) for name in names if indexable(piece := _last_piece(name))}
 
@@ -81,7 +76,7 @@ def _endings(asset: Record) -> Iterator[str]:
     else:
         parts = split(asset["fqn"])
         endings = [parts[-1], *(join(parts[start:]) for start in range(len(parts) - 2, 0, -1)[:_MOST_PARTS])]
-    if not indexable(_last_piece(asset["fqn"])):  # Paths and topics that end like it cannot be looked up.
+    if not indexable(_last_piece(asset["fqn"])):  # So short a last part says too little, and many names end in it.
         endings = endings[1:]
     return (ending for ending in endings if not ending.startswith("-"))  # A command would take it for an option.
 

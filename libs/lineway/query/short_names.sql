@@ -1,15 +1,3 @@
--- name: rivals
--- These are the assets that `search.ending` would look at for some ending of the names.
-SELECT a.fqn FROM (
-    SELECT id FROM address WHERE leaf = ANY ($1) AND kind = 'table'
-    UNION ALL
-    SELECT id FROM unnest($2::text[]) pattern, LATERAL (
-        SELECT id FROM address WHERE lower(name) LIKE lower(pattern) AND kind <> 'table' OFFSET 0
-    ) matching
-) named, LATERAL (
-    SELECT fqn FROM visible_asset WHERE id = (SELECT asset FROM binding WHERE address = named.id) OFFSET 0
-) a
-
 -- name: assets
 SELECT a.* FROM unnest($1::bigint[]) given (key), LATERAL (
     SELECT fqn, kind, service FROM visible_asset WHERE fqn_key = given.key OFFSET 0

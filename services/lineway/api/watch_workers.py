@@ -16,6 +16,7 @@ from lineway.store.feed import denied_to
 from lineway.stream.kafka import KAFKA_ERRORS
 from lineway.watch.delivery import deliver_forever
 from lineway.watch.incidents import Finding
+from lineway.watch.pipeline_states import check_pipelines_forever
 from lineway.watch.topic import copy_feed_forever
 from lineway.watch.watcher import watch_forever
 
@@ -38,6 +39,7 @@ def watch_workers(config: Config, state: State) -> list[Worker]:
     workers = [
         # The watcher reads what any producer sent, so a fault in it must not take the API down.
         Worker("watcher", watching, (Exception,), patience=None),
+        Worker("pipeline states", partial(check_pipelines_forever, config.dsn), DATABASE_ERRORS, patience=None),
         Worker("delivery", partial(deliver_forever, config.dsn), DATABASE_ERRORS, patience=None),
     ]
     if config.kafka.bootstrap_servers and config.kafka.publish_changes:
