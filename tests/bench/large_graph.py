@@ -1,7 +1,8 @@
 """A large graph for the read benchmark, copied straight into Lineway's tables because events would take far longer.
 
 Domains of 21 layers of 44 tables: each table reads one to seven of the layer before. The first layers of the first
-domains also read one hub. In every 25th domain, one column of the first layer has the tag `pii`.
+domains also read one hub. In twelve domains, one column of the first layer has the tag `pii`. So from a million edges
+up, each read has the same question to answer.
 It holds what reads use, and not the reports that would let it be derived again.
 """
 
@@ -19,13 +20,13 @@ from lineway.rules.lineage.tracing import Basis, Coverage
 from lineway.rules.naming.addresses import leaf_of
 from lineway.rules.naming.ids import fqn_key, job_id, namespace_id, run_key
 from lineway.rules.naming.pipelines import PipelineCandidate, Rank
-from lineway.store import profile_index
-from lineway.store.database import connect, load_queries
+from lineway.store.database import connect
 
 LAYERS, WIDTH, HUB_CONSUMERS, MICRO_BATCHES = 21, 44, 10_000, 100_000
 NAMESPACE, SERVICE, JOBS = "postgres://warehouse:5432", "warehouse", "batch"
 NOUNS = "orders payments riders trips docks invoices sessions refunds devices claims shipments".split()  # noqa: SIM905
 COLUMNS = "id created_at amount status region customer_id quantity channel".split()  # noqa: SIM905
+TAGGED_DOMAINS = range(0, 300, 25)
 HUB, HUB_NAME = 1, "dw.shared.calendar"
 STREAM = {"namespace": JOBS, "runId": "stream"}
 _FLOW = encode(Flow(True, []))
@@ -47,6 +48,13 @@ _EARLIER_RUNS = """
         SELECT *, last_seen - days * interval '1 day' AS at FROM variant OFFSET 0
     ) earlier
     LIMIT $1
+"""
+# COPY cannot take a tsvector from asyncpg.
+_CONTENT = """
+    INSERT INTO content (id, body, column_names, tags, words)
+    SELECT id, body, string_to_array(names, E'\\n'), string_to_array(tags, E'\\n'),
+        array_to_tsvector(string_to_array(words, ' '))
+    FROM unnest($1::bigint[], $2::bytea[], $3::text[], $4::text[], $5::text[]) new (id, body, names, tags, words)
 """
 _TABLES = "address binding asset content observation column_name pipeline variant run asset_use unit edge".split()  # noqa: SIM905
 _EDGES_AT_ONCE = 100_000
@@ -77,7 +85,6 @@ class _Rows(defaultdict):
         super().__init__(list)
         self.last = datetime.now(UTC) - timedelta(hours=1)
         self.first = self.last - timedelta(days=30)
-        self.terms = []
         self.query = stamp(self.last, 1)
 
     def add_table(self, number, name, tags=None):
@@ -86,8 +93,9 @@ class _Rows(defaultdict):
         self["address"].append((number, "table", NAMESPACE, name, "", False, leaf_of(name.rpartition(".")[2])))
         self["binding"].append((number, number, number, False))
         self["asset"].append((number, fqn_key(fqn(name)), "table", SERVICE, fqn(name), True, None, False, None))
-        self["content"].append((number, encode(profile), names))
-        self.terms.append((number, tag_lines(profile), searchable_words(profile)))
+        self["content"].append(
+            (number, encode(profile), "\n".join(names), tag_lines(profile), searchable_words(profile))
+        )
         observer = (namespace_id(JOBS), -number, 0, Role.WRITER, EVIDENCE_VERSION)
         self["observation"].append((number, 0, number, self.first, self.last, *observer))
         self["column_name"].append((names[-1],))
@@ -99,6 +107,7 @@ class _Rows(defaultdict):
 
     def add_job(self, claim, target, sources):
         name, pipeline, first, last = f"{claim.name}.write_{target}", claim.id, self.first, self.last
+        first += timedelta(milliseconds=target)  # Jobs do not all begin in the same instant.
         last -= timedelta(days=target % 11)  # so that a pipeline's jobs look like daily runs
         job, run = job_id(JOBS, name), f"run-{target}"
         self["variant"].append((target, job, pipeline, first, last, JOBS, name, "SQL_JOB", "spark 3.5.1", []))
@@ -125,12 +134,11 @@ def _generate(edges):
             edges -= len(rows["edge"])
             yield rows
             rows.clear()
-            rows.terms.clear()
         before = range(0)
         for layer in range(LAYERS):
             for position in range(WIDTH):
                 number += 1
-                tags = [Label("pii", column="customer_id")] if layer == 0 and domain % 25 == 0 else None
+                tags = [Label("pii", column="customer_id")] if layer == 0 and domain in TAGGED_DOMAINS else None
                 rows.add_table(number, table_name(domain, layer, position), tags)
                 sources = rng.sample(before, rng.randint(1, 7)) if before else []
                 if not before and consumers < HUB_CONSUMERS:
@@ -155,13 +163,12 @@ async def build(url, edges, runs=0):
         for name, _ in indexes:
             await connection.execute(f"DROP INDEX {name}")
         for rows in _generate(edges):
+            await connection.execute(_CONTENT, *zip(*rows.pop("content"), strict=True))
             for table, records in rows.items():
                 names = [row[0] for row in await connection.fetch(_COLUMNS, table)][: len(records[0])]
                 columns = _RUN.split() if table == "run" else names
                 await connection.copy_records_to_table(table, records=records, columns=columns)
                 counts[table] += len(records)
-            terms = zip(*rows.terms, strict=True)
-            await connection.execute(load_queries(profile_index.__file__)["index"], [], *terms)
         batches = min(MICRO_BATCHES, edges)
         await connection.execute(_EARLIER_RUNS, earlier := max(0, runs - counts["run"] - batches))
         await connection.execute(_MICRO_BATCHES, run_key(*STREAM.values()), JOBS, batches)

@@ -18,7 +18,9 @@ import psutil
 
 from lineway.local.ports import LOOPBACK
 from lineway.local.postgres import LocalPostgres
+from lineway.store.database import connect_worker
 from lineway.store.migrate import migrate_database
+from lineway.watch.pipeline_states import check_some_pipelines
 from tests.bench.large_graph import HUB_NAME, JOBS, STREAM, build, fqn, table_name
 from tests.support.up import Up
 
@@ -135,22 +137,36 @@ def measure_export(server):
     )
 
 
+def prepare_graph(data_dir, edges, runs=0):
+    """Builds the graph unless `data_dir` holds it, brings it up to date, and returns its size."""
+    built, began = data_dir / "large-graph.json", time.monotonic()
+    if data_dir.exists() and not built.exists():
+        raise click.UsageError(f"{data_dir} exists, and holds no finished graph of this benchmark")
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with LocalPostgres(data_dir / "postgres") as postgres:
+        asyncio.run(migrate_database(postgres.url))
+        if not built.exists():
+            built.write_text(json.dumps(asyncio.run(build(postgres.url, edges, runs))))
+            click.echo(f"Built the graph in {time.monotonic() - began:.0f} s", err=True)
+        asyncio.run(_check_pipelines(postgres.url))
+    return json.loads(built.read_text())
+
+
+async def _check_pipelines(url):
+    """A running API does this within seconds of a run, but would take minutes over a graph that arrives all at once."""
+    async with connect_worker(url) as connection:
+        while any(await check_some_pipelines(connection)):
+            pass
+        await connection.execute("VACUUM ANALYZE pipeline_state, pipeline_change")
+
+
 @contextlib.contextmanager
 def large_graph_up(data_dir, edges, runs=0):
     """Gives a running Lineway and the size of its graph, which is built unless `data_dir` holds it."""
     with contextlib.ExitStack() as stack:
         data_dir = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory())) / "data"
-        built = data_dir / "large-graph.json"
-        if data_dir.exists() and not built.exists():
-            raise click.UsageError(f"{data_dir} exists, and holds no finished graph of this benchmark")
-        if not built.exists():
-            began = time.monotonic()
-            data_dir.mkdir(mode=0o700, parents=True)
-            with LocalPostgres(data_dir / "postgres") as postgres:
-                asyncio.run(migrate_database(postgres.url))
-                built.write_text(json.dumps(asyncio.run(build(postgres.url, edges, runs))))
-            click.echo(f"Built the graph in {time.monotonic() - began:.0f} s", err=True)
-        yield stack.enter_context(Up(data_dir)), json.loads(built.read_text())
+        counts = prepare_graph(data_dir, edges, runs)
+        yield stack.enter_context(Up(data_dir)), counts
 
 
 @click.command()
