@@ -60,14 +60,14 @@ def test_the_changes_are_the_differences_between_the_graphs_of_each_moment(api, 
 
 def test_the_history_has_no_gap_where_one_batch_of_variants_ends(api, monkeypatch):
     monkeypatch.setattr(edge_history, "_UNITS_AT_ONCE", 2)
-    began = [3001, 3002, 3002, 3002, 3002, 3002, 3003, 3004]
+    began = [4001, 4002, 4002, 4002, 4002, 4002, 4003, 4004]
     api.send(
         *(event([f"batch_in{n}"], [f"batch_out{n}"], job=f"batch{n}", hour=time) for n, time in enumerate(began)),
-        *(event(["batch_in0"], job=f"only_reads{n}", hour=3005 + n) for n in range(3)),
+        *(event(["batch_in0"], job=f"only_reads{n}", hour=4005 + n) for n in range(3)),
     )
-    whole = listed(api, "edges", 3000, 3010)
+    whole = listed(api, "edges", 4000, 4010)
     assert list(map(hour, whole)) == began[::-1]
-    assert listed(api, "edges", 3000, 3010, limit=1) == listed(api, "edges", 3000, 3010, limit=3) == whole
+    assert listed(api, "edges", 4000, 4010, limit=1) == listed(api, "edges", 3000, 3010, limit=3) == whole
 
 
 def test_failed_runs_are_those_of_the_period_newest_first_and_a_step_stands_in_for_a_run_that_goes_on(api):
