@@ -67,7 +67,7 @@ def test_the_history_has_no_gap_where_one_batch_of_variants_ends(api, monkeypatc
     )
     whole = listed(api, "edges", 4000, 4010)
     assert list(map(hour, whole)) == began[::-1]
-    assert listed(api, "edges", 4000, 4010, limit=1) == listed(api, "edges", 3000, 3010, limit=3) == whole
+    assert listed(api, "edges", 4000, 4010, limit=1) == listed(api, "edges", 4000, 4010, limit=3) == whole
 
 
 def test_failed_runs_are_those_of_the_period_newest_first_and_a_step_stands_in_for_a_run_that_goes_on(api):
