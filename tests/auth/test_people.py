@@ -81,6 +81,17 @@ def test_someone_whom_the_provider_drops_loses_sessions_and_tokens(server, provi
     eventually(lambda: browser.rights(token) != 401)
 
 
+def test_an_outage_in_the_middle_of_a_refresh_signs_nobody_out(provider, signed_in, caplog):
+    browser = signed_in("staff")
+    provider.nonsense = {"/keys": None}  # The refresh token is used up before the keys are asked for.
+    browser.change_row("refresh_at = now()")
+    eventually(lambda: "cannot refresh" in caplog.text)
+    provider.behave()
+    provider.groups[browser.subject] = ["data"]
+    browser.change_row("refresh_at = now()")
+    eventually(lambda: browser.rights()["groups"] == ["data"])
+
+
 def test_an_admin_ends_sessions_and_then_tokens(server, signed_in):
     browser, bystander = signed_in("staff"), signed_in("staff")
     token, person_id = browser.new_token()["token"], person(server, browser)["id"]

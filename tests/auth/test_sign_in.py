@@ -171,10 +171,9 @@ async def test_groups_come_from_the_claim_that_is_named(provider, claim, claims,
 async def test_nonsense_from_the_provider_is_an_error_that_the_refreshing_task_survives(provider, path, reply):
     provider.groups["someone"], provider.grants["refresh"] = [], {"sub": "someone"}
     provider.claims, provider.nonsense = {"groups": None}, {path: reply}
+    client = Provider(OidcConfig(issuer=provider.url, client_id=CLIENT, client_secret=SECRET))
     with pytest.raises(LinewayError):
-        await Provider(OidcConfig(issuer=provider.url, client_id=CLIENT, client_secret=SECRET)).refresh(
-            "someone", "refresh"
-        )
+        await client.identify_again("someone", await client.refresh("refresh"))
 
 
 async def test_the_provider_must_call_itself_by_the_configured_issuer(provider):

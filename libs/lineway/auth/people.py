@@ -85,27 +85,28 @@ async def confirm_forever(config: Config, provider: Provider, worker: Worker) ->
             due = await connection.fetch(_SQL["take_due"], config.oidc.issuer, REFRESH_EVERY, _AT_ONCE)
             answers = await asyncio.gather(*(_ask(provider, person) for person in due))
             for person, answer in zip(due, answers, strict=True):
-                await _apply(connection, person, answer)
+                await _apply(connection, person, *answer)
             worker.beat()
             if not due:
                 await asyncio.sleep(POLL_SECONDS)
 
 
-async def _ask(provider: Provider, person: Record) -> Identity | LinewayError:
+async def _ask(provider: Provider, person: Record) -> tuple[str, Identity | LinewayError]:
+    """Returns the refresh token to use next, with the answer. A new one must be kept even if a later step fails."""
+    tokens = {"refresh_token": person["refresh_token"]}
     try:
-        return await provider.refresh(person["subject"], person["refresh_token"])
+        tokens = await provider.refresh(person["refresh_token"])
+        return tokens["refresh_token"], await provider.identify_again(person["subject"], tokens)
     except LinewayError as error:
-        return error
+        return tokens["refresh_token"], error
 
 
-async def _apply(connection: Connection, person: Record, answer: Identity | LinewayError) -> None:
-    # Neither update applies if the person has signed in again since, and so has another refresh token.
+async def _apply(connection: Connection, person: Record, refresh_token: str, answer: Identity | LinewayError) -> None:
+    # No update applies if the person has signed in again since, and so has another refresh token.
     asked, name = (person["id"], person["refresh_token"]), person["name"]
     async with connection.transaction():
         if isinstance(answer, Identity):
-            is_applied = await connection.fetchval(
-                _SQL["confirm"], *asked, answer.refresh_token, answer.groups, CONFIRMED_FOR
-            )
+            is_applied = await connection.fetchval(_SQL["confirm"], *asked, refresh_token, answer.groups, CONFIRMED_FOR)
             if is_applied and answer.groups != person["groups"]:
                 await audit.record(connection, PROVIDER_ACTOR, "person.groups", name=name, groups=answer.groups)
         elif isinstance(answer, RefusedError) and answer.code == "invalid_grant":
@@ -113,4 +114,5 @@ async def _apply(connection: Connection, person: Record, answer: Identity | Line
                 await connection.execute(_SQL["end_sessions"], person["id"])
                 await audit.record(connection, PROVIDER_ACTOR, "person.sign-out", name=name)
         else:
+            await connection.execute(_SQL["keep_token"], *asked, refresh_token)
             _log.warning("cannot refresh a person's groups", person=name, error=str(answer))

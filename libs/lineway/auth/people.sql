@@ -37,5 +37,8 @@ UPDATE person SET refresh_at = now() + $2 FROM due WHERE person.id = due.id RETU
 UPDATE person SET refresh_token = $3, groups = $4, confirmed_until = now() + $5
 WHERE id = $1 AND refresh_token = $2 RETURNING true
 
+-- name: keep_token
+UPDATE person SET refresh_token = $3 WHERE id = $1 AND refresh_token = $2
+
 -- name: unconfirm
 UPDATE person SET refresh_token = NULL, confirmed_until = now() WHERE id = $1 AND refresh_token = $2 RETURNING true

@@ -141,10 +141,15 @@ class Provider:
             )
             return await self._identify(tokens)
 
-    async def refresh(self, subject: str, refresh_token: str) -> Identity:
+    async def refresh(self, refresh_token: str) -> dict[str, Any]:
+        """Return new tokens for `identify_again`. The provider may have used up the given refresh token."""
         with _plain_errors():
             tokens = await self._app.fetch_access_token(grant_type="refresh_token", refresh_token=refresh_token)
-            return await self._identify({"refresh_token": refresh_token} | tokens, subject=subject)
+            return {**tokens, "refresh_token": str(tokens.get("refresh_token") or refresh_token)}
+
+    async def identify_again(self, subject: str, tokens: Mapping[str, Any]) -> Identity:
+        with _plain_errors():
+            return await self._identify(tokens, subject=subject)
 
     async def _scope(self) -> str:
         supported = (await self._app.load_server_metadata()).get("scopes_supported") or ()
