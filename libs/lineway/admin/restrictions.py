@@ -1,14 +1,18 @@
 """Stores the restrictions, and marks what they hide. The binder's triggers mark what comes later."""
 
 from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 import msgspec
 from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from lineway.base.models import Model
+from lineway.rules.naming.service_renames import patterns_after_renames, renamed_services
 from lineway.store import audit
 from lineway.store.database import Connection, load_queries
+from lineway.store.settings import load_rules
 from lineway.store.work import lock_naming
 
 MAX_RESTRICTIONS = 1000
@@ -52,7 +56,7 @@ async def save_restrictions(connection: Connection, wanted: Restrictions, actor:
     async with connection.transaction():
         await connection.execute("SET LOCAL jit = off")
         await lock_naming(connection)
-        before = [dict(row) for row in await connection.fetch("SELECT assets, groups FROM restriction ORDER BY id")]
+        before = [dict(row) for row in await connection.fetch(_SQL["stored"])]
         added = await connection.fetchval(_SQL["store"], msgspec.json.encode(listed).decode())
         has_new_names = bool(added) and await connection.fetchval(_SQL["mark_assets"], added)
         await connection.execute(_SQL["announce"])
@@ -60,3 +64,22 @@ async def save_restrictions(connection: Connection, wanted: Restrictions, actor:
         if has_new_names:
             await connection.execute(_SQL["mark_pipelines"])
         await audit.record(connection, actor, "restrictions.put", before=before, after=listed)
+
+
+@asynccontextmanager
+async def following_renamed_services(connection: Connection, actor: str) -> AsyncIterator[None]:
+    """If the block renames a service that a restriction names, this adds a restriction for the new name.
+
+    Otherwise the service's future tables would match no pattern, and everyone would see them. It needs a transaction.
+    """
+    before = await load_rules(connection)
+    yield
+    if not (renames := renamed_services(before, await load_rules(connection))):
+        return
+    await lock_naming(connection)
+    stored = {row["assets"]: row["groups"] for row in await connection.fetch(_SQL["stored"])}
+    added = {new: groups for old, groups in stored.items() for new in patterns_after_renames(old, renames)}
+    if added.keys() - stored.keys():
+        # The limits on what an admin may send do not hold here, since leaving one out would uncover tables.
+        wanted = [Restriction.model_construct(assets=each, groups=groups) for each, groups in (added | stored).items()]
+        await save_restrictions(connection, Restrictions.model_construct(restrictions=wanted), actor)

@@ -5,6 +5,9 @@ SELECT assets, groups, coalesce(matched, 0) AS matched FROM restriction LEFT JOI
 ) marks USING (id)
 ORDER BY id
 
+-- name: stored
+SELECT assets, groups FROM restriction ORDER BY id
+
 -- name: remove_others
 DELETE FROM restriction WHERE assets <> ALL ($1)
 

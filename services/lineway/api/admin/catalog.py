@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from lineway.admin import catalog
+from lineway.admin.restrictions import following_renamed_services
 from lineway.api.database import Db
 from lineway.base.models import Model
 from lineway.base.times import Time
@@ -120,7 +121,7 @@ async def add_service_addresses(admin: Admin, db: Db, body: Services) -> Count:
 
 
 async def _register_services(db: Connection, actor: str, body: Services, keep: bool) -> Count:
-    async with db.transaction():
+    async with db.transaction(), following_renamed_services(db, actor):
         await catalog.register_services(db, body.services, keep)
         await audit.record(db, actor, "catalog.addresses" if keep else "catalog.services", **body.model_dump())
     return Count(count=len(body.services))

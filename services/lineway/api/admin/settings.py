@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from lineway.admin.restrictions import following_renamed_services
 from lineway.api.admin.settings_preview import Preview, preview_of
 from lineway.api.database import Db
 from lineway.base.models import Model, Text
@@ -102,6 +103,7 @@ async def _change(db: Connection, actor: str, edit: Callable[[LineageSettings], 
         after = edit(before)
         old, new = before.model_dump(), after.model_dump()
         if changes := {name: {"before": old[name], "after": new[name]} for name in new if new[name] != old[name]}:
-            await save_settings(db, after)
+            async with following_renamed_services(db, actor):
+                await save_settings(db, after)
             await audit.record(db, actor, "settings.change", **changes)
     return Edited(before=before, after=after)
