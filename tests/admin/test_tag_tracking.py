@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from lineway.admin.tags import tracking
 from lineway.admin.tags.people import TagRequest, put_tag, remove_tag
 from lineway.admin.tags.tracking import begin_tracking, track_origins, track_watched_tags
 from lineway.query.lookup import find_asset
@@ -49,6 +50,20 @@ async def test_a_run_without_column_lineage_does_not_make_the_next_one_news(grap
     await watch(graph)
     assert await told(graph, event([SOURCE], [table("a", **OVERWRITE)], job="load_a", hour=1)) == []
     assert await told(graph, copy(SOURCE, "a", hour=2, mail="email")) == []
+
+
+async def test_a_watch_hears_once_that_its_tag_is_in_too_many_places(graph, monkeypatch):
+    await graph.send(copy(SOURCE, "a", mail="email"))
+    await watch(graph)
+    with monkeypatch.context() as patch:
+        patch.setattr(tracking, "MAX_OFFSET", 3)
+        for target in "bc":
+            await graph.send(copy("a", target, contact="mail"))
+            await graph.drain()
+            await track_watched_tags(graph.connection)
+    rows = await graph.connection.fetch("DELETE FROM delivery RETURNING message ->> 'type'")
+    assert [kind for (kind,) in rows] == ["tag.too-wide"]
+    assert await told(graph, copy("a", "d", contact="mail")) == [["b.contact", "c.contact", "d.contact"]]
 
 
 async def test_a_merge_and_an_upgrade_are_no_news(graph):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,7 +10,7 @@ import asyncpg
 from fastapi import Depends, Request
 
 from lineway.api.replica import Replica
-from lineway.auth.callers import Scope
+from lineway.auth.callers import Caller, Scope
 from lineway.base.errors import ForbiddenError, LinewayError, UnavailableError
 from lineway.query import masks
 from lineway.serving.guard import NeedsToken, caller_of
@@ -100,6 +100,14 @@ async def snapshot(pool: Pool, denied: Sequence[int] = ()) -> AsyncIterator[Conn
 
 
 @asynccontextmanager
+async def as_seen_by(editor: Caller, request: Request, connection: Connection) -> AsyncIterator[Connection]:
+    """Gives a connection on which to look up the names that an editor has given. It lacks what is hidden from them."""
+    denied = await request.app.state.clearance.denied(editor)
+    async with snapshot(request.app.state.masked_pool, denied) if denied else nullcontext(connection) as visible:
+        yield visible
+
+
+@asynccontextmanager
 async def _read_snapshot(pool: Pool, replica: Replica | None) -> AsyncIterator[Connection]:
     if replica:
         with _explaining_errors():
@@ -116,7 +124,7 @@ class Access(NeedsToken):
     """A GET needs the scope `read`, and gets a read-only snapshot. Any other needs `to_write`, and may write.
 
     The snapshot lacks whatever restrictions hide from the caller. A connection that may write cannot hide anything, so
-    a restricted editor gets one only from a route that `checks_names` in a `snapshot` first.
+    a restricted editor gets one only from a route that `checks_names` with `as_seen_by` first.
     """
 
     by_index: bool

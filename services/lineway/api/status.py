@@ -81,7 +81,12 @@ class StatusReader:
         self._lock = asyncio.Lock()
         self._failure: str | None = None
         self._dated_at = self._oldest = datetime.min.replace(tzinfo=UTC)
-        self.delay = timedelta(0)  # Kafka and the replica held events back this long when the status was last read.
+        self._delay, self._delay_read_at = timedelta(0), datetime.now(UTC)
+
+    @property
+    def delay(self) -> timedelta:
+        """How long Kafka and the replica hold events back. While Kafka cannot be asked, none is taken to move on."""
+        return self._delay + (datetime.now(UTC) - self._delay_read_at if self._failure else timedelta(0))
 
     async def read(self, connection: Connection) -> Status:
         """Counts the earlier stages first, so an event that moves on meanwhile is counted twice and never missed."""
@@ -95,7 +100,7 @@ class StatusReader:
         )
         replica_lag = timedelta(seconds=await self._replica.lag(_REPLICA_SECONDS) if self._replica else 0)
         now, behind = datetime.now(UTC), int(bool(replica_lag))
-        self.delay = now - (topics.oldest or now) + replica_lag
+        self._delay, self._delay_read_at = now - (topics.oldest or now) + replica_lag, now
         oldest = min(now - replica_lag, topics.oldest or now, counts["oldest"] or now)
         upgrade = await load_upgrade(connection)
         return Status(

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from lineway.admin.tags import people
 from lineway.admin.tags.people import ColumnName, GivenTag, PutTag, TagRequest
-from lineway.api.database import CheckedEditorDb, QueryDb, snapshot
+from lineway.api.database import CheckedEditorDb, QueryDb, as_seen_by
 from lineway.api.reads.common import Cursor, answer
 from lineway.api.trial import OnlyTry, taken_back
 from lineway.auth.callers import Caller
@@ -71,7 +71,5 @@ async def remove_tag(
 
 
 async def _find_visible(http: Request, editor: Caller, db: Connection, fqn: str) -> Asset:
-    if denied := await http.app.state.clearance.denied(editor):
-        async with snapshot(http.app.state.masked_pool, denied) as visible:
-            return await find_asset(visible, fqn)
-    return await find_asset(db, fqn)
+    async with as_seen_by(editor, http, db) as visible:
+        return await find_asset(visible, fqn)

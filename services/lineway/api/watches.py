@@ -1,27 +1,19 @@
 """The routes of channels, watches and deadlines."""
 
-from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 
 from lineway.admin.tags.tracking import begin_tracking
-from lineway.api.database import CheckedEditorDb, Db, snapshot
+from lineway.api.database import CheckedEditorDb, Db, as_seen_by
 from lineway.api.trial import OnlyTry, taken_back
-from lineway.auth.callers import Caller
 from lineway.query.lookup import find_asset, find_pipeline
 from lineway.serving.guard import Admin, Editor
-from lineway.store.database import Connection
 from lineway.watch import channels, watches
 from lineway.watch.channels import Channel, ChannelName, ChannelRequest, NewChannel
 from lineway.watch.watches import DeadlineRequest, Watch, WatchRequest
 
 router = APIRouter(tags=["watches"])
-
-
-async def _as_seen_by(editor: Caller, http: Request, db: Connection) -> AbstractAsyncContextManager[Connection]:
-    denied = await http.app.state.clearance.denied(editor)
-    return snapshot(http.app.state.masked_pool, denied) if denied else nullcontext(db)
 
 
 @router.get("/channels")
@@ -57,7 +49,7 @@ async def list_watches(db: Db) -> list[Watch]:
 @router.post("/watches")
 async def add_watch(editor: Editor, db: CheckedEditorDb, http: Request, request: WatchRequest) -> Watch:
     subject = 0
-    async with await _as_seen_by(editor, http, db) as visible:
+    async with as_seen_by(editor, http, db) as visible:
         if request.asset:
             subject = (await find_asset(visible, request.asset)).id
         elif request.pipeline:
@@ -72,7 +64,7 @@ async def add_watch(editor: Editor, db: CheckedEditorDb, http: Request, request:
 async def remove_watch(
     editor: Editor, db: CheckedEditorDb, http: Request, watch_id: Annotated[int, Path(ge=1, lt=2**63)]
 ) -> Watch:
-    async with await _as_seen_by(editor, http, db) as visible:
+    async with as_seen_by(editor, http, db) as visible:
         watch = await watches.find_watch(visible, watch_id)
     await watches.remove_watch(db, watch, editor.name)
     return watch
@@ -81,7 +73,7 @@ async def remove_watch(
 @router.put("/deadlines")
 async def set_deadline(editor: Editor, db: CheckedEditorDb, http: Request, request: DeadlineRequest) -> DeadlineRequest:
     """A deadline takes the place of the asset's learned rhythm."""
-    async with await _as_seen_by(editor, http, db) as visible:
+    async with as_seen_by(editor, http, db) as visible:
         asset = await find_asset(visible, request.asset)
     await watches.set_deadline(db, request, asset.id, editor.name)
     return request

@@ -50,6 +50,9 @@ def test_hiding_makes_no_all_clear(admin, outsider):
     for caller in (admin, outsider):
         assert [is_clear(caller, name) for name in ("twin", "collected", "read", "clear")] == [False] * 3 + [True]
     assert any(is_hidden(each["fqn"]) for each in outsider.get("/impact", asset=fqn("collected"))["assets"])
+    unread = outsider.get("/unused")
+    assert fqn("clear") in [each["fqn"] for each in unread["assets"]]
+    assert fqn("twin") in [each["fqn"] for each in unread["undecided"]]
 
 
 def test_a_column_is_followed_through_hidden_ones(outsider):

@@ -1,6 +1,6 @@
 """Tells the channels that watch a tag where it has newly arrived."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -31,8 +31,18 @@ async def tell_watches(connection: Connection, tag: str, new: Sequence[Arrival])
         lines += [f"and {more:,} more"] if (more := len(new) - len(lines)) and lines else []
         summary = f"{tag} has reached {len(new):,} new {'place' if len(new) == 1 else 'places'}"
         data = {"summary": summary, "tag": tag, "columns": places, "count": len(new), "lines": lines}
-        message = msgspec.json.encode({"type": "tag.reached", "timestamp": datetime.now(UTC), "data": data})
-        await queue_message(connection, channel["name"], message.decode())
+        await _queue(connection, channel["name"], "tag.reached", data)
+
+
+async def tell_too_wide(connection: Connection, tag: str, limit: int) -> None:
+    summary = f"{tag} is in {limit:,} places or more, so its watch tells nothing until it is in fewer"
+    for channel in await connection.fetch(_SQL["channels"], tag):
+        await _queue(connection, channel["name"], "tag.too-wide", {"summary": summary, "tag": tag})
+
+
+async def _queue(connection: Connection, channel: str, kind: str, data: Mapping[str, object]) -> None:
+    message = msgspec.json.encode({"type": kind, "timestamp": datetime.now(UTC), "data": data})
+    await queue_message(connection, channel, message.decode())
 
 
 def _described(arrival: Arrival, names: dict[int, str]) -> dict[str, object]:

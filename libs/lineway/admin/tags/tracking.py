@@ -9,10 +9,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 import asyncpg
-import structlog
 from asyncpg import Record
 
-from lineway.admin.tags.messages import tell_watches
+from lineway.admin.tags.messages import tell_too_wide, tell_watches
 from lineway.base.errors import TooLargeError
 from lineway.query.blind_spots import around
 from lineway.query.edges import View
@@ -25,7 +24,6 @@ from lineway.store.database import Connection, load_queries
 from lineway.store.feed import note_changes
 
 _SQL = load_queries(__file__)
-_log = structlog.get_logger()
 _UNWATCHED_TAGS_A_TURN = 20
 # A run may lack the column lineage that the next has again. A place that the tag may still be in is kept for this long.
 _DOUBT_LASTS = timedelta(days=1)
@@ -87,7 +85,8 @@ async def _compare_reach(connection: Connection, tag: str, known: bool) -> None:
     """Unless the earlier reach is `known`, nothing counts as news."""
     spread = await spread_of(connection, tag, MAX_OFFSET)
     if len(spread.reached) >= MAX_OFFSET:
-        _log.warning("The tag has reached too many columns to be watched", tag=tag, limit=MAX_OFFSET)
+        if await connection.fetchval(_SQL["note_too_wide"], tag):
+            await tell_too_wide(connection, tag, MAX_OFFSET)
         return
     rows = await connection.fetch(_SQL["places"], tag, True)
     reached = {_key(each.asset, each.column): each for each in spread.reached.values()}

@@ -30,6 +30,11 @@ SELECT id, (SELECT asset FROM binding WHERE address = p.address), column_name,
     now() - coalesce(doubted_at, now()) AS doubted_for
 FROM tag_place p WHERE tag = $1 AND followed = $2
 
+-- name: note_too_wide
+-- A row with the address 0 says that channels have been told. It is no asset's, so the next comparison removes it.
+INSERT INTO tag_place (tag, followed, address) SELECT $1, true, 0
+WHERE NOT EXISTS (SELECT FROM tag_place WHERE tag = $1 AND followed AND address = 0) RETURNING true
+
 -- name: doubt
 UPDATE tag_place SET doubted_at = CASE WHEN doubted_at IS NULL THEN now() END
 WHERE tag = $1 AND followed AND (doubted_at IS NULL) = (id IN (SELECT unnest($2::bigint[])))
