@@ -26,6 +26,7 @@ SECTIONS = {
     for measure, systems in [
         (sections.processes, BOTH),
         (sections.warehouse, ALL_THREE),
+        (sections.no_sql, BOTH),
         (sections.gateway, ALL_THREE),
         (sections.sustained, (*ALL_THREE, Embedded)),
         (sections.freshness, (Lineway, Embedded)),

@@ -46,6 +46,8 @@ class Comparison(NamedTuple):
 COMPARISONS = [
     Comparison("Backlog, jobs seen before", "warehouse", "warm", "events/s", 12),
     Comparison("Backlog, everything new", "warehouse", "cold", "events/s", 20),
+    Comparison("Backlog, everything new, until table edges", "warehouse", "cold_edges", "events/s", None),
+    Comparison("Backlog, everything new, with no SQL", "no_sql", "cold", "events/s", None),
     Comparison("Backlog, new names every run", "churn", "backlog", "events/s", 5),
     Comparison("Backlog, 1,000-column tables", "wide", "backlog", "events/s", 5),
     Comparison("Backlog, one job's micro-batches", "flood", "backlog", "events/s", 5),

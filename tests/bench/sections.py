@@ -14,7 +14,7 @@ from tests.bench.rig import Rig, wait_until
 from tests.bench.steady import paced_readers, steady_traffic
 from tests.bench.system import Counts
 from tests.bench.system_lineway import Lineway
-from tests.bench.workloads import Captures, Churn, Flood, Load, SqlCaptures, Warehouse
+from tests.bench.workloads import Captures, Churn, Flood, Load, SqlCaptures, Warehouse, WithoutSql
 
 DEPTHS = (1, 3, 10)
 CONNECTIONS = (32, 256)
@@ -84,13 +84,24 @@ def warehouse(trial):
         def new_sites():
             return workload.next_rounds(islice(sites, trial.size(2, 1)))
 
-        yield "cold", (yield from drained(system, new_sites))
+        cold = yield from in_turns(lambda: system.drain(new_sites()))
+        system.verify()
+        yield "cold", median_of(cold)
+        yield "cold_edges", {"slices": [timing["edges_rate"] for timing in cold]}
         system.vacuumed_bytes()
         tables = workload.middle_tables(20)
         yield from _reads(system, tables, (False, True), passes=trial.size(3, 1))
         if trial.system is Lineway:
             yield TURN
             yield "paced_readers", paced_readers(system, tables, seconds=max(1, 8 * trial.rig.scale))
+
+
+def no_sql(trial):
+    """The cold backlog with no SQL in its events, so that Lineway does no more than the peer does."""
+    workload, sites = trial.warehouse(WithoutSql), iter(range(1, 1000))
+    with trial.start(gateways=0) as system:
+        system.fill(workload.next_rounds([0]))
+        yield "cold", (yield from drained(system, lambda: workload.next_rounds(islice(sites, trial.size(3, 1)))))
 
 
 def _reads(system, tables, with_columns, passes):

@@ -99,10 +99,8 @@ class Application:
             statistics = facet("OutputStatisticsOutputDatasetFacet", rowCount=ROWS, size=ROWS)
             output = output | {"outputFacets": {"outputStatistics": statistics}}
         parent = facet("ParentRunFacet", run={"runId": self._run_id}, job={"namespace": JOBS, "name": self.name})
-        facets = {
-            "jobType": facet("JobTypeJobFacet", processingType=processing, integration="SPARK", jobType="SQL_JOB"),
-            "sql": facet("SQLJobFacet", query=sql),
-        }
+        job_type = facet("JobTypeJobFacet", processingType=processing, integration="SPARK", jobType="SQL_JOB")
+        facets = {"jobType": job_type} | ({"sql": facet("SQLJobFacet", query=sql)} if sql else {})
         job = {"name": f"{self.name}.{name}", "facets": facets}
         return self._template(event_type, f"%(run{run})b", {"parent": parent}, job, inputs, [output])
 

@@ -42,6 +42,7 @@ class System(contextlib.ExitStack):
         self.consumers, self.gateways, self.services = [], [], []
         self.sent = self._finished_runs = 0
         self._edges = {}
+        self.edges_stored_at = None  # `caught_up` sets this if table edges are queryable before all else is.
 
     def __enter__(self):
         try:
@@ -148,10 +149,13 @@ class System(contextlib.ExitStack):
 
     def _start_timing(self, load):
         before, began, events = self._cpu(), time.perf_counter(), len(load.messages)
+        self.edges_stored_at = None
 
         def stop():
             seconds = time.perf_counter() - began
+            edges_seconds = self.edges_stored_at - began if self.edges_stored_at else seconds
             cpu = {role: 1e6 * (used - before[role]) / events for role, used in self._cpu().items()}
-            return {"events": events, "seconds": seconds, "rate": events / seconds, "cpu_us": cpu}
+            rates = {"rate": events / seconds, "edges_rate": events / edges_seconds}
+            return {"events": events, "seconds": seconds, **rates, "cpu_us": cpu}
 
         return stop

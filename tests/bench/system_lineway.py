@@ -2,14 +2,18 @@
 
 import json
 import subprocess
+import time
 
 from lineway.base.config import KafkaConfig
+from lineway.store.work import Kind
 from lineway.stream.kafka import Names
 from tests.bench.client import ShortfallError, accepted
 from tests.bench.interpreters import lineway_python, released_python
 from tests.bench.rig import PARTITIONS, SESSION_SECONDS, clean_environment, wait_until
 from tests.bench.spark_events import METASTORE
 from tests.bench.system import Stored, System
+
+_AFTER_TABLE_EDGES = {Kind.SQL, Kind.SCHEMA, Kind.FLOW}  # This work reads SQL, and derives from what it says.
 
 
 class Lineway(System):
@@ -18,6 +22,7 @@ class Lineway(System):
     python = staticmethod(lineway_python)
     program = ("-m", "lineway.cli")
     binder_count = 0  # This counts the processes that run only binders.
+    kinds_of_work = "SELECT DISTINCT kind FROM work"
 
     def start(self):
         self.create_database()
@@ -57,15 +62,19 @@ class Lineway(System):
 
     def caught_up(self):
         """Far cheaper than /status. Events are archived in the transaction that queues the binder's work on them."""
-        archived, working, dead = self.row(
-            """
-            SELECT (SELECT coalesce(sum(events), 0) FROM chunk), EXISTS (SELECT FROM work),
+        archived, work, dead = self.row(
+            f"""
+            SELECT (SELECT coalesce(sum(events), 0) FROM chunk), ARRAY({self.kinds_of_work}),
                 (SELECT reason FROM dead_letter LIMIT 1)
             """
         )
         if dead:
             raise ShortfallError(f"Lineway dead-lettered an event: {dead}")
-        return archived >= self.sent and not working
+        if archived < self.sent:
+            return False
+        if not self.edges_stored_at and _AFTER_TABLE_EDGES.issuperset(work):
+            self.edges_stored_at = time.perf_counter()
+        return not work
 
     def stored(self):
         def pending():
@@ -102,3 +111,4 @@ class Released(Lineway):
 
     name = "released"
     python = staticmethod(released_python)
+    kinds_of_work = "SELECT 'any' FROM work LIMIT 1"

@@ -88,6 +88,7 @@ class Warehouse(Workload):
     """Layers of applications. Each has two actions, which read a table of their own and 0-3 of the layer before."""
 
     partition = suffix = condition = ""
+    has_sql = True
 
     def __init__(self, width=25, layers=20, columns=20, seed=1):
         rng, per_layer = random.Random(seed), 2 * width
@@ -113,13 +114,19 @@ class Warehouse(Workload):
             inputs = [stored_table(source, self.partition) for source in sources]
             output = written(stored_table(table, self.partition), inputs, "OVERWRITE", rng)
             joined = " NATURAL JOIN ".join(source.qualified for source in sources)
-            sql = f"INSERT OVERWRITE {table.qualified} SELECT * FROM {joined}{self.condition}"
+            sql = f"INSERT OVERWRITE {table.qualified} SELECT * FROM {joined}{self.condition}" if self.has_sql else None
             name = f"execute_insert_into_hadoop_fs_relation_command.{table.schema}_{table.name}"
             events += [
                 application.action(kind, run, name, sql, inputs, output) for kind in ("START", "RUNNING", "COMPLETE")
             ]
         events.append(application.event("COMPLETE"))
         return Script(application.key, [(1000 * n, event) for n, event in enumerate(events)], 3, 3)
+
+
+class WithoutSql(Warehouse):
+    """The applications use DataFrames, so their events hold no SQL."""
+
+    has_sql = False
 
 
 class Churn(Warehouse):
