@@ -21,6 +21,8 @@ _CIPHER_OPTION = re.compile(
     rb"(?i)(?:aes|bf|sha|md5|utf)(?:[-/_:]?(?:\d{1,3}|[a-z]{3}|pkcs|none)){0,4}|gcm|cbc|ecb|pkcs|none|default|hex|base64"
     rb"|(?:cipher|compress)-algo=.*"
 )
+# In a plan, and in the name of a column with no alias, Spark prints literals without quotes. The bare mode shows that.
+_BARE_KEY = re.compile(rb"(?s) (.{1,100}?), (?i:GCM|ECB|CBC), (?i:DEFAULT|NONE|PKCS)\b")
 _FILE_FORMAT = re.compile(
     rb"(?:CSV|TSV|TabSeparated|JSON|Parquet|Avro|Arrow|RowBinary|LineAs|Raw)[A-Za-z]*+|ORC|Native|Values|One|auto"
 )
@@ -36,10 +38,11 @@ class _Call:
     name: re.Match[bytes]
     arguments: list[list[Literal]] = field(default_factory=lambda: [[]])
     open_brackets: int = 1
+    bare_key: re.Match[bytes] | None = None
 
 
 def call_secrets(text: bytes) -> Iterator[tuple[int, int]]:
-    """Yield the span of each string literal that a known function takes as a key or a password."""
+    """Yield the span of each literal that a known function takes as a key or a password."""
     position = 0
     while name := _CALL.search(text, position):
         calls, position = _read_calls(name)
@@ -65,6 +68,9 @@ def _read_calls(name: re.Match[bytes]) -> tuple[list[_Call], int]:
             if not call.open_brackets:
                 unclosed.pop()
         elif call.open_brackets == 1:
+            if call.name["cipher"] and len(call.arguments) == 1 and (key := _BARE_KEY.match(text, token.end())):
+                call.bare_key, position = key, key.end()  # The key may hold quotes, commas and brackets.
+                continue
             call.arguments.append([])
         position = token.end()
     return calls, position
@@ -72,6 +78,8 @@ def _read_calls(name: re.Match[bytes]) -> tuple[list[_Call], int]:
 
 def _cipher_keys(call: _Call) -> list[Literal]:
     """The data comes first and the key after it, except in SQL Server's EncryptByPassPhrase."""
+    if call.bare_key:
+        return [call.bare_key]
     arguments = call.arguments[:1] if b"phrase" in call.name[0].lower() else call.arguments[1:]
     return [each for each in chain(*arguments) if not (_CIPHER_OPTION.fullmatch(_text(each)) or _is_column(each))]
 
