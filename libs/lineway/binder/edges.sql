@@ -1,6 +1,6 @@
 -- name: clear_units
--- These units have been derived whole. Their contests go, and so does the row of each that has no writes left ($3). This
--- returns the sources of their stored edges.
+-- These units have been derived whole. Their rows in `contest` go, and so does the row of each unit that has no writes
+-- left ($3). This returns the sources of their stored edges.
 WITH cleared AS (
     SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::boolean[]) cleared (target, pipeline, empty)
 ), contests AS (

@@ -68,7 +68,10 @@ class Analyser:
         return None
 
     def _answer_singly(self, questions: Sequence[Question], texts: Mapping[int, str], seconds: float) -> list[bytes]:
-        """Finds the script that has ended the process. That one was begun within `seconds`, so twice that will do."""
+        """Asks one question at a time, to find the script that ended the process.
+
+        The process had begun that script within `seconds`, so twice that time is enough to reach it again.
+        """
         answers, deadline = [], time.monotonic() + 2 * seconds
         for question in questions:
             answers.append(self._answer_one(question, texts))

@@ -22,6 +22,8 @@ _ASSETS_AT_ONCE = 250  # All that was said of them is in memory meanwhile, and t
 
 
 class _Watch(NamedTuple):
+    """Writers queue a check of the asset if an event repeats one of `profiles`, or is dated by `settled_at`."""
+
     asset: int
     profiles: set[int]
     settled_at: datetime
@@ -46,7 +48,10 @@ async def follow_schema_changes(piece: Piece) -> None:
 
 
 async def _check(piece: Piece, used: dict[int, int], may_watch: bool) -> tuple[list[int], list[int]]:
-    """Returns the variants to read again, and the unsettled makers. `used` gives an address of each asset."""
+    """Returns the variants to read again, and those whose next run could change the schema of a table that they make.
+
+    `used` gives an address of each asset.
+    """
     connection = piece.connection
     schemas = await load_table_schemas(connection, list(used), piece.in_thread)
     states, watches = await piece.in_thread(lambda: (_states(schemas), _watches(schemas)))
@@ -62,7 +67,7 @@ async def _check(piece: Piece, used: dict[int, int], may_watch: bool) -> tuple[l
 
 
 def _states(schemas: dict[int, TableSchemas]) -> list[tuple[int, ...]]:
-    """Gives each asset with its three states, in ascending order."""
+    """Gives each asset with the three hashes of its schemas that a reading may have noted, in ascending order."""
     return [
         (asset, *sorted((each.state, each.state_in_cycle, each.state_without_results)))
         for asset, each in schemas.items()

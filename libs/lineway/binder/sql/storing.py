@@ -95,9 +95,10 @@ def _table_rows(reading: NewReading, results: dict[int, Content]) -> list[_Table
 
 
 def _queue_flows(piece: Piece, readings: list[NewReading]) -> None:
-    """A variant's times, or the tables that it has sought, may have changed meanwhile.
+    """Queues the variants whose findings have changed, so that their flows are worked out again.
 
-    Deriving checks the times. Where that does not follow, or tables were sought, the variant is read once more.
+    While a variant was being read, it may have run again, or a table that it looked up by name may have appeared.
+    Deriving notices the first. So a variant is read once more if it is not derived, or if it looked up any table.
     """
     stale, again = [], []
     for each in readings:

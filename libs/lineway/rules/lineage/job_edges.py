@@ -32,7 +32,7 @@ class JobEdge(Struct, array_like=True, gc=False):
     first_seen: datetime
     last_seen: datetime
     variant: int
-    contested: bool = False  # The job may have superseded the edge for a while, so a read of the past must derive it.
+    contested: bool = False  # The edge may have been absent for a while, so a read of the past must derive it.
     parts: list[PartHistory] | None = None  # None means that every write gave the parts of `input`.
     replaced_at: datetime | None = None
 

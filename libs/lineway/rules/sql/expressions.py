@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlglot import exp
 
 from lineway.rules.sql.names import output_name, spelling
-from lineway.rules.sql.roles import ARRANGED, INDIRECT_ARGUMENTS, MASKS, habits
+from lineway.rules.sql.roles import ARRANGED, INDIRECT_ARGUMENTS, MASKS, aggregates_and_masks
 from lineway.rules.sql.scopes import Scope
 from lineway.rules.sql.values import (
     AGGREGATION,
@@ -53,7 +53,7 @@ def gather(root: exp.Expr, scope: Scope, into: Value, role: int) -> None:
         if (whole := _WHOLE.get(kind)) and (value := whole(node, scope)):
             into.add(value, role, root, masked)
             continue
-        aggregates, masks = habits(kind)
+        aggregates, masks = aggregates_and_masks(kind)
         if aggregates or kind is exp.Window or kind is exp.WithinGroup:
             into.from_rows = True
         if role <= AGGREGATION:

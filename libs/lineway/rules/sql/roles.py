@@ -34,7 +34,7 @@ INDIRECT_ARGUMENTS: dict[type, dict[str, int]] = {
 
 
 @cache
-def habits(kind: type) -> tuple[bool, bool]:
+def aggregates_and_masks(kind: type) -> tuple[bool, bool]:
     """Whether a kind of expression aggregates, and whether it masks."""
     aggregates = issubclass(kind, exp.AggFunc) and kind not in _OF_ONE_ROW
     return aggregates, kind in _COUNTS or bool(MASKS.search(kind.__name__.lower()))
