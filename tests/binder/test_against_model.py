@@ -211,6 +211,14 @@ async def test_histories_that_are_seldom_drawn_follow_the_rules(graph, name):
     await trial.check_past([4, 5, 7, 9, 11])
 
 
+async def test_an_edge_whose_runs_have_expired_is_first_seen_at_the_deletion_that_it_outlasted(graph):
+    trial = Trial(graph, 5.5)
+    await trial.play([write(0, "a"), deleted("a"), write(10, "a")])
+    await expire_runs(graph.connection, datetime.now(UTC) + timedelta(hours=1), 4)
+    await graph.correct(kind="retire-job", namespace="jobs", job="load")  # This has the edge derived again.
+    assert [trial.tick_of(edge["firstSeen"]) for edge in await graph.export("edge")] == [5.5]
+
+
 @rounds(2, examples=4)
 @given(long_histories(), one_of(AFTER_ALL, 30.5, 80.5))
 @example(
