@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 # Raise the first number with any change that can give another result for the same script and schemas.
-ANALYSER_VERSION = f"2+sqlglot-{version('sqlglot')}"
+ANALYSER_VERSION = f"3+sqlglot-{version('sqlglot')}"
 
 Mode = Literal["replace", "append", "update", "rename", "drop"]
 Kind = Literal["table", "view", "materialized view"]
