@@ -134,6 +134,7 @@ services:
     command: [api]
     environment:
       <<: [*environment, *sign-in]
+      LINEWAY_SECRET_KEY: ${LINEWAY_SECRET_KEY:-${POSTGRES_PASSWORD}}
       LINEWAY_PUBLIC_URL: ${LINEWAY_PUBLIC_URL:-}
       LINEWAY_OIDC_CLIENT_ID: ${LINEWAY_OIDC_CLIENT_ID:-}
       LINEWAY_OIDC_CLIENT_SECRET: ${LINEWAY_OIDC_CLIENT_SECRET:-}

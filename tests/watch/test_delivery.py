@@ -18,6 +18,7 @@ from lineway.watch.wording import as_text
 from tests.support.events import event, fqn
 from tests.support.receiver import Receiver
 from tests.support.running import Lineway, eventually, running
+from tests.support.servers import fetch
 from tests.support.up import LINEWAY
 
 
@@ -79,6 +80,29 @@ def test_a_message_names_only_what_its_channels_groups_may_see(server):
         assert word in to_hr
         assert word not in open_to_all + json.dumps([diagnosis, feed])
     assert fqn("totals") in open_to_all
+
+
+def test_urls_are_stored_encrypted_and_a_lost_key_loses_no_message(new_database):
+    def stored():
+        return str(fetch(url, "SELECT url, secret FROM channel"))
+
+    with new_database() as url, Receiver() as receiver:
+        with running(url) as keyless:
+            secret = keyless.call("POST", "/channels", {"name": "ops", "url": f"{receiver.url}/s3cret"})["secret"]
+        with running(url, secret_key="first") as server:
+            server.call("POST", "/channels/ops/test")
+            (first,) = eventually(lambda: receiver.received)
+            assert Webhook(secret).verify(first.body, first.headers)
+            assert "s3cret" not in stored() and secret not in stored()
+            eventually(lambda: not server.get("/channels")[0]["waiting"])
+        with running(url, secret_key="second") as server:
+            server.call("POST", "/channels/ops/test")
+            eventually(lambda: "another LINEWAY_SECRET_KEY" in str(server.get("/channels")[0]["error"]))
+            again = {"name": "ops", "url": f"{receiver.url}/s3cret"}
+            assert server.http.post("/api/v1/channels", json=again).status_code == 409
+            secret = server.call("POST", "/channels", again | {"replace": True})["secret"]
+            eventually(lambda: len(receiver.messages()) == 2)
+            assert "s3cret" not in stored() and secret not in stored()
 
 
 @pytest.mark.slow

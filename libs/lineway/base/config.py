@@ -91,6 +91,7 @@ class Config(BaseSettings):
     database_url: SecretStr | None = None
     replica_url: SecretStr | None = Field(None, description="A standby of that database, for the API's reads.")
     replica_max_lag_seconds: float = Field(30, ge=1, le=3600, description="Past this, reads go to the primary.")
+    secret_key: SecretStr | None = Field(None, description="Encrypts the URLs and signing secrets of channels.")
     kafka: KafkaConfig = Field(default_factory=KafkaConfig)
     oidc: OidcConfig = Field(default_factory=OidcConfig)
     public_url: str | None = Field(None, description="Where browsers reach Lineway, with any path prefix.")

@@ -14,6 +14,7 @@ from lineway.base.models import Model, Text
 from lineway.store import audit
 from lineway.store.database import Connection, load_queries
 from lineway.watch.delivery import queue_message
+from lineway.watch.encryption import Cipher
 from lineway.watch.sending import WEBHOOK, kind_of
 
 ChannelName = Annotated[str, StringConstraints(pattern=r"^\w[\w .#-]*$", max_length=100)]
@@ -24,6 +25,7 @@ class ChannelRequest(Model):
     name: ChannelName
     url: SecretStr = Field(max_length=4000, description="It is never shown again.")
     groups: list[Text] = Field([], max_length=100, description="Its messages may name what these groups may see.")
+    replace: bool = Field(False, description="If the channel exists, change it, and keep its watches and messages.")
 
 
 class NewChannel(Model):
@@ -41,13 +43,15 @@ class Channel(Model):
     error: str | None = Field(description="Why a message has not been delivered.")
 
 
-async def add_channel(connection: Connection, request: ChannelRequest, actor: str) -> NewChannel:
+async def add_channel(connection: Connection, request: ChannelRequest, cipher: Cipher, actor: str) -> NewChannel:
     url = request.url.get_secret_value().strip()
     kind = await asyncio.to_thread(kind_of, url)
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}" if kind == WEBHOOK else None
     async with connection.transaction():
-        if not await connection.fetchval(_SQL["add"], request.name, kind, url, secret, request.groups):
+        stored = request.name, kind, cipher.encrypt(url), cipher.encrypt(secret), request.groups
+        if not await connection.fetchval(_SQL["add"], *stored, request.replace):
             raise ConflictError(f"There is a channel named {request.name!r} already")
+        await connection.execute(_SQL["retry"], request.name)
         await audit.record(connection, actor, "channel.add", name=request.name, kind=kind, groups=request.groups)
     return NewChannel(name=request.name, kind=kind, secret=secret)
 

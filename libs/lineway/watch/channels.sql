@@ -1,5 +1,6 @@
 -- name: add
-INSERT INTO channel (name, kind, url, secret, groups) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING true
+INSERT INTO channel (name, kind, url, secret, groups) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (name) DO UPDATE SET (kind, url, secret, groups) = ($2, $3, $4, $5) WHERE $6 RETURNING true
 
 -- name: list
 SELECT name, kind, groups, d.* FROM channel c, LATERAL (

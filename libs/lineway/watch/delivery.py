@@ -7,8 +7,10 @@ import structlog
 from asyncpg import Record
 from prometheus_client import Counter
 
+from lineway.base.errors import LinewayError
 from lineway.base.tasks import Worker
 from lineway.store.database import Connection, connect_worker, load_queries
+from lineway.watch.encryption import PREFIX, Cipher
 from lineway.watch.sending import SEND_SECONDS, send
 
 _SQL = load_queries(__file__)
@@ -24,14 +26,14 @@ async def queue_message(connection: Connection, channel: str, message: str) -> N
     await connection.execute("INSERT INTO delivery (channel, message) VALUES ($1, $2)", channel, message)
 
 
-async def deliver_forever(dsn: str, worker: Worker) -> None:
+async def deliver_forever(dsn: str, cipher: Cipher, worker: Worker) -> None:
     sending: dict[asyncio.Task[str | None], Record] = {}
     try:
         async with connect_worker(dsn) as connection:
+            await _encrypt_clear_channels(connection, cipher)
             while not worker.stopping:
                 for row in await connection.fetch(_SQL["take"], _LEASE, [each["channel"] for each in sending.values()]):
-                    task = send(row["kind"], row["url"], row["secret"], str(row["id"]), row["message"])
-                    sending[asyncio.create_task(task)] = row
+                    sending[asyncio.create_task(_send(row, cipher))] = row
                 worker.beat()
                 if not sending:
                     await asyncio.sleep(_POLL_SECONDS)
@@ -42,6 +44,20 @@ async def deliver_forever(dsn: str, worker: Worker) -> None:
     finally:
         for each in sending:
             each.cancel()
+
+
+async def _encrypt_clear_channels(connection: Connection, cipher: Cipher) -> None:
+    """A channel may have been added while no key was set."""
+    for name, url, secret in await connection.fetch(_SQL["clear_channels"], PREFIX):
+        await connection.execute(_SQL["encrypt"], name, url, cipher.encrypt(url), cipher.encrypt(secret))
+
+
+async def _send(row: Record, cipher: Cipher) -> str | None:
+    try:
+        url, secret = cipher.decrypt(row["url"]), cipher.decrypt(row["secret"] or "")
+    except LinewayError as error:
+        return str(error)
+    return await send(row["kind"], url, secret, str(row["id"]), row["message"])
 
 
 async def _record(connection: Connection, row: Record, error: str | None) -> None:

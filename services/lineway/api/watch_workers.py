@@ -15,6 +15,7 @@ from lineway.store.database import DATABASE_ERRORS, Connection
 from lineway.store.feed import denied_to
 from lineway.stream.kafka import KAFKA_ERRORS
 from lineway.watch.delivery import deliver_forever
+from lineway.watch.encryption import Cipher
 from lineway.watch.incidents import Finding
 from lineway.watch.pipeline_states import check_pipelines_forever
 from lineway.watch.topic import copy_feed_forever
@@ -22,7 +23,7 @@ from lineway.watch.watcher import watch_forever
 
 
 def watch_workers(config: Config, state: State) -> list[Worker]:
-    state.lag = timedelta()
+    state.lag, state.cipher = timedelta(), Cipher(config.secret_key)
 
     async def measure_lag() -> timedelta:
         async with borrow(state.pool) as connection:
@@ -40,7 +41,7 @@ def watch_workers(config: Config, state: State) -> list[Worker]:
         # The watcher reads what any producer sent, so a fault in it must not take the API down.
         Worker("watcher", watching, (Exception,), patience=None),
         Worker("pipeline states", partial(check_pipelines_forever, config.dsn), DATABASE_ERRORS, patience=None),
-        Worker("delivery", partial(deliver_forever, config.dsn), DATABASE_ERRORS, patience=None),
+        Worker("delivery", partial(deliver_forever, config.dsn, state.cipher), DATABASE_ERRORS, patience=None),
     ]
     if config.kafka.bootstrap_servers and config.kafka.publish_changes:
         copying = partial(copy_feed_forever, config.dsn, config.kafka)

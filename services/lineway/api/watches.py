@@ -1,5 +1,6 @@
 """The routes of channels, watches and deadlines."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
@@ -22,11 +23,12 @@ async def list_channels(db: Db) -> list[Channel]:
 
 
 @router.post("/channels")
-async def add_channel(admin: Admin, db: Db, request: ChannelRequest, dry_run: OnlyTry = False) -> NewChannel:
-    if dry_run:
-        async with taken_back(db):
-            return (await channels.add_channel(db, request, admin.name)).model_copy(update={"secret": None})
-    return await channels.add_channel(db, request, admin.name)
+async def add_channel(
+    admin: Admin, db: Db, http: Request, request: ChannelRequest, dry_run: OnlyTry = False
+) -> NewChannel:
+    async with taken_back(db) if dry_run else nullcontext():
+        added = await channels.add_channel(db, request, http.app.state.cipher, admin.name)
+    return added.model_copy(update={"secret": None}) if dry_run else added
 
 
 @router.delete("/channels/{name}")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import secrets
 import shlex
 import shutil
 import signal
@@ -68,6 +69,7 @@ def up(kafka: bool, data_dir: Path, port: int, demo: bool) -> None:
                 raise LinewayError(f"Port {port} is taken or reserved. Free it, or choose another with --port.")
             for name in (ADMIN_TOKEN_FILE, URL_FILE):
                 (data_dir / name).unlink(missing_ok=True)
+            os.environ["LINEWAY_SECRET_KEY"] = os.environ.get("LINEWAY_SECRET_KEY") or secret_key(data_dir)
             config = start_servers(stack, data_dir, port, kafka)
             uvloop.run(serve_all(config, data_dir, demo))
     except KeyboardInterrupt:
@@ -105,6 +107,12 @@ def own_folder(data_dir: Path) -> Iterator[None]:
         ) from None
     with held:
         yield
+
+
+def secret_key(data_dir: Path) -> str:
+    if not (path := data_dir / "secret.key").exists():
+        write_private(path, f"{secrets.token_urlsafe(32)}\n")
+    return path.read_text()
 
 
 def start_servers(stack: ExitStack, data_dir: Path, port: int, with_kafka: bool) -> Config:

@@ -19,10 +19,11 @@ def channel() -> None:
 @channel.command("add")
 @click.argument("name")
 @click.option("--group", "groups", multiple=True, help="Let its messages name what this group may see.")
-def add_channel(name: str, groups: list[str]) -> None:
+@click.option("--replace", is_flag=True, help="Change the channel of this name, and keep its watches.")
+def add_channel(name: str, groups: list[str], replace: bool) -> None:
     """Add a channel. Its URL is a secret, so it is asked for, or read from standard input."""
     url = click.prompt("URL", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
-    request = {"name": name, "url": url.lstrip("\ufeff").strip(), "groups": groups}
+    request = {"name": name, "url": url.lstrip("\ufeff").strip(), "groups": groups, "replace": replace}
     added = Lineway().call("POST", "/api/v1/channels", json=request)
     tell(f"Added the {added['kind']} channel {name}.")
     if added["secret"]:

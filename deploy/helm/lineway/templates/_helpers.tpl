@@ -73,6 +73,9 @@ containers:
       {{- with $publicUrl }}
       - {name: LINEWAY_PUBLIC_URL, value: {{ quote . }}}
       {{- end }}
+      - name: LINEWAY_SECRET_KEY
+        valueFrom:
+          secretKeyRef: {name: {{ quote $values.database.secret }}, key: secretKey, optional: true}
       {{- with $values.database.replicaSecret }}
       - name: LINEWAY_REPLICA_URL
         valueFrom:

@@ -57,7 +57,7 @@ function Deliveries({ waiting, givenUp, error }: Channel) {
 
 async function planChannel(form: FormData): Promise<Plan> {
   const [name = "", url = "", listed = ""] = ["name", "url", "groups"].map((key) => String(form.get(key)).trim());
-  const body = { name, url, groups: listed.split(",").flatMap((group) => group.trim() || []) };
+  const body = { name, url, groups: listed.split(",").flatMap((group) => group.trim() || []), replace: false };
   const add = (dryRun: boolean) => client.POST("/api/v1/channels", { body, params: { query: { dryRun } } });
   const { data: planned } = await add(true);
   const hiding = body.groups.length ? `what ${body.groups.join(", ")} may not see` : "all that is restricted";
