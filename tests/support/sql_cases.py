@@ -111,6 +111,18 @@ select dateadd(day, 1, x) as d, date_part(dow, y) as w, sysdate as s from a
 select i.sku from ev e, e.items i
     replace out <ev> sku=ev.items.sku | ~ev.items
 [spark]
+select ${chosen} as p, x from d.a
+    replace out <d.a> p=?d.a.id,?d.a.x,?d.a.y x=d.a.x
+select id from d.a where ${condition}
+    replace out <d.a> id=d.a.id | ?d.a.id ?d.a.x ?d.a.y
+select id from d.a where x in (${list}) and y >= date_sub(${today}, 1) limit ${n}
+    replace out <d.a> id=d.a.id | ~d.a.x ~d.a.y
+select window.start as s, sum(y) as c from d.a group by window(x, '1 hour')
+    replace out <d.a> s=d.a.x c=d.a.y | ~d.a.x
+select session_window.end as e from d.a group by session_window(x, '5 minutes')
+    replace out <d.a> e=d.a.x | ~d.a.x
+select sum(y) over w as s from d.a window w as (partition by x, id)
+    replace out <d.a> s=d.a.y,~d.a.id,~d.a.x
 select id, pos, tag from d.ev lateral view outer posexplode(tags) e as pos, tag
     replace out <d.ev> id=d.ev.id pos=~d.ev.tags tag=d.ev.tags | ~d.ev.tags
 select i.sku from d.ev lateral view explode(items) e as i

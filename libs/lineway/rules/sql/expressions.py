@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
+from lineway.rules.sql.dialects import SPARK
 from lineway.rules.sql.names import output_name, spelling
 from lineway.rules.sql.roles import ARRANGED, INDIRECT_ARGUMENTS, MASKS, aggregates_and_masks
 from lineway.rules.sql.scopes import Scope
@@ -21,6 +22,7 @@ from lineway.rules.sql.values import (
 
 _KEEPS_SHAPE = (exp.ArrayAgg, exp.AnyValue, exp.First, exp.Last, exp.Explode, exp.IgnoreNulls, exp.Order, exp.Limit)
 _LEAVES = {exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Null, exp.Boolean, exp.JSONPath, exp.Placeholder}
+_SUBSTITUTES_TEXT = SPARK | {"hive"}  # There, `${name}` is replaced before parsing, so it may name columns.
 _METHOD = "A name before a function may be a column or a schema."
 _DATE_PART = re.compile(r"(?:year|quarter|month|week|day|hour|minute|(?:milli|micro)?second)s?|do[wy]|epoch|dd|mm|yy")
 
@@ -179,7 +181,16 @@ def _parameter(node: exp.Expr, scope: Scope) -> Value:
     statement = scope.statement
     if node.name.isdecimal() and statement.dialect == "snowflake":
         return _by_position(node, scope)
+    if statement.dialect in _SUBSTITUTES_TEXT and not _stands_for_a_value(node):
+        return _chosen_at_run_time(node, scope)
     return statement.variables.get(node.name.lower()) or Value(statement.work)
+
+
+def _stands_for_a_value(node: exp.Expr) -> bool:
+    """Returns whether this is a LIMIT or on the right of a comparison, as in `day >= date_sub(${today}, 1)`."""
+    while node.parent and not isinstance(node.parent, exp.Predicate | exp.Limit | exp.Query):
+        node = node.parent
+    return isinstance(node.parent, exp.Predicate | exp.Limit) and node.arg_key != "this"
 
 
 def _chosen_at_run_time(node: exp.Expr, scope: Scope) -> Value:

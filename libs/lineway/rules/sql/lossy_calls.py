@@ -14,7 +14,7 @@ from lineway.rules.sql.dialects import Dialect
 _DISGUISE = "\0"
 # Each function is given with the least number of arguments at which sqlglot loses one.
 _TRINO = {"DATE_TRUNC": 2, "DATE_ADD": 3, "DATE_DIFF": 3}
-_SPARK = {"DATE_TRUNC": 2, "TRUNC": 2, "PERCENTILE": 3}
+_SPARK = {"DATE_TRUNC": 2, "TRUNC": 2, "PERCENTILE": 3, "WINDOW": 2}
 _LOSSY: dict[Dialect, dict[str, int]] = {
     "postgres": {"DATE_TRUNC": 2, "DATE_BIN": 3},
     "redshift": {"DATE_TRUNC": 2},
@@ -39,6 +39,8 @@ def disguise_lossy_calls(tokens: Sequence[Token], dialect: Dialect) -> bool:
             name, arguments = brackets.pop()
             if arguments >= lossy.get(name.text.upper(), arguments + 1):
                 name.text, disguised = name.text + _DISGUISE, True
+                if name.token_type == TokenType.WINDOW:  # sqlglot knows this word only as the start of a clause.
+                    name.token_type = TokenType.VAR
     return disguised
 
 

@@ -134,6 +134,8 @@ def select(node: exp.Expr, scope: Scope) -> Relation:
     scope.windows = {window.name.lower(): window for window in args.get("windows") or ()}
     if dialect not in _WHERE_SEES_ALIASES:
         gather_condition(args.get("where"), scope, rows, FILTER)
+    if dialect in SPARK:
+        _add_time_windows(node, scope)
     result = _projected(node, scope, rows)
     scope.aliases |= {name.lower(): value for name, value in result.fields if name}
     if dialect in _WHERE_SEES_ALIASES:
@@ -145,6 +147,14 @@ def select(node: exp.Expr, scope: Scope) -> Relation:
     for window in scope.windows.values():
         _name_keys(window, scope)
     return result
+
+
+def _add_time_windows(node: exp.Expr, scope: Scope) -> None:
+    """Grouping by `window(...)` or `session_window(...)` gives a column of that name, with a start and an end."""
+    for key in group.expressions if (group := node.args.get("group")) else ():
+        if isinstance(key, exp.Anonymous) and (name := key.name.lower()) in ("window", "session_window"):
+            window = scope.aliases[name] = trace(key, scope)
+            window.shape = Relation([Field(bound, trace(key, scope)) for bound in ("start", "end")])
 
 
 def _name_keys(window: exp.Expr, scope: Scope) -> None:
