@@ -14,6 +14,7 @@ Json = dict[str, Any]
 DAYS = 5
 FIRST_DAYS = 3
 FAILURE_DAY = 3
+NIGHT = timedelta(hours=7)  # Every pipeline has ended this long after midnight.
 EXAMPLE_TABLE = "analytics.marts.daily_revenue"
 STALE_EXAMPLE = "features/demand"
 PRODUCER = "urn:lineway:demo"
@@ -21,11 +22,11 @@ SCHEMA_URL = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
 SUBTYPES = {"copy": "IDENTITY", "compute": "TRANSFORMATION", "mask": "TRANSFORMATION", "aggregate": "AGGREGATION"}
 
 
-def demo_events() -> list[Json]:
-    """Return the events of the five days before today. Two calls on one day give the same events."""
+def demo_events(now: datetime | None = None) -> list[Json]:
+    """Return the events of the last five nights that are over, so that nothing is late. They change once a day."""
     platform = _platform()
-    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    days = [Day(platform, number, today - timedelta(days=DAYS - number)) for number in range(DAYS)]
+    last = ((now or datetime.now(UTC)) - NIGHT).replace(hour=0, minute=0, second=0, microsecond=0)
+    days = [Day(platform, number, last - timedelta(days=DAYS - 1 - number)) for number in range(DAYS)]
     return [event for day in days for pipeline in platform["pipelines"] for event in day.pipeline_events(pipeline)]
 
 
