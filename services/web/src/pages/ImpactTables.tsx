@@ -83,7 +83,7 @@ function Columns({ asset }: { asset: Asset }) {
       {asset.otherColumns && (
         <span className="muted">
           {asset.otherColumns === "affected"
-            ? "every row (join or filter)"
+            ? "every row (join, filter or other use)"
             : `maybe ${asset.columns.length ? "others" : "any"} (incomplete lineage)`}
         </span>
       )}

@@ -54,14 +54,18 @@ function Fixes({ alike }: { alike: Spot[] }) {
 
 function Place({ spot }: { spot: Spot }) {
   return (
-    <div>
+    <div className="place">
       {spot.assets.map((fqn) => (
         <div key={fqn}>
           <AssetLink fqn={fqn} />
         </div>
       ))}
-      {spot.job && <div className="muted long">{spot.job}</div>}
-      {spot.pipeline && <PipelineLink fqn={spot.pipeline} />}
+      {spot.job && <div className="muted long">Job {spot.job}</div>}
+      {spot.pipeline && (
+        <div className="muted">
+          Pipeline <PipelineLink fqn={spot.pipeline} />
+        </div>
+      )}
     </div>
   );
 }
