@@ -7,8 +7,8 @@ import msgspec
 
 from lineway.base.errors import LinewayError
 from lineway.integrations.files.opening import STANDARD_INPUT, plain_suffix, read_text
+from lineway.integrations.files.sql_scripts import read_sql
 from lineway.rules.sql.dialects import Dialect, dialect_of
-from lineway.rules.sql.limits import MAX_TEXT
 
 File = dict[str, str | None]
 _MAX_MANIFEST = 1_000_000_000
@@ -64,11 +64,11 @@ def changed_files(paths: Sequence[Path]) -> tuple[list[File], Dialect | None]:
 def _plain(path: Path) -> File:
     """A list of changed paths names deleted files too."""
     exists = path == STANDARD_INPUT or path.exists()
-    return {"path": path.as_posix(), "sql": read_text(path, MAX_TEXT) if exists else None}
+    return {"path": path.as_posix(), "sql": read_sql(path) if exists else None}
 
 
 def _through(manifest: _Manifest, paths: Sequence[Path]) -> Iterator[File]:
-    """A macro or a YAML file can change any model, so then all of them are checked, as they are with no path."""
+    """A macro, a YAML file or a folder can change any model, so then all are checked, as they are with no path."""
     by_path: dict[str, list[str]] = {}
     for id, node in (manifest.nodes | manifest.macros).items():
         by_path.setdefault(_slashed(node.original_file_path), []).append(id)
@@ -80,7 +80,7 @@ def _through(manifest: _Manifest, paths: Sequence[Path]) -> Iterator[File]:
         endings = ["/".join(parts[start:]) for start in range(len(parts))]  # The project may be in a subfolder.
         ids, suffix = next((by_path[each] for each in endings if each in by_path), []), plain_suffix(path)
         touched.update(ids)
-        if suffix in (".yml", ".yaml") or any(id in manifest.macros for id in ids):
+        if suffix in (".yml", ".yaml") or path.is_dir() or any(id in manifest.macros for id in ids):
             everything = True
         elif not ids and (not disabled.isdisjoint(endings) or (suffix in (".csv", ".py") and not path.exists())):
             yield {"path": path.as_posix(), "sql": None}

@@ -11,9 +11,9 @@ from lineway.cli.documents import section
 from lineway.cli.terminal import print_json, print_lines
 from lineway.cli.wording import AS_JSON, Json, format_time
 from lineway.client import Lineway
-from lineway.integrations.files.opening import label, read_text
+from lineway.integrations.files.opening import label
+from lineway.integrations.files.sql_scripts import read_sql
 from lineway.rules.sql.dialects import DIALECTS
-from lineway.rules.sql.limits import MAX_TEXT
 
 _SCHEMAS = {"complete": "", "partial": "  (some columns known)", "none": "  (no columns known)"}
 
@@ -50,7 +50,7 @@ def sql(file: Path | None, dialect: str | None, within: str | None, unread: bool
 
 
 def _read(path: Path) -> str:
-    if not (text := read_text(path, MAX_TEXT).strip()):
+    if not (text := read_sql(path).strip()):
         raise LinewayError(f"{label(path)} is empty")
     return text
 
