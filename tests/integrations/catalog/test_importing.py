@@ -101,6 +101,7 @@ def test_description_belongs_to_the_column_only_on_a_column_row(read):
     ("name", "text", "message"),
     [
         ("t.csv", "a,b\n1,2\n", "no header row"),
+        ("t.csv", "table_name,spalte,ordinal_position\nt,id,1\n", "t.csv:1: no heading names the columns"),
         ("t.csv", "fqn\n", "holds no tables"),
         ("t.csv", "table\nt\n", "t.csv:2: no service .* --service"),
         ("t.csv", "fqn\na.b.c\n", "t.csv:2: 'a.b.c' is not service.database.schema.table"),

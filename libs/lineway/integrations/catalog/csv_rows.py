@@ -25,6 +25,8 @@ def csv_rows(file: TextFile) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(LONGEST_CELL)
     separator, header_line, header = _find_header(file.head, name)
     fields, width = find_fields(header), len(header)
+    if "position" in fields and not {"column", "columns", "fqn"} & fields.keys():
+        raise LinewayError(f"{name}:{header_line}: no heading names the columns; call that one column_name")
     pick = itemgetter(*(fields.get(field, width) for field in Row._fields))
     table_at = fields.get("fqn", fields.get("table", 0))
     padding = [""] * (width + 1)
