@@ -11,7 +11,8 @@ def completion(context: click.Context, shell: str) -> None:
     """Print the script with which SHELL completes commands, options, and the names of assets and pipelines.
 
     \b
-    eval "$(lineway completion bash)"    # in ~/.bashrc; the same for zsh in ~/.zshrc
+    eval "$(lineway completion bash)"    # in ~/.bashrc
+    autoload -U compinit && compinit && eval "$(lineway completion zsh)"    # in ~/.zshrc
     lineway completion fish > ~/.config/fish/completions/lineway.fish
     """
     shell_complete(context.find_root().command, {}, "lineway", "_LINEWAY_COMPLETE", f"{shell}_source")
