@@ -152,6 +152,31 @@ def test_a_view_is_compared_with_the_definition_that_postgres_gave_the_catalog(s
     assert [each["column"] for each in check(0, view=view.format(3))["tables"][0]["changes"]] == ["c"]
 
 
+def test_a_new_column_reaches_only_the_jobs_that_it_may_break(server, check):
+    def script(job, sql, source, target, hour=0):
+        return event([source], [target], job=job, hour=hour, job_facets=with_sql(sql))
+
+    both = "select * from public.passed union all select 1, 2{}"
+    server.send(
+        event([], [table(name, schema=schema("id", "n")) for name in ("lefts", "rights", "kept", "sink")], job="make"),
+        script("keep", "insert into public.kept select * from public.lefts", "lefts", "kept"),
+        script("sink", "insert into public.sink select * from public.kept", "kept", "sink"),
+        script("sink", "insert into public.sink select id, n from public.kept", "kept", "sink", hour=1),
+        model("passed", "select * from public.rights", ["rights"]),
+        model("both", both.format(""), ["passed"]),
+    )
+    reply = check(3, migration="alter table lefts add x int")
+    assert reached(reply) == {"kept", "sink"}
+    assert {job["name"] for job in reply["tables"][0]["jobs"]} == {"keep", "sink"}
+    assert "no longer line up" in run(server, "check", "migration.sql", status=3)
+    check(0, migration="alter table lefts add x int; alter table kept add x int")
+    check(3, migration="alter table lefts add x int first; alter table kept add x int")
+
+    assert reached(check(3, migration="alter table rights add x int")) == {"both"}
+    assert reached(check(3, passed="select *, 1 as x from public.rights", both=both.format(""))) == {"both"}
+    check(0, passed="select *, 1 as x from public.rights", migration="drop table public.both")
+
+
 def test_options_place_a_table(check):
     check(0, "--within", fqn("twin").removesuffix(".twin"), migration="alter table twin drop a")
     check(0, "--table", "public.staged", model=STAGED)
@@ -166,6 +191,8 @@ def test_hiding_makes_no_all_clear(server, check):
     for sql in ("drop table payroll", "create or replace view public.payroll as select id from public.orders"):
         check(4, caller=outsider, migration=sql)
     check(0, caller=outsider, migration="alter table orders drop fax")
+    check(0, caller=outsider, migration="alter table staged add tip int")
+    assert kinds(check(4, caller=outsider, migration="alter table orders add tip int")) == ["hidden"]
 
 
 def write_manifest(folder, **changed):
@@ -187,7 +214,7 @@ def write_manifest(folder, **changed):
 def test_a_manifest_gives_the_models_that_the_paths_may_change(server, check, tmp_path):
     write_manifest(tmp_path, staged={"compiled_code": STAGED.replace("* 2", "* 3")})
     check(0, "manifest.json", "README.md", "dbt/models/revenue.sql")
-    for paths in ([], ["dbt/models/staged.sql"], ["macros/gross.sql"], ["dbt_project.yml"]):
+    for paths in ([], ["dbt/models/staged.sql"], ["macros/gross.sql"], ["dbt_project.yml"], ["."]):
         assert reached(check(3, "manifest.json", *paths)) == {"revenue", "board"}
     assert kinds(check(4, "manifest.json", "models/deleted.sql")) == ["unread change"]
 

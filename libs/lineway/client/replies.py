@@ -726,6 +726,7 @@ class ChangedTable(Struct, kw_only=True):
     assets: list[AffectedAsset]
     jobs: list[AffectedJob]
     mended: list[str]
+    conflicts: list[str]
 
 
 class Changes(Struct, kw_only=True):

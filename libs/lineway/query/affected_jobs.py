@@ -46,10 +46,14 @@ async def affected_jobs(
     assets: list[int],
     effects: Effects,
     names: Mapping[int, str],
+    doubted: Sequence[tuple[int, int]] = (),
 ) -> list[AffectedJob]:
-    """Gives the jobs behind the steps' edges, and those that read one of `assets` without making an edge from it."""
+    """Gives the jobs behind the steps' edges, and those that read one of `assets` without making an edge from it.
+
+    `doubted` pairs further variants with the asset through which each may be affected.
+    """
     edges = [step.edge for step in steps if not step.suspected]
-    suspected = [step.edge for step in steps if step.suspected]
+    suspected = [*doubted, *((step.edge.variant, step.edge.source) for step in steps if step.suspected)]
     rows = await connection.fetch(
         _SQL["jobs"],
         [edge.source for edge in edges],
@@ -60,8 +64,8 @@ async def affected_jobs(
         [bool(effects[asset].get(None)) for asset in assets],
         view.bounds[1],
         [_as_json(effects[asset]) for asset in assets],
-        [edge.variant for edge in suspected],
-        [edge.source for edge in suspected],
+        [variant for variant, _ in suspected],
+        [asset for _, asset in suspected],
     )
     rows = [row for row in _without_sparks_own_reads(rows) if not _is_ephemeral_model(row)]
     # A job without owners has those of its pipeline's own job, such as an Airflow DAG.

@@ -21,6 +21,7 @@ class ChangedTable(Reply):
     assets: Annotated[list[AffectedAsset], note("What these changes reach.")]
     jobs: list[AffectedJob]
     mended: Annotated[list[str], note("Consumers that the same change drops, or frees from what it removes.")]
+    conflicts: Annotated[list[str], note("Why its new columns may break a job, in one sentence for each job.")]
 
 
 class SqlCheck(Reply):

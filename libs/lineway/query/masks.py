@@ -125,7 +125,7 @@ UNMASKED = {
     # Impact tests these for trouble, and shows nothing of them but a dead letter's id.
     *("dead_letter_names", "evidence_upgrade", "work"),
     # Reads reach these only through the ids and times of a masked relation.
-    *("column_name", "content", "sql_table", "unit"),
+    *("column_name", "content", "sql_reading", "sql_table", "unit"),
     *("asset_check", "asset_state", "deadline", "watch"),
     # The masks themselves read these.
     *("restricted_asset", "restricted_name", "restricted_pipeline"),

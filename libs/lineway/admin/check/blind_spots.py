@@ -8,6 +8,21 @@ from lineway.rules.sql.results import Problem
 CUT_SHORT = BlindSpot(
     "cut short", "The list was cut at its limit, so more is affected.", "Check fewer files at a time."
 )
+TOO_MANY_SCRIPTS = BlindSpot(
+    "cut short",
+    "The tables that gain columns have too many jobs for the SQL of all to be traced.",
+    "Check fewer files at a time, or look for `*` in the jobs that the tables' impact lists.",
+)
+HIDDEN_SCRIPT = BlindSpot(
+    "hidden",
+    "A job that uses a table with new columns also uses assets that are hidden from you, so its SQL was not traced.",
+    "Check with a token that may see every asset.",
+)
+
+
+def unread_consumer(job: str, pipeline: str, reason: str) -> BlindSpot:
+    text = f"This job uses a table that gains columns, and its SQL could not be traced. {reason}"
+    return BlindSpot("unread consumer", text, "See whether it takes columns by position.", job=job, pipeline=pipeline)
 
 
 def unread(path: str, problem: Problem) -> BlindSpot:

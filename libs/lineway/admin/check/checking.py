@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from lineway.admin.check import blind_spots
+from lineway.admin.check.additions import Additions
 from lineway.admin.check.reach import add_reach
 from lineway.admin.check.tables import Table, Tables
 from lineway.admin.sql_preview import ask
@@ -54,17 +55,23 @@ async def check(
     spots += tables.spots
 
     view, replies, listed = View(columns=True), [], 0
+    additions = Additions(connection, view, tables)
+    await additions.follow()
+    spots += additions.spots
     for table in (each for each in tables.changed.values() if each.changes):
         changes = [TableChange(each.kind, each.column, each.to) for each in table.changes]
         replies.append(
-            reply := ChangedTable(str(table.draft.name), table.fqn, [*table.draft.files], changes, [], [], [])
+            reply := ChangedTable(str(table.draft.name), table.fqn, [*table.draft.files], changes, [], [], [], [])
         )
-        if table.asset is None or all(each.kind == "added" for each in table.changes):
+        if table.asset is None:
             continue
         if listed > _MAX_LISTED:
             spots.append(blind_spots.CUT_SHORT)
             continue
-        found = await add_reach(connection, view, table, tables.changed, reply, delay)
+        found = []
+        if any(each.kind != "added" for each in table.changes):
+            found += await add_reach(connection, view, table, tables.changed, reply, delay)
+        found += await additions.add_reach(table, reply, delay, _MAX_LISTED - listed)
         spots += (blind_spots.CUT_SHORT if each == CUT_BY_LIMIT else each for each in found)
         listed += len(reply.assets) + len(reply.jobs)
     if taken_for_granted := _taken_for_granted(list(tables.changed.values())):

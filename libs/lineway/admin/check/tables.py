@@ -13,11 +13,13 @@ from lineway.admin.sql_preview import ask
 from lineway.query.definitions import last_definition, load_writers, tables_of_file
 from lineway.query.hidden import caller_is_restricted
 from lineway.query.replies import BlindSpot
+from lineway.query.scripts_using import LoadedScript
 from lineway.query.sql_tables import find_tables
 from lineway.rules.check.drafts import Draft, drafts_of, schema_after
 from lineway.rules.check.results import Change, Comparing, Define, Difference, Move, Operation, Source
 from lineway.rules.lineage import schemas
 from lineway.rules.lineage.evidence import decode
+from lineway.rules.reading.locating import TARGET
 from lineway.rules.reading.questions import Question
 from lineway.rules.sql.dialects import Dialect
 from lineway.rules.sql.results import Name, Schema
@@ -41,6 +43,10 @@ class Table:
     @property
     def label(self) -> str:
         return self.fqn or str(self.draft.name)
+
+    @property
+    def added(self) -> list[str]:
+        return [each.column for each in self.changes if each.kind == "added" and each.column]
 
 
 class Tables:
@@ -67,6 +73,13 @@ class Tables:
             table = self.changed[key]
             await (self._unplaced(table) if table.asset is None else self._placed(table))
 
+    def new_script(self, table: Table) -> LoadedScript | None:
+        """Gives the query with which the change makes the table, or None if it drops the table."""
+        if (definition := table.draft.definition) is None or table.asset is None:
+            return None
+        assets = {name: key for name in definition.reads if isinstance(key := self._key(name), int)}
+        return LoadedScript([definition.query or ""], self._dialect, assets | {TARGET: table.asset})
+
     def _key(self, name: Name) -> Hashable:
         found = self._found.get(name, ())
         return min(found) if len(found) == 1 else str(name).lower()
@@ -83,12 +96,12 @@ class Tables:
             self._schemas[key] = schemas.schema_at((await load_descriptions(self._connection, [key]))[key])
         return self._schemas.get(key, _NOTHING_KNOWN)
 
-    async def _schema(self, key: Hashable) -> Schema:
+    async def schema(self, key: Hashable) -> Schema:
         columns, complete = await self._known(key)
         return Schema(tuple(column.name for column in columns), complete)
 
     async def _placed(self, table: Table) -> None:
-        draft, schema = table.draft, await self._schema(table.asset)
+        draft, schema = table.draft, await self.schema(table.asset)
         if draft.gone:
             table.changes, table.uses = [draft.gone], {}
             return
@@ -131,7 +144,7 @@ class Tables:
 
     async def _source(self, name: Name, reader: Table, read_before: Collection[int]) -> Source:
         key = self._key(name)
-        before, changed = await self._schema(key), self.changed.get(key)
+        before, changed = await self.schema(key), self.changed.get(key)
         if changed is None or changed is reader or changed.schema is None:
             return Source(name, key in read_before or changed is reader, before, before)
         renames = tuple((c.column, c.to) for c in changed.changes if c.kind == "renamed" and c.column and c.to)

@@ -14,7 +14,8 @@ from multiprocessing.connection import Connection
 
 from lineway.rules.check.comparison import compare
 from lineway.rules.check.outline import outline
-from lineway.rules.check.results import Outlining
+from lineway.rules.check.results import Comparing, Outlining
+from lineway.rules.check.widening import widen
 from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.names_in_text import names_in
 from lineway.rules.lineage.readings import Findings
@@ -57,10 +58,14 @@ def _size(texts: tuple[str, ...]) -> int:
 
 def _answer(question: Question, texts: tuple[str, ...], scripts: _Scripts) -> bytes:
     if task := question.check:
-        dialect = question.dialect
-        answer = outline(texts[0], dialect, task) if isinstance(task, Outlining) else compare(texts, dialect, task)
+        if isinstance(task, Outlining):
+            answer = encode(outline(texts[0], question.dialect, task))
+        elif isinstance(task, Comparing):
+            answer = encode(compare(texts, question.dialect, task))
+        else:
+            answer = encode(widen(texts, question.dialect, task))
         scripts.let_go(texts)
-        return encode(answer)
+        return answer
     script = scripts.get(texts, question.dialect)
     if question.schemas is None:
         return encode(script.tables_named())

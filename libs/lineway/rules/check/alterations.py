@@ -34,6 +34,7 @@ _FORMS = {
 _PATTERNS = {form: re.compile(pattern, re.I | re.S) for form, pattern in _FORMS.items()}
 _PART = re.compile(r'(?:"[^"]*+")++|(?:`[^`]*+`)++|\[[^\]]*+\]|[^."`\[]++')
 _VERB = re.compile(r"(?:add|drop|alter|modify|change|rename)\b", re.I)
+_PLACE = re.compile(rf" (?:first|after {NAME})$", re.I)
 _AFTER_TYPE = re.compile(r" (?:using|collate|not null|null|default|comment|after|first)\b", re.I)
 
 
@@ -60,8 +61,10 @@ def _action(action: str, dialect: Dialect, in_list: bool = False) -> Iterator[Ch
     elif form == "list":
         for item in _items(found["items"], dialect):
             yield from _action(f"{found['verb']} {item}", dialect, in_list=True)
-    elif form in ("added", "dropped"):
-        yield Change("added" if form == "added" else "dropped", _name(found["column"], dialect))
+    elif form == "added":
+        yield Change("added", _name(found["column"], dialect), inserted=bool(_PLACE.search(action)))
+    elif form == "dropped":
+        yield Change("dropped", _name(found["column"], dialect))
     elif form != "harmless":
         column = _name(found["column"], dialect)
         if form != "renamed":

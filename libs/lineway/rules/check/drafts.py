@@ -112,5 +112,7 @@ def schema_after(schema: Schema, changes: Iterable[Change]) -> Schema:
     listed = [each for each in changes if each.column]
     new_names = {(each.column or "").lower(): each.to for each in listed if each.kind in REMOVALS}
     kept = (new_names.get(name.lower(), name) for name in schema.columns)
-    added = (each.column for each in listed if each.kind == "added")
-    return Schema(tuple(dict.fromkeys(filter(None, (*kept, *added)))), schema.complete)
+    added = [each for each in listed if each.kind == "added"]
+    # A column that goes anywhere but at the end is put first, where it lines up with none that does.
+    columns = (*(each.column for each in added if each.inserted), *kept, *(each.column for each in added))
+    return Schema(tuple(dict.fromkeys(filter(None, columns))), schema.complete)

@@ -9,6 +9,7 @@ from lineway.rules.sql.results import Name, Problem, Schema
 MAX_FILES, MAX_CHARACTERS, MAX_OPERATIONS = 2000, 10_000_000, 20_000  # These are of one check.
 
 ChangeKind = Literal["added", "dropped", "renamed", "retyped", "recomputed", "moved", "rows", "unknown"]
+Conflict = Literal["position", "name", "values"]  # A new column can break a script in these ways.
 REMOVALS: frozenset[ChangeKind] = frozenset({"dropped", "renamed"})
 
 
@@ -16,6 +17,7 @@ class Change(Struct, frozen=True):
     kind: ChangeKind
     column: str | None = None  # None stands for the whole table.
     to: str | None = None  # This is the new name or type.
+    inserted: bool = False  # The column is added somewhere before the end of the row.
 
 
 class Alter(Struct, frozen=True, tag=True):
@@ -83,4 +85,25 @@ class Difference(Struct, frozen=True):
     # The new query may use these columns, where None stands for any. The field is None if the query was not read.
     uses: tuple[tuple[Name, str | None], ...] | None = None
     compared: bool = False  # One of the earlier texts held the query that made the table.
+    problems: tuple[Problem, ...] = ()
+
+
+class WiderTable(Struct, frozen=True):
+    name: Name
+    schema: Schema  # This is its schema with the new columns.
+    added: tuple[str, ...] = ()
+
+
+class Widening(Struct, frozen=True, tag=True):
+    """Asks how a script fares once its tables have new columns. The answer is `Widened`."""
+
+    tables: tuple[WiderTable, ...]
+    target: Name | None  # See `Script.analyse`.
+    is_new: bool  # The script is part of the change, and so may be written for the new columns.
+
+
+class Widened(Struct, frozen=True):
+    conflict: Conflict | None = None
+    # The script makes these tables, which gain columns too. Each comes with its new schema and its new columns.
+    gains: tuple[tuple[Name, Schema, tuple[str, ...]], ...] = ()
     problems: tuple[Problem, ...] = ()

@@ -46,6 +46,7 @@ def check_markdown(reply: Json) -> Iterator[str]:
         yield from ("", f"### {markdown_text(table['asset'] or table['name'])}", "")
         yield from (f"In {', '.join(map(markdown_text, table['files']))}:", "")
         yield from (f"- {described(change, markdown_text)}" for change in table["changes"])
+        yield from (f"- {markdown_text(conflict)}" for conflict in table["conflicts"])
         if table["mended"]:
             yield from ("", f"The same change mends {', '.join(map(markdown_text, table['mended']))}.")
         if rows := list(affected_rows(table)):

@@ -16,6 +16,7 @@ from lineway.rules.sql.dialects import SPARK, dialect_of
 from lineway.rules.sql.results import Analysis, Name, TablesNamed
 
 MAX_NEW_TABLES = 2000
+TARGET = Name(location="output")  # This stands for the table that a bare query makes.
 _METASTORE_DIALECTS = SPARK | {"hive", "generic"}
 _SESSION_CATALOG = "spark_catalog"
 
@@ -70,7 +71,7 @@ def locate(
 
     target = None
     if len(outputs.all) == 1 and not written and _query_makes_output(script, outputs.all, inputs.all):
-        target = Name(location="output")
+        target = TARGET
         (tables[target],) = outputs.all
     return Located(tables, sorted(unknown), target)
 

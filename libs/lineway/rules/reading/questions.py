@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from lineway.rules.check.results import Comparing, Outlining
+from lineway.rules.check.results import Comparing, Outlining, Widening
 from lineway.rules.lineage.evidence import encode
 from lineway.rules.lineage.readings import Findings
 from lineway.rules.naming.ids import name_id
@@ -20,7 +20,7 @@ class Question(Struct, frozen=True, array_like=True):
     dialect: Dialect
     schemas: tuple[tuple[Name, Schema], ...] | None = None
     target: Name | None = None
-    check: Outlining | Comparing | None = None  # With this, the answer is an `Outline` or a `Difference`.
+    check: Outlining | Comparing | Widening | None = None  # Each of these names its own answer.
 
     @property
     def key(self) -> int:

@@ -11,7 +11,7 @@ from lineway.rules.sql.limits import UnreadableError
 from lineway.rules.sql.names import spelling
 from lineway.rules.sql.queries import select, trace_query, with_ctes
 from lineway.rules.sql.results import Mode, Name
-from lineway.rules.sql.scopes import Scope
+from lineway.rules.sql.scopes import Pairing, Scope
 from lineway.rules.sql.tables import Tables, unlisted
 from lineway.rules.sql.values import CONDITIONAL, FILTER, JOIN, SORT, Field, Relation, Value, either
 
@@ -56,6 +56,7 @@ def _name(column: exp.Expr, scope: Scope) -> str:
 def by_position(
     relation: Relation, names: Sequence[str] | None, tables: Tables, may_be_short: bool = False
 ) -> list[Field]:
+    tables.pairings.append(Pairing(names or (), relation.names, may_be_short))
     if names is None:
         return [Field(None, value) for _, value in relation.fields] + unlisted(relation.rests)
     width = len(relation.fields)
@@ -96,6 +97,9 @@ def insert(node: exp.Expr, scope: Scope, tables: Tables, given: Relation | None 
         names = [name for name in names if name.lower() not in apart] + last
     if node.args.get("by_name") or (key.location and names is None):
         fields = _by_name(given, names)
+        if node.args.get("by_name"):  # Each value needs a column of its name.
+            wanted = {name.lower() for name in names or ()}
+            tables.pairings.append(Pairing([each for each in given.names if (each or "").lower() not in wanted], ()))
     elif given.fields or given.rests:
         fields = by_position(given, names, tables, not listed and statement.dialect in ("postgres", "redshift"))
     else:
@@ -273,6 +277,8 @@ def _merged_fields(
     first = action.this if isinstance(action, exp.Insert) else next(iter(action.expressions), None)
     if isinstance(first, exp.Star) or (first is None and isinstance(action, exp.Update)):
         fields = _by_name(source.without(each.name for each in (first and first.args.get("except_")) or ()), layout)
+        # Each column needs a value of its name.
+        tables.pairings.append(Pairing([name for name in layout or () if not source.known(name)], ()))
         if layout is None or "with schema evolution" in scope.statement.text[:40].lower():
             return fields
         scope.statement.named.add(source.whole(tables.work))  # A session's settings may add the other columns too.

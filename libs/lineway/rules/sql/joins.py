@@ -7,7 +7,7 @@ from sqlglot import exp
 from lineway.rules.sql.expressions import gather_condition, trace
 from lineway.rules.sql.limits import UnreadableError
 from lineway.rules.sql.names import spelling
-from lineway.rules.sql.scopes import Scope
+from lineway.rules.sql.scopes import Pairing, Scope
 from lineway.rules.sql.table_functions import function_rows, pivoted
 from lineway.rules.sql.values import JOIN, Field, Relation, Rest, Value, either, merged, opaque, side_by_side
 
@@ -112,7 +112,11 @@ def column_aliases(node: exp.Expr, scope: Scope) -> list[str]:
 
 def renamed(relation: Relation, names: Sequence[str], scope: Scope) -> Relation:
     """The relation with new names for its first columns."""
-    if not names or (len(names) == 1 and relation.known(names[0]) and relation.placed == 0 and relation.fields[1:]):
+    if not names:
+        return relation
+    may_be_short = scope.statement.dialect in ("postgres", "duckdb")  # Only there may a list be shorter than the row.
+    scope.statement.pairings.append(Pairing(relation.names, names, may_be_short))
+    if len(names) == 1 and relation.known(names[0]) and relation.placed == 0 and relation.fields[1:]:
         return relation
     if [field.name for field in relation.fields[: len(names)]] == list(names):
         return relation
@@ -126,8 +130,7 @@ def renamed(relation: Relation, names: Sequence[str], scope: Scope) -> Relation:
     unplaced = relation.unplaced(work)
     scope.statement.named.add(unplaced)
     fields += [Field(name, unplaced) for name in names[len(fields) :]]
-    # Only Postgres and DuckDB let a list of names be shorter than the row.
-    short = scope.statement.dialect in ("postgres", "duckdb") and relation.is_open
+    short = may_be_short and relation.is_open
     return Relation(fields, [Rest(lambda _: unplaced, unplaced)] if short else [], relation.rows, len(fields))
 
 

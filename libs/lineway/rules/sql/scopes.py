@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -31,6 +32,14 @@ _PSEUDO_COLUMNS = {
 Mark = Callable[[exp.Expr, Relation], Relation]
 
 
+class Pairing(NamedTuple):
+    """Holds the names of two rows whose columns a statement matches one to one, as INSERT and UNION do."""
+
+    longer: Sequence[str | None]
+    shorter: Sequence[str | None]
+    may_differ: bool = False  # The first row may have more columns than the second.
+
+
 @dataclass(slots=True)
 class Statement:
     """What all the scopes of one statement share. The callables let queries, expressions and tables nest."""
@@ -47,6 +56,7 @@ class Statement:
     ctes: set[str] = field(default_factory=set)
     implied: set[str | None] = field(default_factory=set)  # the names of result columns that the text does not give
     mark: Mark | None = None
+    pairings: list[Pairing] = field(default_factory=list)
 
     def unknown(self, reason: str) -> Value:
         return Value(self.work, [Doubt(reason)])

@@ -5,7 +5,7 @@ from functools import cache
 from sqlglot import exp
 
 from lineway.rules.sql.limits import Work
-from lineway.rules.sql.scopes import Statement
+from lineway.rules.sql.scopes import Pairing, Statement
 from lineway.rules.sql.values import FILTER, GROUP_BY, UNPLACED, Field, Relation, Rest, Value, either, merged
 
 
@@ -27,6 +27,8 @@ def combined(first: Relation, others: list[tuple[exp.Expr, Relation]], statement
     result = first
     run: list[Relation] = []  # the branches that are still to be merged by position
     for operation, branch in others:
+        if not operation.args.get("by_name"):
+            statement.pairings.append(Pairing(first.names, branch.names))
         if not isinstance(operation, exp.Union):
             rows.add(branch.whole(work), FILTER)
         elif operation.args.get("by_name"):

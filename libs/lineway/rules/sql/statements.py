@@ -61,7 +61,7 @@ class Run:
         statement = Statement(
             parsed.text, tables.dialect, self.work, self.variables, trace_query, tables.read, change, Value(self.work)
         )
-        statement.mark, reason = self.mark, parsed.fault
+        statement.mark, statement.pairings, reason = self.mark, tables.pairings, parsed.fault
         try:
             if parsed.tree:
                 self._apply(parsed.tree, Scope(statement))

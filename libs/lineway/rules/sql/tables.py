@@ -9,7 +9,7 @@ from lineway.rules.sql.dialects import SPARK, Dialect
 from lineway.rules.sql.limits import Work
 from lineway.rules.sql.names import is_system, table_name
 from lineway.rules.sql.results import Kind, Mode, Name, Schema, Schemas
-from lineway.rules.sql.scopes import Statement
+from lineway.rules.sql.scopes import Pairing, Statement
 from lineway.rules.sql.stored import stored_relation
 from lineway.rules.sql.values import Field, Relation, Rest, Value, either, merged, opaque
 
@@ -53,6 +53,7 @@ class Tables:
         self.unqualified: set[Name] = set()  # those that Spark SQL reads by a name of one part
         self.altered: dict[Name, list[str]] = {}
         self.redefined: set[Name] = set()  # those that an ALTER changes without moving rows
+        self.pairings: list[Pairing] = []
         self._schemas = schemas
         self._stored: dict[Name, Relation] = {}
 

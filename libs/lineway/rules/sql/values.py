@@ -150,6 +150,10 @@ class Relation:
     def is_open(self) -> bool:
         return any(rest.expected for rest in self.rests)
 
+    @property
+    def names(self) -> list[str | None]:
+        return [field.name for field in self.fields]
+
     def known(self, name: str) -> list[Value]:
         """The listed columns of that name, in any case unless some have the very spelling."""
         if self._index is None:
