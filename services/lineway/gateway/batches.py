@@ -12,7 +12,7 @@ from lineway.base.errors import TooLargeError
 from lineway.rules.openlineage.events import TooDeepError, decode_json
 
 MAX_BATCH_EVENTS = 10_000
-_UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+(?:([\[{])|[\]}])', re.DOTALL)
+_UP_TO_A_BRACKET = re.compile(rb'(?>[^"\[\]{}]++|"(?>[^"\\]++|\\.)*+")*+(?:([\[{])|[\]}])', re.DOTALL)
 
 
 class SplitBody(NamedTuple):

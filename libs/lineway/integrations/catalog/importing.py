@@ -20,7 +20,7 @@ from lineway.integrations.files.opening import TextFile, open_text
 from lineway.rules.naming import fqn
 from lineway.rules.naming.addresses import location_of
 
-_DOCUMENT_START = re.compile(r"(?:\s*+#.*+)*+\s*+(?:[\[{]|---|- |tables:|\w++:(?s:.*?)\ntables:)")
+_DOCUMENT_START = re.compile(r"(?>\s*+#.*+)*+\s*+(?:[\[{]|---|- |tables:|\w++:(?s:.*?)\ntables:)")
 _name_cells = attrgetter("fqn", "service", "database", "schema", "table")
 _LAST = 1e9  # A column that has no position sorts last.
 

@@ -32,7 +32,7 @@ _FORMS = {
     r"(?P<type>.*)",
 }
 _PATTERNS = {form: re.compile(pattern, re.I | re.S) for form, pattern in _FORMS.items()}
-_PART = re.compile(r'(?:"[^"]*+")++|(?:`[^`]*+`)++|\[[^\]]*+\]|[^."`\[]++')
+_PART = re.compile(r'(?>"[^"]*+")++|(?>`[^`]*+`)++|\[[^\]]*+\]|[^."`\[]++')
 _VERB = re.compile(r"(?:add|drop|alter|modify|change|rename)\b", re.I)
 _PLACE = re.compile(rf" (?:first|after {NAME})$", re.I)
 _AFTER_TYPE = re.compile(r" (?:using|collate|not null|null|default|comment|after|first)\b", re.I)

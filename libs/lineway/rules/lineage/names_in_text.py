@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 ANY_NAME = "*"  # This stands for the names in a text that has too many to list.
 _QUOTES = r"""[\\"`\[\]]*+"""
-_DOTTED_NAME = re.compile(rf"\w++(?:{_QUOTES}\.{_QUOTES}\w++)*+")
+_DOTTED_NAME = re.compile(rf"\w++(?>{_QUOTES}\.{_QUOTES}\w++)*+")
 _WORD = re.compile(r"\w+")
 _MAX_WORD_LENGTH = 200  # This keeps an index entry within Postgres's limit.
 _PARTS = 3

@@ -8,7 +8,7 @@ _REDSHIFT_ENDPOINT = re.compile(
     r"(?:redshift|postgres)://([\w-]++)\.\w++\.([\w-]++)\.redshift(?:-serverless)?\.amazonaws\.com(?:\.cn)?(:\d++)"
 )
 _SNOWFLAKE = re.compile(r"snowflake://([\w.-]+?)(?:\.privatelink)?(?:\.snowflakecomputing\.com)?(?::443)?")
-_AWS_REGION = re.compile(r"[a-z]{2}(?:-[a-z]++)++-\d")
+_AWS_REGION = re.compile(r"[a-z]{2}(?>-[a-z]++)++-\d")
 _DATABRICKS = re.compile(r"(databricks://[^:/]++):443")
 # A bare locator is in Oregon, which is us-west-2. OpenLineage's `fix_account_name` spells that region us-west-1.
 _OREGON: tuple[list[str], ...] = ([], ["us-west-2"], ["us-west-2", "aws"])

@@ -15,7 +15,7 @@ _CALL = re.compile(
     | (?P<bucket> (?:s3|gcs|iceberg|icebergs3|deltalake|hudi)(?:cluster|queue)? )
     | (?P<server> (?:materialized)?(?:mysql|postgresql) | mongodb | remote(?:secure)? | azureblobstorage ) ) \("""
 )
-_TOKEN = re.compile(rb"""(?s)'((?:[^'\\]++|\\.?|'')*+)'?|"((?:[^"\\]++|\\.?)*+)"?|[(),]""")
+_TOKEN = re.compile(rb"""(?s)'((?>[^'\\]++|\\.?|'')*+)'?|"((?>[^"\\]++|\\.?)*+)"?|[(),]""")
 _IDENTIFIER = re.compile(rb"[A-Za-z_]\w*+")
 _CIPHER_OPTION = re.compile(
     rb"(?i)(?:aes|bf|sha|md5|utf)(?:[-/_:]?(?:\d{1,3}|[a-z]{3}|pkcs|none)){0,4}|gcm|cbc|ecb|pkcs|none|default|hex|base64"

@@ -19,20 +19,20 @@ _WINDOW = 1 << 16
 
 _QUOTED = re.compile(
     rb"""(?sx) '{3}(?!')(.*?)(?:'{3}|\Z) | "{3}(?!")(.*?)(?:"{3}|\Z)
-    | '((?:[^'\\]++|\\.?|'')*+)'? | "((?:[^"\\]++|\\.?|"")*+)"?
+    | '((?>[^'\\]++|\\.?|'')*+)'? | "((?>[^"\\]++|\\.?|"")*+)"?
     | \$\$([^$]{1,256}+)\$\$
-    | \\++["']((?:[^\\]++|\\++(?!["']))*+)(?:\\++["'])?"""
+    | \\++["']((?>[^\\]++|\\++(?!["']))*+)(?:\\++["'])?"""
 )
-_BRACED = re.compile(rb"\{((?:[^}]++|\}\})*+)\}?")
+_BRACED = re.compile(rb"\{((?>[^}]++|\}\})*+)\}?")
 
 _URL_AFTER_USER = re.compile(
     rb"""(?x) ://(?<!file://) [^\s/:;?"'\[]{0,256}+ :
     (?! \d{1,5} (?:[;?,\\] | /(?![^\s/?;@]{0,128}+@[\w.-]{1,256}+:\d)) )  # a port
-    ((?: [^\s":']++ | :(?!//) | '(?![,)\]}]) )*+)"""
+    ((?> [^\s":']++ | :(?!//) | '(?![,)\]}]) )*+)"""
 )
 _URL_PARAMETER = re.compile(rb"[?;&]\w+=")
 _HOST_AND_PORT = re.compile(rb"@[\w.-]++:\d++(?:[/,]|\Z)")
-_EVIDENT_HOST = re.compile(rb"@(?:[\w-]++(?:\.[\w-]++)++|localhost)(?:[/,]|\Z)")
+_EVIDENT_HOST = re.compile(rb"@(?:[\w-]++(?>\.[\w-]++)++|localhost)(?:[/,]|\Z)")
 _TOKEN_AS_USER = re.compile(rb"https?://([\w-]{20,}+)(?::|:x-oauth-basic|:\*\*\*)?@")
 _ORACLE_LOGIN = re.compile(
     rb"""(?ix) (?: \b(?:thin:|oci8?:|oracle://|userid=|(?:sqlplus|sqlldr|expdp|impdp)\ (?:-\w{1,9}\ ){0,3})
@@ -86,7 +86,7 @@ _SET_COMMAND = re.compile(
 _ELEMENT_TEXT = re.compile(rb"([^<]*+)</")
 _OPENS_A_GROUP = re.compile(rb"(?i)\{|[\[(]\s*+(?:[\"'{\[(\])\\]|[\w.]++\s*+=|select\s)")
 _REST_OF_ARGUMENT = {quote: re.compile(rb"([^%s\n=]{1,256}+)%s(?!\S)" % (quote, quote)) for quote in (b"'", b'"')}
-_AUTH_SCHEME = re.compile(rb"(?i)(?:(?:bearer|basic|token) ++)++")
+_AUTH_SCHEME = re.compile(rb"(?i)(?>(?:bearer|basic|token) ++)++")
 _BEFORE_A_COLUMN = re.compile(
     rb"(?i)(?:\A|[,(]|\b(?:on|and|or|not|where|set|when|then|else|select|having))\s*[\"`@]?\Z"
 )
@@ -96,7 +96,7 @@ _COLUMN = re.compile(rb"[A-Za-z_]\w*+[.(][\w.(]*+\)*+(?![^\s,;)])")
 def _unquoted(stops: bytes, unless: bytes = rb"(?!)") -> re.Pattern[bytes]:
     """Match text up to one of `stops`, or up to the quote that closes the string around it."""
     closing_quote = rb"""["'](?![^\s,;)\]}])"""
-    return re.compile(rb"""(?:[^%s"'\\]++|(?!%s)["']|\\++(?!%s)|%s)*+""" % (stops, *[closing_quote] * 2, unless))
+    return re.compile(rb"""(?>[^%s"'\\]++|(?!%s)["']|\\++(?!%s)|%s)*+""" % (stops, *[closing_quote] * 2, unless))
 
 
 # What ends an unquoted value depends on what came before its name.

@@ -28,7 +28,7 @@ _LONG_HINTS = BytesAhoCorasick(
 )
 _LONGEST_CACHED = 16_384  # Strings are cached because a run repeats its SQL in every event.
 
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_STRING = rb'"(?>[^"\\]++|\\.)*+"'
 _SCALAR = rb"(?:%s|-?\d[\d.eE+-]*+)" % _STRING
 _SIBLINGS = rb"(?:\s*+,\s*+%s\s*+:\s*+(?:%s|true|false|null)){0,4}?\s*+,\s*+" % (_STRING, _SCALAR)
 # A name and its value may be two members of one object, such as `name` and `value`, or `ParameterKey` and
@@ -39,11 +39,11 @@ _A_STRING = re.compile(_STRING)
 _A_SCALAR = re.compile(_SCALAR)
 # Columns are keys too, but of objects, which this leaves alone.
 _MEMBER_VALUE = re.compile(
-    rb'\s*+:\s*+(?:\{\s*+"value"\s*+:\s*+)?(%s|\[\s*+%s(?:\s*+,\s*+%s)*+)' % (_SCALAR, _STRING, _STRING)
+    rb'\s*+:\s*+(?:\{\s*+"value"\s*+:\s*+)?(%s|\[\s*+%s(?>\s*+,\s*+%s)*+)' % (_SCALAR, _STRING, _STRING)
 )
 _MEMBER = rb"\s*+%s\s*+:\s*+(%s|true|false|null)\s*+" % (_STRING, _SCALAR)
 _A_MEMBER = re.compile(_MEMBER)
-_FLAT_OBJECT = re.compile(rb"\s*+:\s*+\{(?:%s,?)++\}" % _MEMBER)
+_FLAT_OBJECT = re.compile(rb"\s*+:\s*+\{(?>%s,?)++\}" % _MEMBER)
 _NEXT_ITEM = re.compile(rb'\s*+,\s*+(?!"--)(%s)\s*+[,\]]' % _SCALAR)
 _VALUE_AFTER_NAME = re.compile(rb'%s"\w{0,16}?[vV]alue"\s*+:\s*+(%s)' % (_SIBLINGS, _SCALAR))
 _VALUE_BEFORE_NAME = re.compile(rb'alue"(?<=[vV]alue")\s*+:\s*+(%s)%s%s' % (_SCALAR, _SIBLINGS, _PAIR_NAME_KEY))
@@ -53,7 +53,7 @@ _AFTER_SET_ARGUMENT = re.compile(rb'"set"\s*+,\s*+\Z')
 # This matches from a hint to the end of a column's name, as a member's value or as the key of an object.
 _REST_OF_A_COLUMN = re.compile(rb'\w{0,64}+"(?:, ?"\w++":|: ?\{"input|\})')
 # As a name, `token=7/part-0` is a partition and `Reset password: daily` is a job.
-_PATH_OR_TITLE = re.compile(rb'"(?:[\w.=\\-]*+/[\w.=/\\-]*+|(?:[\w .:,/()\x80-\xff]|-(?!-))*+)"')
+_PATH_OR_TITLE = re.compile(rb'"(?:[\w.=\\-]*+/[\w.=/\\-]*+|(?>[\w .:,/()\x80-\xff]|-(?!-))*+)"')
 _OBJECT_FOLLOWS = re.compile(rb"\s*+:\s*+\{")
 _OPTIONS = (b"-", b"spark.", b"fs.")
 _BUNDLES = (b"secrets", b"credentials", b"creds", b"passwords")

@@ -9,7 +9,7 @@ from lineway.rules.naming.namespaces import parse_namespace
 # A folder that is merely called `checkpoints` may hold data, so it counts only with what Spark keeps inside it.
 _INTERNAL_PATH = re.compile(
     r"/(?:_delta_log|_spark_metadata|\.hoodie|[_.]checkpoints?|\.sparkStaging)(?:/|\Z)"
-    r"|/[^/]{0,64}(?i:checkpoint|ckpt)[^/]*+(?:/[^/]++){0,2}/(?:offsets|commits|sources|state)(?:/[^/]*\d[^/]*+)*+\Z"
+    r"|/[^/]{0,64}(?i:checkpoint|ckpt)[^/]*+(?:/[^/]++){0,2}/(?:offsets|commits|sources|state)(?>/[^/]*\d[^/]*+)*+\Z"
     r"|/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/rdd-\d++\Z"  # `SparkContext.setCheckpointDir` makes these.
 )
 # Trino scans `_generated._generated_query` where it has pushed a query down to a database.

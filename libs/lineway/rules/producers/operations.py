@@ -13,7 +13,7 @@ class Operation(StrEnum):
     CHANGE = "change"  # It updates or deletes some rows, and keeps the others.
 
 
-_FIRST_WORD = re.compile(r"(?:\s++|--[^\n]*+|/\*.*?\*/)*+(\w*)", re.DOTALL)
+_FIRST_WORD = re.compile(r"(?>\s++|--[^\n]*+|/\*.*?\*/)*+(\w*)", re.DOTALL)
 _DEFINING = frozenset({"create", "drop", "alter", "truncate", "comment"})
 _MOVING = re.compile(
     r"\b(select|from|insert|merge|update|copy|load|call|do|exec|execute|as|clone|rename|swap|exchange|refresh)\b",

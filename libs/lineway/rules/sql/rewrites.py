@@ -7,7 +7,7 @@ from lineway.rules.sql.dialects import Dialect
 from lineway.rules.sql.normalise import normalise
 
 _PART = r"""(?:"[^"]*+"|`[^`]*+`|\[[^\]]*+\]|[\w$#@-]++)"""
-NAME = rf"{_PART}(?:\.++{_PART})*+"
+NAME = rf"{_PART}(?>\.++{_PART})*+"
 
 # These move no data between tables. A materialised view's lineage is in its definition, not in its refresh.
 _NO_LINEAGE = re.compile(

@@ -18,8 +18,8 @@ _LINE_COMMENTS = {
 
 def _quoted(quote: str, backslash: bool) -> str:
     if backslash:
-        return rf"{quote}(?:[^{quote}\\]++|\\.|{quote}{quote})*+{quote}"
-    return rf"{quote}(?:[^{quote}]++|{quote}{quote})*+{quote}"
+        return rf"{quote}(?>[^{quote}\\]++|\\.|{quote}{quote})*+{quote}"
+    return rf"{quote}(?>[^{quote}]++|{quote}{quote})*+{quote}"
 
 
 def _block_comment(dialect: Dialect) -> str:
@@ -27,7 +27,7 @@ def _block_comment(dialect: Dialect) -> str:
         return r"/\*.*?\*/"
     comment = plain = r"[^*/]++|\*(?!/)|/(?!\*)"
     for _ in range(8):
-        whole = rf"/\*(?:{comment})*+\*/"
+        whole = rf"/\*(?>{comment})*+\*/"
         comment = f"{plain}|{whole}"
     return whole
 
@@ -36,7 +36,7 @@ def _strings(dialect: Dialect) -> list[str]:
     backslash = dialect in _BACKSLASH_ESCAPES
     strings = []
     if dialect == "bigquery":
-        strings += [rf"[rRbB]{{0,2}}{mark}(?:\\.|(?!{mark}).)*+(?:{mark})?" for mark in ("'''", '"""')]
+        strings += [rf"[rRbB]{{0,2}}{mark}(?>\\.|(?!{mark}).)*+(?:{mark})?" for mark in ("'''", '"""')]
     if dialect in SPARK:
         strings += ["[rR]'[^']*+'", '[rR]"[^"]*+"']
     if dialect == "oracle":
@@ -58,21 +58,21 @@ def token_pattern(dialect: Dialect) -> re.Pattern[str]:
     """
     words = [r"[^\W\d][\w$]*+(?!['\"])", _quoted("`", backslash=False)]
     if dialect == "bigquery":
-        words.insert(0, r"[A-Za-z]\w*+(?:-\w++){1,8}+(?=\.[\w`])")  # A project's name may hold dashes.
+        words.insert(0, r"[A-Za-z]\w*+(?>-\w++){1,8}+(?=\.[\w`])")  # A project's name may hold dashes.
     if dialect not in _DOUBLE_QUOTED_STRINGS:
         words.append(_quoted('"', backslash=False))
     if dialect == "tsql":
-        words.append(r"\[(?:[^\]]++|\]\])*+\]?")
+        words.append(r"\[(?>[^\]]++|\]\])*+\]?")
     if dialect == "snowflake":
         words.append(r"@[^\s,;()]++")
     kinds = {
         "word": "|".join(words),
         "string": "|".join(_strings(dialect)),
-        "number": r"(?<![\w$#.`\"\]])(?>\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?+(?![\w$])",
+        "number": r"(?<![\w$#.`\"\]])(?>\d++\.?\d*+|\.\d++)(?>[eE][-+]?\d++)?+(?![\w$])",
         "parameter": r"(?<![\w)\]\"`'])%(?:\(\w{1,128}\))?s\b|(?<![\w:\[\])\"'`]):\d++(?!\s?\])",
         "unclosed": r"(?:['\"`]|/\*).*",
         "other": r"\w[\w$]*+|->>?|\#>>?|::|=>|.|\Z",
     }
     comment = rf"(?:{_LINE_COMMENTS.get(dialect, '--')})[^\r\n]*+|{_block_comment(dialect)}"
     tokens = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())
-    return re.compile(rf"(?P<gap>(?:[\s\ufeff]++|{comment})*+)(?:{tokens})", re.DOTALL)
+    return re.compile(rf"(?P<gap>(?>[\s\ufeff]++|{comment})*+)(?:{tokens})", re.DOTALL)
