@@ -23,6 +23,11 @@ class UpgradeState(NamedTuple):
         return min(100, 100 * (self.position - self.start) // max(self.stop - self.start, 1))
 
 
+async def upgrade_is_due(connection: Connection) -> bool:
+    """Returns whether the stored evidence is older than the code, and `begin_upgrade` has yet to be called."""
+    return bool(await connection.fetchval(_SQL["is_due"], EVIDENCE_VERSION))
+
+
 async def begin_upgrade(connection: Connection) -> None:
     """If the stored evidence is older than the code, this notes all names before a new rule can change one."""
     async with connection.transaction():

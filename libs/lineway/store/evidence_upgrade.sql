@@ -1,3 +1,6 @@
+-- name: is_due
+SELECT version < $1 FROM evidence_upgrade
+
 -- name: begin
 UPDATE evidence_upgrade SET
     version = $1, started_at = now(), failed = 0, start = archive.start, position = archive.start, stop = archive.stop,

@@ -10,6 +10,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt
 from lineway.base.errors import LinewayError
 from lineway.store.database import Connection, connect, load_queries
 from lineway.store.dead_letters import name_old_dead_letters
+from lineway.store.evidence_upgrade import upgrade_is_due
 from lineway.store.profile_index import index_old_profiles
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -51,6 +52,8 @@ async def require_current_tables(connection: Connection) -> None:
     """Raise LinewayError if the database is older or newer than this code."""
     if missing := await _missing_migrations(connection):
         raise LinewayError(f"The database lacks the migration {min(missing)}; run `lineway migrate` first")
+    if await upgrade_is_due(connection):
+        raise LinewayError("`lineway migrate` has not finished for this version; run it first")
 
 
 async def _missing_migrations(connection: Connection) -> set[str]:

@@ -4,10 +4,10 @@ import asyncio
 
 import click
 
-from lineway.base.config import Config, load_config
+from lineway.base.config import Config, KafkaConfig, load_config
 from lineway.base.errors import UnavailableError
 from lineway.ingest.positions import prepare_topics
-from lineway.store.database import DATABASE_ERRORS, connect
+from lineway.store.database import DATABASE_ERRORS, Connection, connect
 from lineway.store.evidence_upgrade import begin_upgrade
 from lineway.store.migrate import migrate_database
 from lineway.stream.kafka import KAFKA_ERRORS
@@ -17,15 +17,19 @@ async def prepare(config: Config) -> None:
     try:
         await migrate_database(config.dsn)
         async with connect(config.dsn) as connection:
+            if config.kafka.bootstrap_servers:
+                await _prepare_topics(connection, config.kafka)
+            # Processes refuse to start before this, so it comes last: none starts after an interrupted command.
             await begin_upgrade(connection)
     except DATABASE_ERRORS as error:
         raise UnavailableError(f"Cannot migrate the database at LINEWAY_DATABASE_URL: {error!r}") from error
-    if config.kafka.bootstrap_servers:
-        try:
-            async with connect(config.dsn) as connection:
-                await prepare_topics(connection, config.kafka)
-        except KAFKA_ERRORS as error:
-            raise UnavailableError(f"Cannot prepare the topics at LINEWAY_KAFKA_BOOTSTRAP_SERVERS: {error}") from error
+
+
+async def _prepare_topics(connection: Connection, kafka: KafkaConfig) -> None:
+    try:
+        await prepare_topics(connection, kafka)
+    except KAFKA_ERRORS as error:
+        raise UnavailableError(f"Cannot prepare the topics at LINEWAY_KAFKA_BOOTSTRAP_SERVERS: {error}") from error
 
 
 @click.command()
