@@ -1,11 +1,12 @@
 """Says why an asset is stale, what a failed run leaves stale, and which runs wrote what a run read."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from asyncpg import Record
 
+from lineway.query.blind_spots import USUAL_DELAY
 from lineway.query.hidden import HIDDEN_TEXT, is_hidden
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.replies import Reply, note
@@ -15,6 +16,8 @@ from lineway.rules.health.causes import first_causes, path_back, reach
 from lineway.rules.health.problems import Problem, Trouble
 from lineway.store import asset_states
 from lineway.store.database import Connection, load_queries
+from lineway.store.evidence_upgrade import load_upgrade
+from lineway.store.losses import has_unacknowledged_losses
 
 MOST_CAUSES = 100
 _SQL = load_queries(__file__)
@@ -38,7 +41,9 @@ class Diagnosis(Reply):
     period_seconds: Annotated[float | None, note("The usual time between writes, if they are regular.")]
     late_at: Annotated[datetime | None, note("When it is or was late, by its deadline or else its rhythm.")]
     causes: list[Cause]
-    complete: Annotated[bool, note("False if there were too many causes, or assets upstream, to take in.")]
+    complete: Annotated[
+        bool, note("False if too much is upstream, events are lost or long delayed, or an upgrade runs.")
+    ]
 
 
 class TroubledAsset(Reply):
@@ -70,7 +75,8 @@ class UpstreamRuns(Reply):
     inputs: list[UpstreamRun]
 
 
-async def diagnose(connection: Connection, asset: Asset, now: datetime) -> Diagnosis:
+async def diagnose(connection: Connection, asset: Asset, now: datetime, lag: timedelta = timedelta(0)) -> Diagnosis:
+    """`lag` is how long the oldest acknowledged event has waited."""
     sources = await asset_states.sources_upstream(connection, [asset.id])
     assessments = await asset_states.current_assessments(connection, sources.keys(), now)
     found, before, own = first_causes(sources, assessments), reach(asset.id, sources), assessments[asset.id]
@@ -83,8 +89,12 @@ async def diagnose(connection: Connection, asset: Asset, now: datetime) -> Diagn
         own.period_seconds,
         own.late_at,
         await describe_causes(connection, paths),
-        len(found) <= MOST_CAUSES and len(sources) < asset_states.MOST_UPSTREAM,
+        len(found) <= MOST_CAUSES and len(sources) < asset_states.MOST_UPSTREAM and await _is_current(connection, lag),
     )
+
+
+async def _is_current(connection: Connection, lag: timedelta) -> bool:
+    return lag <= USUAL_DELAY and not await load_upgrade(connection) and not await has_unacknowledged_losses(connection)
 
 
 async def troubled_among(connection: Connection, assets: Sequence[Asset], now: datetime) -> TroubledAssets:

@@ -56,7 +56,10 @@ def _asset_lines(diagnosis: Diagnosis, names: Names) -> Iterator[str]:
         path = " → ".join(map(names.asset, cause.path)) if len(cause.path) > 1 else None
         yield from labelled_lines({"Job": cause.job, "Run": cause.run and run_command(cause.run), "Path": path})
     if not diagnosis.complete:
-        yield from ("", "There is more upstream than one diagnosis takes in.")
+        yield from (
+            "",
+            "Causes may be missing: too much is upstream, or Lineway is not up to date. See `lineway status`.",
+        )
 
 
 def _run_lines(stale: Stale, upstream: UpstreamRuns, names: Names) -> Iterator[str]:

@@ -11,15 +11,18 @@ from lineway.admin.retention import apply_retention
 from lineway.admin.upgrade import events as first_stage
 from lineway.admin.upgrade import steps
 from lineway.admin.upgrade.renames import pair_up
-from lineway.base.errors import NotFoundError
+from lineway.base.errors import LinewayError, NotFoundError
 from lineway.base.tasks import Worker
+from lineway.query.diagnosis import diagnose
 from lineway.query.lookup import find_asset, find_pipeline
 from lineway.rules.lineage import datasets, facts, job_names
 from lineway.rules.naming.addresses import address_of
 from lineway.rules.naming.pipelines import pipeline_candidate, pipeline_id
 from lineway.store.database import connect_worker
 from lineway.store.evidence_upgrade import begin_upgrade, load_upgrade
-from tests.support.events import WAREHOUSE, at, event, fqn, schema, table
+from lineway.store.losses import record_loss
+from lineway.store.migrate import require_current_tables
+from tests.support.events import BEGINNING, WAREHOUSE, at, event, fqn, schema, table
 from tests.support.graph import open_graph
 from tests.support.poison import refusing
 from tests.upgrade.contents import events_of_every_kind
@@ -234,6 +237,27 @@ async def test_processes_take_turns_and_one_goes_on_where_another_died(old, monk
             await task
     assert len(taken) == len(set(taken)) + 1
     assert await old.evidence() == await old.fresh_evidence(RENAMED)
+
+
+async def test_no_process_starts_before_the_upgrade_has_begun(old):
+    await old.connection.execute("UPDATE evidence_upgrade SET version = 1")
+    with pytest.raises(LinewayError, match="`lineway migrate` has not finished"):
+        await require_current_tables(old.connection)
+    await old.begin()
+    await require_current_tables(old.connection)
+
+
+async def test_no_diagnosis_is_complete_during_an_upgrade_a_backlog_or_a_loss(old):
+    async def is_complete(lag=timedelta(seconds=5)):
+        return (await diagnose(old.connection, await find_asset(old.connection, fqn("b")), BEGINNING, lag)).complete
+
+    await old.send_singly(event(["a"], ["b"]))
+    await old.begin()
+    assert {await is_complete() async for _ in old.steps()} == {False}
+    assert await is_complete()
+    assert not await is_complete(lag=timedelta(hours=1))
+    await record_loss(old.connection, 1, "Kafka dropped it", exact=True)
+    assert not await is_complete()
 
 
 async def test_a_new_database_needs_no_upgrade(old):

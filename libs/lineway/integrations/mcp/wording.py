@@ -97,7 +97,7 @@ def diagnosis(reply: Json, limit: int) -> Iterator[str]:
     ]
     yield from _section("First causes", causes, limit)
     if not reply["complete"]:
-        yield "Cut short: there is more upstream than one diagnosis takes in."
+        yield "Causes may be missing: too much is upstream, or Lineway is not up to date. See `lineway status`."
 
 
 def changes(since: str, schemas: Json, edges: Json, stopped: Json) -> Iterator[str]:

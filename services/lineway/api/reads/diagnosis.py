@@ -23,7 +23,8 @@ async def list_troubles(db: QueryDb, request: Request, limit: Limit = 20) -> Res
 @router.get("/diagnosis", response_model=diagnosis.Diagnosis)
 async def get_diagnosis(db: QueryDb, request: Request, asset: Text) -> Response:
     """An asset's state, and the first causes of all that is wrong with it or upstream of it."""
-    return answer(await diagnosis.diagnose(db, await find_asset(db, asset), known_until(request)))
+    found = await find_asset(db, asset)
+    return answer(await diagnosis.diagnose(db, found, known_until(request), request.app.state.lag))
 
 
 class AssetNames(Model):

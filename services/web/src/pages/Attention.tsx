@@ -20,9 +20,10 @@ export function Attention() {
   const silent = useRead("/pipelines", { silent: true, limit: FEW }, LIVE);
   const error = status.error ?? troubles.error ?? failed.error ?? silent.error;
   const data = status.data && troubles.data && failed.data && silent.data;
-  const { deadLetters = 0, unresolved = 0, oldestPendingSeconds = 0, problems = [], lost } = status.data ?? {};
+  const { deadLetters = 0, unresolved = 0, oldestPendingSeconds = 0, problems = [], lost, upgrade } = status.data ?? {};
   const stuck = [
     ...problems,
+    upgrade && "what an older version stored is being brought up to date",
     deadLetters > 0 && counted(deadLetters, "dead letter"),
     unresolved > 0 && counted(unresolved, "unresolved dataset"),
     oldestPendingSeconds > NOTABLE_DELAY_SECONDS && `events have waited for ${duration(oldestPendingSeconds)}`,

@@ -80,7 +80,7 @@ function Verdict({ state, complete, judgesLateness }: { state: string; complete:
       <strong>
         {state === "ok" ? "Lineway knows of nothing wrong here or upstream." : `State: ${text.toLowerCase()}.`}
       </strong>
-      {!complete && " There was too much upstream to take in, so causes may be missing."}
+      {!complete && " Causes may be missing: too much is upstream, or Lineway is not up to date."}
       {state === "ok" && !judgesLateness && " It cannot tell whether the asset is late: it has no rhythm or deadline."}
     </Notice>
   );
