@@ -45,7 +45,7 @@ def unknown_words(line):
     return [word for word in words if word.startswith("--") and word not in options]
 
 
-@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*MANUAL, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_leads_to_a_file_and_a_heading(page):
     links = [token.attrs.get("href") or token.attrs.get("src") for token in inline_tokens_of(page)]
     for link in (link for link in links if link and "://" not in link):
