@@ -23,9 +23,19 @@ def install(dags):
     pins = Path(shutil.copy(PINS / "airflow-3.txt", FOLDER / "airflow-3-postgres.txt"))
     pins.write_text(f"{pins.read_text()}{POSTGRES_PROVIDER}\n")
     airflow = Airflow(3, pinned_environment(pins), FOLDER / "airflow")
-    shutil.copytree(JOBS / dags, airflow.dags)
+    shutil.copytree(dags, airflow.dags)
     airflow.run("airflow", "db", "migrate")
     return airflow
+
+
+def variables(postgres, database, **transport):
+    return {
+        f"AIRFLOW_CONN_{database.upper()}": postgres.url_of(database).replace("postgresql:", "postgres:"),
+        "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps({"type": "http", **transport}),
+        "AIRFLOW__OPENLINEAGE__NAMESPACE": "airflow",
+        # On a busy machine, the default of 10 s ends the process that works out a task's lineage.
+        "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
+    }
 
 
 def ended_dag_runs(posts):
@@ -46,16 +56,9 @@ def capture_failures():
 
 def record(dags, database, triggers):
     """Each trigger is a DAG to run, and how many DAG runs end as a result."""
-    airflow = install(dags)
+    airflow = install(JOBS / dags)
     with database() as postgres, recorder() as received:
-        settings = {
-            "AIRFLOW_CONN_WAREHOUSE": postgres.url_of("warehouse").replace("postgresql:", "postgres:"),
-            "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps({"type": "http", "url": received.url}),
-            "AIRFLOW__OPENLINEAGE__NAMESPACE": "airflow",
-            # On a busy machine, the default of 10 s ends the process that works out a task's lineage.
-            "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
-        }
-        with Scheduler(airflow, settings) as scheduler:
+        with Scheduler(airflow, variables(postgres, "warehouse", url=received.url)) as scheduler:
             for dag, runs in triggers:
                 wanted = ended_dag_runs(received.posts) + runs
                 scheduler.trigger(dag)

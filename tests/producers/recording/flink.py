@@ -44,7 +44,7 @@ MESSAGES = {
 }
 
 
-def configure(lineage_url, detached):
+def configure(lineage_url, detached, token="unused"):
     port = str(free_port())
     settings = {
         "execution.job-status-changed-listeners": FACTORY,
@@ -53,7 +53,7 @@ def configure(lineage_url, detached):
         "openlineage.transport.url": lineage_url,
         "openlineage.transport.endpoint": "/api/v1/openlineage/lineage",
         "openlineage.transport.auth.type": "api_key",
-        "openlineage.transport.auth.apiKey": "unused",
+        "openlineage.transport.auth.apiKey": token,
         "openlineage.job.namespace": "flink",
         "openlineage.trackingIntervalInSeconds": "3",
         "execution.checkpointing.interval": "2s",
@@ -70,19 +70,17 @@ def configure(lineage_url, detached):
     (FOLDER / "config.yaml").write_text(yaml.safe_dump(settings))
 
 
-def write_scripts(kafka, postgres):
+def write_scripts(scripts, kafka, postgres, database):
     connectors = {
         "FOLDER": FOLDER,
         "KAFKA": f"'connector' = 'kafka', 'properties.bootstrap.servers' = '{kafka.bootstrap_servers}', "
         "'format' = 'json', 'scan.startup.mode' = 'earliest-offset'",
         "BOUNDED": "'scan.bounded.mode' = 'latest-offset'",
-        "POSTGRES": f"'connector' = 'jdbc', 'url' = 'jdbc:postgresql://{LOOPBACK}:{postgres.port}/warehouse', "
+        "POSTGRES": f"'connector' = 'jdbc', 'url' = 'jdbc:postgresql://{LOOPBACK}:{postgres.port}/{database}', "
         f"'username' = '{USER}', 'password' = '{postgres.password}'",
     }
-    for name in SCRIPTS:
-        (FOLDER / f"{name}.sql").write_text(
-            Template((JOBS / "flink_bikes" / f"{name}.sql").read_text()).substitute(connectors)
-        )
+    for script in scripts.glob("*.sql"):
+        (FOLDER / script.name).write_text(Template(script.read_text()).substitute(connectors))
 
 
 def has_recovered(posts):
@@ -95,33 +93,28 @@ def ended_jobs(posts):
     return {post.event["job"]["name"] for post in posts if post.event["eventType"] in ("COMPLETE", "FAIL", "ABORT")}
 
 
-def capture(name, detached):
-    """Only with detached tracking does the listener report how a job ends."""
+def build(source):
+    """Compiles a Java program that uses Flink, and returns the command that runs it."""
     programs = conda.environment(["openjdk=17"]) / "bin"
     jars = [
         *map(real_spark.jar, [LISTENER, real_spark.POSTGRES_DRIVER]),
         *(each.resolve() for each in jgo.resolve("+".join(LIBRARIES))),
     ]
     class_path = ["-cp", os.pathsep.join(map(str, [FOLDER, *jars]))]
-    subprocess.run(
-        [programs / "javac", *class_path, "-proc:none", "-d", FOLDER, JOBS / "flink_bikes" / "RunScripts.java"],
-        check=True,
-    )
-    command = [
-        programs / "java",
-        "-Xmx1g",
-        "-XX:TieredStopAtLevel=1",
-        *class_path,
-        "RunScripts",
-        *(f"{name}.sql" for name in SCRIPTS),
-    ]
+    subprocess.run([programs / "javac", *class_path, "-proc:none", "-d", FOLDER, source], check=True)
+    return [programs / "java", "-Xmx1g", "-XX:TieredStopAtLevel=1", *class_path, source.stem]
+
+
+def capture(name, detached):
+    """Only with detached tracking does the listener report how a job ends."""
+    command = [*build(JOBS / "flink_bikes" / "RunScripts.java"), *(f"{name}.sql" for name in SCRIPTS)]
     with (
         warehouse("CREATE TABLE city_unlocks (city text PRIMARY KEY, unlocks bigint)") as postgres,
         kafka_with(MESSAGES) as kafka,
         recorder() as received,
     ):
         configure(received.url, detached)
-        write_scripts(kafka, postgres)
+        write_scripts(JOBS / "flink_bikes", kafka, postgres, "warehouse")
         with subprocess.Popen(command, cwd=FOLDER, stdin=subprocess.PIPE, bufsize=0) as flink:
             try:
                 eventually(lambda: flink.poll() is not None or has_recovered(received.posts), 300)

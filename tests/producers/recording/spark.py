@@ -66,27 +66,37 @@ def capture_runtime(name):
         save(f"{name}/{scenario}", posts)
 
 
-def run_scenarios(spark, listener, url, variables):
-    libraries = [
+def connectors(spark):
+    """Gives the libraries with which Spark reads Postgres and Kafka."""
+    modules = ["sql"] if spark.version == real_spark.SPARK_2 else ["sql", "token-provider"]
+    return [
         real_spark.POSTGRES_DRIVER,
-        f"org.apache.spark:spark-sql-kafka-0-10_{spark.scala}:{spark.version}",
         "org.apache.kafka:kafka-clients:3.9.1",
         "org.apache.commons:commons-pool2:2.12.0",
+        *(f"org.apache.spark:spark-{module}-kafka-0-10_{spark.scala}:{spark.version}" for module in modules),
     ]
+
+
+def run_scenarios(spark, listener, url, variables):
+    libraries = connectors(spark)
     if spark.version == real_spark.SPARK_2:
         scenarios = [name for name in SCENARIOS if name != "iceberg_merge"]  # Spark 2 has no MERGE.
     else:
         scenarios = SCENARIOS
-        libraries.append(f"org.apache.spark:spark-token-provider-kafka-0-10_{spark.scala}:{spark.version}")
         libraries.append(f"org.apache.iceberg:iceberg-spark-runtime-{ICEBERG[spark.version]}")
     job = shutil.copy(JOBS / "scenarios.py", FOLDER)
     submit(spark, listener, libraries, url, [job, *scenarios], variables=variables)
 
 
 def submit(spark, listener, libraries, url, arguments, settings=None, variables=None):
+    options = submit_options(spark, listener, libraries, url, settings)
+    spark.run("spark-submit", *options, *arguments, cwd=FOLDER, env=variables, timeout=1800)
+
+
+def submit_options(spark, listener, libraries, url, settings, token="unused", namespace="shop"):
     # The JARs are copied because newer listeners report where they are.
     jars = [shutil.copy(path, FOLDER) for path in [spark.listener(listener), *map(real_spark.jar, libraries)]]
-    setup = SparkSetup(url=url, token="unused", namespace="shop", spark=spark.version, jar=jars[0], listener=listener)
+    setup = SparkSetup(url, token, namespace, spark=spark.version, jar=jars[0], listener=listener)
     settings = (
         spark_settings(setup)
         | (settings or {})
@@ -97,5 +107,4 @@ def submit(spark, listener, libraries, url, arguments, settings=None, variables=
             "spark.ui.enabled": "false",
         }
     )
-    options = [part for key, value in settings.items() for part in ("--conf", f"{key}={value}")]
-    spark.run("spark-submit", *options, *arguments, cwd=FOLDER, env=variables, timeout=1800)
+    return [part for key, value in settings.items() for part in ("--conf", f"{key}={value}")]
