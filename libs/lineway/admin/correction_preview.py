@@ -38,6 +38,7 @@ State = Literal["current", "past", "absent"]
 _RETIRE = "Its edges become past edges, whatever it reports later. Its history stays."
 _DELETE = "All that was reported of it until now is hidden. It comes back if a job reports it again."
 _RETRACT = "All that their stored events said is taken back: edges, schemas and descriptions. Later events count."
+_CONFIRM = "Impact no longer warns that it may read tables which no edge shows, however it changes later."
 _MAKING: dict[Kind, str] = {
     "retire-job": _RETIRE,
     "retire-pipeline": _RETIRE,
@@ -45,6 +46,8 @@ _MAKING: dict[Kind, str] = {
     "delete-asset": _DELETE,
     "add-edge": "The edge is added, and no run supersedes it.",
     "suppress-edge": "The edge is hidden, however often it is reported.",
+    "confirm-job": _CONFIRM,
+    "confirm-pipeline": _CONFIRM,
 }
 _UNDOING = {
     "retire": "What it has reported counts again.",
@@ -52,6 +55,7 @@ _UNDOING = {
     "add": "The added edge is removed. One that a job reports stays.",
     "suppress": "The edge shows again, if a job reports it.",
     "retract": "What the retracted events said counts again.",
+    "confirm": "Impact warns again that it may read tables which no edge shows.",
 }
 _NO_REDO = " This cannot be redone exactly: making the correction again would also cover what has arrived since."
 

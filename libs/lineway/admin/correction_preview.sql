@@ -47,5 +47,5 @@ SELECT coalesce(v.namespace, p.namespace) AS namespace, v.job_name AS job, p.fqn
     (SELECT fqn FROM asset JOIN binding ON asset = id WHERE address = $3) AS source,
     (SELECT fqn FROM asset JOIN binding ON asset = id WHERE address = $2 AND $1 LIKE '%-edge') AS target
 FROM (SELECT) one
-LEFT JOIN (SELECT namespace, job_name FROM variant WHERE job = $2 AND $1 = 'retire-job' LIMIT 1) v ON true
-LEFT JOIN named_pipeline p ON p.id = CASE WHEN $1 = 'retire-pipeline' THEN $2 ELSE $4 END
+LEFT JOIN (SELECT namespace, job_name FROM variant WHERE job = $2 AND $1 LIKE '%-job' LIMIT 1) v ON true
+LEFT JOIN named_pipeline p ON p.id = CASE WHEN $1 LIKE '%-pipeline' THEN $2 ELSE $4 END

@@ -2,6 +2,7 @@
 
 Retiring a job or pipeline ends its edges and keeps them as history. Deleting a pipeline or asset hides what has been
 reported of it so far. Suppressing hides one edge for good, and a retraction takes back whole events.
+Confirming a job or pipeline says that it has no sources besides those in the graph.
 """
 
 from datetime import UTC, datetime
@@ -40,6 +41,8 @@ Kind = Literal[
     "retract-run",
     "retract-namespace",
     "retract-token",
+    "confirm-job",
+    "confirm-pipeline",
 ]
 
 
@@ -88,10 +91,10 @@ class Subject(NamedTuple):
 
 
 async def find_subject(connection: Connection, request: CorrectionRequest) -> Subject:
-    if request.kind == "retire-job":
+    if request.kind.endswith("-job"):
         namespace, job = request.need("namespace"), request.need("job")
         return Subject(f"{namespace} {job}", await find_job(connection, namespace, job))
-    if request.kind in ("retire-pipeline", "delete-pipeline"):
+    if request.kind.endswith("-pipeline"):
         fqn = request.need("pipeline")
         return Subject(fqn, await find_pipeline(connection, fqn, request.namespace))
     if request.kind.startswith("retract-"):

@@ -11,14 +11,14 @@ from lineway.store.database import Connection
 
 
 async def check_request(visible: Connection, request: CorrectionRequest) -> None:
-    if request.kind == "retire-job":
+    if request.kind.endswith("-job"):
         await find_job(visible, request.need("namespace"), request.need("job"))
     elif request.kind == "delete-asset":
         await find_address(visible, request.need("asset"))
     elif request.kind in ("add-edge", "suppress-edge"):
         for name in (request.need("source"), request.need("target")):
             await find_address(visible, name)
-    if request.pipeline and request.kind in ("retire-pipeline", "delete-pipeline", "suppress-edge"):
+    if request.pipeline and request.kind.endswith(("-pipeline", "suppress-edge")):
         await find_pipeline(visible, request.pipeline, request.namespace)
 
 

@@ -111,6 +111,8 @@ class Correction(Struct, kw_only=True):
         "retract-run",
         "retract-namespace",
         "retract-token",
+        "confirm-job",
+        "confirm-pipeline",
     ]
     description: str
     reason: str

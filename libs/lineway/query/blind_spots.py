@@ -98,7 +98,7 @@ def _what_is_untraced(edge: Edge) -> str:
     if untraced.unknown_columns:
         return "The second asset may have columns that its column lineage leaves out."
     if not untraced.columns:
-        return "Spark did not fetch an affected column from the database, but its JDBC query may join or filter by it."
+        return "Spark does not report the joins and filters of a JDBC query, or the fields that it takes from messages."
     listed = ", ".join(islice(untraced.columns, _ASSETS_NAMED)) + (
         ", ..." if len(untraced.columns) > _ASSETS_NAMED else ""
     )

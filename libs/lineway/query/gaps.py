@@ -14,6 +14,8 @@ from lineway.rules.lineage.flows import addresses_of
 from lineway.rules.lineage.gaps import GapKind
 from lineway.rules.lineage.names_in_text import ANY_NAME, agree, database_of, fits, last_word, name_of
 from lineway.rules.naming.compiled import compiled
+from lineway.rules.naming.namespaces import parse_namespace
+from lineway.rules.producers.flink import LOOKUP_SCHEMES
 from lineway.store.contents import load_contents
 from lineway.store.database import Connection
 from lineway.store.dead_letters import shown_id
@@ -22,7 +24,9 @@ from lineway.store.settings import load_rules
 SQL = load_composed(__file__)
 # Where more than this many might bear on an answer, one of them is taken to.
 _LETTERS_CONSULTED = _VARIANTS_CONSULTED = 500
+_ADDRESSES_CONSULTED = 100
 _LEAST_ID = -(1 << 63)
+_CONFIRM = "Add an edge for each such table, if there is any, and then confirm the job or its pipeline."
 # Each kind of gap has a text and a fix. The text may hold the gap's detail.
 _WORDING = {
     GapKind.EXTRACTION_ERROR: (
@@ -44,6 +48,11 @@ _WORDING = {
         "This job has another server run a query that names these assets. Such a query is not followed.",
         "Have the job read a foreign or external table instead, or retire it if it no longer runs.",
     ),
+    GapKind.LOOKUP_JOIN: (
+        "This Flink job may look rows up in these tables. Flink does not report the table of a lookup join.",
+        _CONFIRM,
+    ),
+    GapKind.FUNCTION: ("This job calls {detail}, which may read these tables.", _CONFIRM),
     GapKind.UNNAMED_SOURCE: (
         "This job reads something in the same service without naming it, as Flink does for a topic pattern.",
         "Have the job name what it reads, or retire it if it no longer runs.",
@@ -82,11 +91,18 @@ def _is_elsewhere(asset: Asset, tables: Sequence[Asset]) -> bool:
     )
 
 
+def _is_beside(asset: Asset, tables: Sequence[Asset]) -> bool:
+    """Tells whether the asset is a table in the service of one of these. With none, it may be."""
+    return asset.kind == "table" and (not tables or any(each.service == asset.service for each in tables))
+
+
 async def gaps(connection: Connection, view: View, reached: Reached) -> AsyncIterator[BlindSpot]:
     rows = await connection.fetch(SQL["gaps"], reached.assets.keys(), view.bounds[1], [ANY_NAME, *reached.by_word])
     rules = await load_rules(connection) if any(row["kind"] == GapKind.UNNAMED_SOURCE for row in rows) else None
     read = await load_assets(connection, {each for row in rows for each in row["reads"]}) if rows else {}
+    lookups = await _lookup_tables(connection, reached) if any(r["kind"] == GapKind.LOOKUP_JOIN for r in rows) else []
     for row in rows:
+        tables = [read[each] for each in row["reads"] if each in read and read[each].kind == "table"]
         if rules and row["kind"] == GapKind.UNNAMED_SOURCE:
             service = compiled(rules).services.of(row["detail"], row["namespace"]).name
             assets = reached.among(asset.id for asset in reached.assets.values() if asset.service == service)
@@ -94,14 +110,27 @@ async def gaps(connection: Connection, view: View, reached: Reached) -> AsyncIte
             assets = reached.among(asset.id for asset in reached.assets.values() if fits(row["detail"], asset.fqn))
         elif row["kind"] == GapKind.REMOTE_SQL:
             assets = reached.among(set(reached.named_by(row["names"])).difference(row["reads"]))
+        elif row["kind"] == GapKind.LOOKUP_JOIN:
+            assets = lookups
+        elif row["kind"] == GapKind.FUNCTION:
+            assets = reached.among(each.id for each in reached.assets.values() if _is_beside(each, tables))
         else:
-            tables = [read[each] for each in row["reads"] if each in read and read[each].kind == "table"]
             assets = reached.among([*row["reads"], *reached.named_by(row["names"], tables)])
         if assets:
             text, fix = _WORDING[row["kind"]]
-            yield BlindSpot(
-                row["kind"], text.format(detail=row["detail"]), fix, assets, row["job_name"], row["pipeline"]
-            )
+            job, text = row["job_name"], text.format(detail=row["detail"])
+            commands = [["lineway", "correct", "confirm-job", row["namespace"], job]] if fix == _CONFIRM else []
+            yield BlindSpot(row["kind"], text, fix, assets, job, row["pipeline"], commands)
+
+
+async def _lookup_tables(connection: Connection, reached: Reached) -> list[str]:
+    """A table that only the catalog has named may be on any platform."""
+    tables = [each.id for each in reached.assets.values() if each.kind == "table"]
+    return reached.among(
+        row["asset"]
+        for row in await connection.fetch(SQL["namespaces"], tables, _ADDRESSES_CONSULTED)
+        if not row["namespaces"] or any(parse_namespace(each).scheme in LOOKUP_SCHEMES for each in row["namespaces"])
+    )
 
 
 async def dead_letters(connection: Connection, reached: Reached) -> AsyncIterator[BlindSpot]:

@@ -21,7 +21,7 @@ _COLUMNS = click.Option(
 
 @click.group()
 def correct() -> None:
-    """Retire or delete what is gone; add or suppress an edge; retract events. Each can be undone."""
+    """Retire or delete what is gone; add or suppress an edge; confirm a job; retract events. Each can be undone."""
 
 
 def _add_command(kind: str, arguments: str, summary: str, *options: click.Option) -> None:
@@ -51,6 +51,8 @@ _add_command("delete-pipeline", "pipeline", "Hide all that a pipeline has report
 _add_command("delete-asset", "asset", "Hide an asset and the edges reported for it until now.")
 _add_command("add-edge", "source target", "Add an edge that no job reports, between two known assets.", _COLUMNS)
 _add_command("suppress-edge", "source target", "Hide an edge, however often it is reported.", _PIPELINE, _NAMESPACE)
+_add_command("confirm-job", "namespace job", "Say that a job reads no table besides those in the graph.")
+_add_command("confirm-pipeline", "pipeline", "Say so of all a pipeline's jobs.", _NAMESPACE)
 _add_command("retract-run", "namespace run_id", "Take back the events of one run that are stored by now.")
 _add_command("retract-namespace", "namespace", "Take back the events of a job namespace that are stored by now.")
 _add_command("retract-token", "token", "Take back the events that the token with this id has sent until now.")

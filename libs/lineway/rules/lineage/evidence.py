@@ -105,6 +105,7 @@ class Report(Value, frozen=True):
     dynamic_names: tuple[str, ...] = ()
     # Each item is an input's table with the columns that a query returned from it. See `spark.columns_fetched`.
     columns_fetched: tuple[tuple[int, tuple[str, ...]], ...] = ()
+    may_look_up: bool = False  # See `flink.may_look_up`.
 
 
 class Column(Value, frozen=True):

@@ -12,6 +12,8 @@ class GapKind(StrEnum):
     UNNAMED_SOURCE = "unnamed source"  # It read something in the namespace `detail`.
     WILDCARD = "wildcard"  # Its SQL reads every table whose name fits the pattern `detail`.
     REMOTE_SQL = "remote sql"  # Its SQL has another server run a query, which may read any of `names`.
+    LOOKUP_JOIN = "lookup join"  # It is a Flink SQL job, whose events leave out any table that it looks rows up in.
+    FUNCTION = "function"  # Its SQL calls the users' functions in `detail`, which may read any table of the database.
     WAITING_SQL = "waiting sql"  # Its SQL has not been read yet.
     UNREAD_SQL = "unread sql"  # Some of its SQL could not be followed, for the reason in `detail`.
 

@@ -167,10 +167,12 @@ class _Amendment:
             account.gaps = [gap for gap in account.gaps if gap.kind != GapKind.EXTRACTION_ERROR]
 
     def _add_unlisted_sources(self) -> None:
-        """Notes the tables that the SQL reads without an edge to show it."""
+        """Notes the tables that the SQL reads, or may read, without an edge to show it."""
         gaps = self._account.gaps
         if queries_another_server(self._dynamic_names):
             gaps.append(Gap(GapKind.REMOTE_SQL, names=tuple(sorted(self._dynamic_names))))
+        if functions := ", ".join(self._analysis.functions[:_MAX_LISTED_PROBLEMS])[:500]:
+            gaps.append(Gap(GapKind.FUNCTION, detail=storable(functions), names=(ANY_NAME,)))
         for name in sorted({*self._ends, *self._unknown}):
             if name.parts and name.parts[-1].endswith("*"):
                 gaps.append(Gap(GapKind.WILDCARD, detail=storable(str(name)), names=(ANY_NAME,)))

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from lineway.rules.lineage.accounts import Account, Source, Target
 from lineway.rules.lineage.caveats import MAX_UNTRACED_COLUMNS, left_out
 from lineway.rules.lineage.citations import Bound, Citations
-from lineway.rules.lineage.columns import ColumnEdge
+from lineway.rules.lineage.columns import ColumnEdge, root_of
 from lineway.rules.lineage.evidence import ColumnLink, Declaration, Output, Report
 from lineway.rules.lineage.gaps import Gap, GapKind
+from lineway.rules.lineage.names_in_text import ANY_NAME
 from lineway.rules.lineage.temporary import Sources, pass_through
 from lineway.rules.lineage.tracing import Basis, Coverage
 from lineway.rules.producers import debezium
@@ -42,13 +43,18 @@ def reported_account(
             account.columns_read[asset] = tuple(sorted({*columns, *account.columns_read.get(asset, ())}))
         for table, columns in report.columns_fetched:
             asset = bound[table].asset
-            account.columns_fetched[asset] = tuple(sorted({*columns} & {*account.columns_fetched.get(asset, columns)}))
+            # To fetch only some of a table's columns takes a query, which may also filter by those that it returns.
+            is_query = not {*map(root_of, bound[table].catalog_columns)} <= {*columns}
+            fetched = {*columns} & {*account.columns_fetched.get(asset, columns)}
+            account.columns_fetched[asset] = () if is_query else tuple(sorted(fetched))
         for consumer in report.consumers:
             _add_dashboard(account, bound[consumer.table], bound[consumer.dashboard])
     if reader.errors:
         account.gaps.append(Gap(GapKind.EXTRACTION_ERROR, names=tuple(sorted(set[str]().union(*reader.errors)))))
     for namespace in {namespace for report in reports for namespace in report.unnamed_sources}:
         account.gaps.append(Gap(GapKind.UNNAMED_SOURCE, detail=namespace))
+    if any(each.may_look_up for each in reports) and all(each.declarations is None for each in reports):
+        account.gaps.append(Gap(GapKind.LOOKUP_JOIN, names=(ANY_NAME,)))
     return account
 
 

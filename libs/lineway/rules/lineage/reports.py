@@ -195,7 +195,8 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         None if context.extraction_error is None else tuple(sorted({*context.extraction_error, *names_in(sql)})),
         None if dbt and job_type == STATEMENT_JOB else given,
         names_in_dynamic_sql(sql, normal),
-        tuple(sorted({(each.as_input.table, each.fetched) for each in inputs if each and each.fetched})),
+        tuple(sorted({(each.as_input.table, each.fetched) for each in inputs if each and each.fetched is not None})),
+        producer is Producer.FLINK and flink.may_look_up([*(envelope.inputs or ()), *(envelope.outputs or ())]),
     )
     parsed = wrap_report(report, mentions, inputs, outputs, query)
     if given and dbt and job_type == STATEMENT_JOB:

@@ -45,7 +45,10 @@ def columns_fetched(table: Address, schema: Iterable[str]) -> tuple[str, ...] | 
     """A database runs a JDBC `query` itself, so its joins and filters are not in Spark's plan.
 
     The listener does not say that there was a query, but lists only its result as the schema of each table in it.
+    A topic's schema is always Kafka's envelope, so no field of its messages is known to be among those fetched.
     """
+    if table.kind == "topic":
+        return ()
     scheme = parse_namespace(table.namespace).scheme
     if scheme in _NEVER_QUERIED or not PLATFORMS.get(scheme, UNKNOWN).database_in_url:
         return None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lineway.rules.sql import findings
 from lineway.rules.sql.definitions import named_as_known
 from lineway.rules.sql.dialects import Dialect
+from lineway.rules.sql.functions import users_functions
 from lineway.rules.sql.limits import TOO_DEEP, UnreadableError
 from lineway.rules.sql.parsing import parse_script
 from lineway.rules.sql.results import Analysis, Name, Problem, Read, Schema, Schemas, TablesNamed, Write
@@ -72,7 +73,8 @@ class Script:
             problems.append(Problem(self._parsed[-1].number, str(error), ""))
         except RecursionError:
             problems.append(Problem(self._parsed[-1].number, TOO_DEEP, ""))
-        return Analysis(tuple(writes), tuple(reads), tuple(problems), _temporary(run))
+        functions = users_functions((each.tree for each in self._parsed), self.dialect)
+        return Analysis(tuple(writes), tuple(reads), tuple(problems), _temporary(run), functions)
 
 
 def tables_named(statements: str | Sequence[str], dialect: Dialect) -> TablesNamed:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 # Raise the first number with any change that can give another result for the same script and schemas.
-ANALYSER_VERSION = f"3+sqlglot-{version('sqlglot')}"
+ANALYSER_VERSION = f"4+sqlglot-{version('sqlglot')}"
 
 Mode = Literal["replace", "append", "update", "rename", "drop"]
 Kind = Literal["table", "view", "materialized view"]
@@ -117,6 +117,7 @@ class Analysis(Struct, frozen=True, omit_defaults=True):
     reads: tuple[Read, ...] = ()
     problems: tuple[Problem, ...] = ()
     temporary: tuple[Name, ...] = ()  # Temporary tables, and others that the script makes and then renames or drops.
+    functions: tuple[str, ...] = ()  # The script calls these functions of its users.
 
 
 class TablesNamed(Struct, frozen=True, omit_defaults=True):

@@ -2464,7 +2464,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "retire-job" | "retire-pipeline" | "delete-pipeline" | "delete-asset" | "add-edge" | "suppress-edge" | "retract-run" | "retract-namespace" | "retract-token";
+            kind: "retire-job" | "retire-pipeline" | "delete-pipeline" | "delete-asset" | "add-edge" | "suppress-edge" | "retract-run" | "retract-namespace" | "retract-token" | "confirm-job" | "confirm-pipeline";
             /** Description */
             description: string;
             /** Reason */
@@ -2483,7 +2483,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "retire-job" | "retire-pipeline" | "delete-pipeline" | "delete-asset" | "add-edge" | "suppress-edge" | "retract-run" | "retract-namespace" | "retract-token";
+            kind: "retire-job" | "retire-pipeline" | "delete-pipeline" | "delete-asset" | "add-edge" | "suppress-edge" | "retract-run" | "retract-namespace" | "retract-token" | "confirm-job" | "confirm-pipeline";
             /** Description */
             description: string;
             /** Effect */
@@ -2514,7 +2514,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "retire-job" | "retire-pipeline" | "delete-pipeline" | "delete-asset" | "add-edge" | "suppress-edge" | "retract-run" | "retract-namespace" | "retract-token";
+            kind: "retire-job" | "retire-pipeline" | "delete-pipeline" | "delete-asset" | "add-edge" | "suppress-edge" | "retract-run" | "retract-namespace" | "retract-token" | "confirm-job" | "confirm-pipeline";
             /**
              * Namespace
              * @description A job's; or a pipeline's, where two have one FQN.

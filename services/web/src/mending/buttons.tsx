@@ -1,5 +1,5 @@
 // Each button makes one kind of correction, and asks for whatever it has not been given.
-import { Archive, EyeOff, Plus, Trash2, Undo2 } from "lucide-react";
+import { Archive, Check, EyeOff, Plus, Trash2, Undo2 } from "lucide-react";
 import { Change } from "../parts/Change";
 import { KINDS, type Kind, planCorrection, planUndo, type Request, rightFor } from "./correcting";
 import { ColumnPairs, columnPairs, NameField, type Part } from "./fields";
@@ -11,11 +11,13 @@ const ASKED: Record<Kind, Part[]> = {
   "retire-pipeline": ["pipeline"],
   "delete-pipeline": ["pipeline"],
   "delete-asset": ["asset"],
+  "confirm-job": ["namespace", "job"],
+  "confirm-pipeline": ["pipeline"],
   "retract-run": ["namespace", "runId"],
   "retract-namespace": ["namespace"],
   "retract-token": ["token"],
 };
-const ICONS = { Add: Plus, Hide: EyeOff, Retire: Archive, Delete: Trash2, Retract: Undo2 };
+const ICONS = { Add: Plus, Hide: EyeOff, Retire: Archive, Delete: Trash2, Confirm: Check, Retract: Undo2 };
 
 export function Correct({ text, ...given }: Request & { text?: string }) {
   const { title, verb } = KINDS[given.kind];

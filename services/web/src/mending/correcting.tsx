@@ -22,6 +22,8 @@ export const KINDS: Record<Kind, Words> = {
   "retire-pipeline": words("Retire", "Retired", "pipeline"),
   "delete-pipeline": words("Delete", "Deleted", "pipeline"),
   "delete-asset": words("Delete", "Deleted", "asset"),
+  "confirm-job": words("Confirm", "Confirmed", "job", "Withdraw"),
+  "confirm-pipeline": words("Confirm", "Confirmed", "pipeline", "Withdraw"),
   "retract-run": words("Retract", "Retracted", "run"),
   "retract-namespace": words("Retract", "Retracted", "namespace"),
   "retract-token": words("Retract", "Retracted", "token"),
