@@ -58,7 +58,8 @@ def record(dags, database, triggers):
     """Each trigger is a DAG to run, and how many DAG runs end as a result."""
     airflow = install(JOBS / dags)
     with database() as postgres, recorder() as received:
-        with Scheduler(airflow, variables(postgres, "warehouse", url=received.url)) as scheduler:
+        settings = variables(postgres, "warehouse", url=received.url)
+        with Scheduler(airflow, settings) as scheduler:
             for dag, runs in triggers:
                 wanted = ended_dag_runs(received.posts) + runs
                 scheduler.trigger(dag)

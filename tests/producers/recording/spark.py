@@ -96,7 +96,7 @@ def submit(spark, listener, libraries, url, arguments, settings=None, variables=
 def submit_options(spark, listener, libraries, url, settings, token="unused", namespace="shop"):
     # The JARs are copied because newer listeners report where they are.
     jars = [shutil.copy(path, FOLDER) for path in [spark.listener(listener), *map(real_spark.jar, libraries)]]
-    setup = SparkSetup(url, token, namespace, spark=spark.version, jar=jars[0], listener=listener)
+    setup = SparkSetup(url=url, token=token, namespace=namespace, spark=spark.version, jar=jars[0], listener=listener)
     settings = (
         spark_settings(setup)
         | (settings or {})
