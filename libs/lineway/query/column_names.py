@@ -37,6 +37,11 @@ async def find_column(connection: Connection, asset: Asset, column: str) -> Foun
     return FoundColumn(column, False)
 
 
+async def columns_read(connection: Connection, asset: Asset) -> set[str]:
+    """Gives the columns that the asset's readers are known to name."""
+    return {row["name"] for row in await connection.fetch(_SQL["read"], asset.id)}
+
+
 def _mentioned(descriptions: Iterable[Description]) -> Iterator[str]:
     """Yields names that no schema counts, such as hidden columns and those that only have a tag."""
     for profile in (each.profile for each in descriptions):
@@ -47,7 +52,7 @@ def _mentioned(descriptions: Iterable[Description]) -> Iterator[str]:
 async def _cited(connection: Connection, asset: Asset, column: str) -> set[str]:
     """Gives the names that may be this column among those that the asset's edges and readers use."""
     view = View(past=True, columns=True)
-    cited = {row["name"] for row in await connection.fetch(_SQL["read"], asset.id)}
+    cited = await columns_read(connection, asset)
     edges, _ = await edges_citing(connection, view, [asset.id], {asset.id: [column]}, _EDGES_TO_CONSULT)
     async for edge in with_columns(connection, edges):
         cited.update((each.target or "") if edge.upstream else each.source for each in view.columns_of(edge))

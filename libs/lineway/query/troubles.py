@@ -29,7 +29,7 @@ class CurrentTroubles(Reply):
 async def current_troubles(connection: Connection, limit: int, now: datetime) -> CurrentTroubles:
     """Takes the assets in which the watcher has found trouble, and leaves out those that have recovered since.
 
-    Trouble that only follows from other trouble is left out too, where each asset between the two has trouble.
+    A problem that one upstream explains is left out too, if every asset on the path between them has a problem.
     """
     assets = [row["asset"] for row in await connection.fetch(_SQL["troubled"], MOST_ASSETS + 1)]
     assessments = await asset_states.current_assessments(connection, assets[:MOST_ASSETS], now)

@@ -7,7 +7,7 @@ from typing import Annotated
 from asyncpg import Record
 
 from lineway.query.blind_spots import first_of_each_kind
-from lineway.query.column_names import FoundColumn
+from lineway.query.column_names import FoundColumn, columns_read
 from lineway.query.edges import View, edges_beside, with_columns
 from lineway.query.impact import impact
 from lineway.query.lookup import Asset
@@ -99,7 +99,7 @@ async def _unnamed_columns(connection: Connection, asset: Asset, profile: Profil
         return []
     view = View(columns=True)
     edges, cut_short = await edges_beside(connection, view, [], [asset.id], MAX_EDGES)
-    cited = {row["name"] for row in await connection.fetch(_SQL["columns_read"], asset.id)}
+    cited = await columns_read(connection, asset)
     async for edge in with_columns(connection, edges):
         cited.update(column.source for column in view.reported_columns_of(edge))
         cited.update(decode_untraced(edge.untraced).candidates or ())

@@ -56,6 +56,3 @@ SELECT a.* FROM {shown}
 WHERE EXISTS (SELECT FROM asset_use WHERE asset = a.id AND reads OFFSET 0)
     AND NOT EXISTS (SELECT FROM visible_edge WHERE source = a.id AND current AND untraced = $3 OFFSET 0)
 LIMIT $2
-
--- name: columns_read
-SELECT DISTINCT unnest(columns_read) AS name FROM asset_use WHERE asset = $1 AND columns_read IS NOT NULL
