@@ -7,13 +7,14 @@ from typing import Annotated
 from asyncpg import Record
 
 from lineway.query.blind_spots import USUAL_DELAY
-from lineway.query.hidden import HIDDEN_TEXT, is_hidden
+from lineway.query.hidden import HIDDEN_TEXT, caller_is_restricted, is_hidden
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.replies import Reply, note
 from lineway.query.run_replies import RunSummary
 from lineway.query.runs import load_runs
 from lineway.rules.health.causes import first_causes, path_back, reach
 from lineway.rules.health.problems import Problem, Trouble
+from lineway.rules.naming.ids import storable
 from lineway.store import asset_states
 from lineway.store.database import Connection, load_queries
 from lineway.store.evidence_upgrade import load_upgrade
@@ -100,8 +101,18 @@ async def _is_current(connection: Connection, lag: timedelta) -> bool:
 async def troubled_among(connection: Connection, assets: Sequence[Asset], now: datetime) -> TroubledAssets:
     """Lists those that have trouble of their own, each with its gravest."""
     found = await asset_states.current_assessments(connection, [asset.id for asset in assets], now)
-    gravest = ((asset, problem) for asset in assets for problem in found[asset.id].problems[:1])
-    return TroubledAssets([TroubledAsset(asset.fqn, each.trouble.value, each.detail) for asset, each in gravest])
+    gravest = [(asset, problem) for asset in assets for problem in found[asset.id].problems[:1]]
+    reasons = await _reasons(connection, [problem for _, problem in gravest])
+    return TroubledAssets([TroubledAsset(asset.fqn, each.trouble.value, reasons[each]) for asset, each in gravest])
+
+
+async def _reasons(connection: Connection, problems: Sequence[Problem]) -> dict[Problem, str]:
+    """Stored states have no mask, and the name of a failed assertion may hold that of a hidden table."""
+    reasons = {each: each.detail for each in problems}
+    if caller_is_restricted.get():
+        rows = await connection.fetch(_SQL["naming_hidden"], [storable(each.detail) for each in problems])
+        reasons |= {each: HIDDEN_TEXT for each, row in zip(problems, rows, strict=True) if row["hidden"]}
+    return reasons
 
 
 async def describe_causes(connection: Connection, paths: Sequence[tuple[Problem, Sequence[int]]]) -> list[Cause]:
@@ -110,12 +121,12 @@ async def describe_causes(connection: Connection, paths: Sequence[tuple[Problem,
         return []
     assets = await load_assets(connection, {asset for _, path in paths for asset in path})
     runs = await load_runs(connection, {problem.run for problem, _ in paths if problem.run})
-    causes = []
+    reasons, causes = await _reasons(connection, [problem for problem, _ in paths]), []
     for problem, path in paths:
         names = [assets[each].fqn for each in path if each in assets] or [HIDDEN_TEXT]
         hidden = is_hidden(names[0])
         run = runs.get(problem.run) if problem.run and not hidden else None
-        reason = HIDDEN_TEXT if hidden else problem.detail
+        reason = HIDDEN_TEXT if hidden else reasons[problem]
         if run and run.error and problem.trouble == Trouble.FAILED:
             reason += f": {run.error.strip().partition(chr(10))[0]}"
         causes.append(

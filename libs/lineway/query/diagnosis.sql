@@ -25,3 +25,7 @@ WITH RECURSIVE line (key) AS (
     SELECT $1::bytea UNION SELECT (SELECT parent FROM run WHERE key = line.key) FROM line WHERE key IS NOT NULL
 )
 SELECT ARRAY(SELECT key FROM line WHERE key IS NOT NULL)
+
+-- name: naming_hidden
+SELECT restrictions_named(words_of(text)) && current_setting('lineway.denied')::integer[] AS hidden
+FROM unnest($1::text[]) WITH ORDINALITY given (text, place) ORDER BY place

@@ -33,7 +33,7 @@ NOT_WRITTEN = frozenset({Trouble.FAILED, Trouble.RUNNING_LONG, Trouble.LATE})
 
 
 class Problem(Value, frozen=True):
-    """It names only the asset's own columns and assertions, so a restriction that hides the asset hides it whole."""
+    """Its `detail` names only the asset's own columns and assertions, and never a job, run or error."""
 
     trouble: Trouble
     since: datetime
