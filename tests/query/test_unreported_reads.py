@@ -29,6 +29,11 @@ def sql_job(value):
     return event("a", "b", job_facets=with_sql(f"CREATE TABLE b AS SELECT {value} AS v FROM a"))
 
 
+def spark_job(layer):
+    lake = dataset("s3://lake", "b", storage={"storageLayer": layer})
+    return event([table("a", schema=schema("id"))], [lake], job_facets=SPARK_ACTION)
+
+
 async def spots(graph, asset, asked):
     return [(spot["kind"], spot["job"]) for spot in (await graph.impact(asset, asked))["blindSpots"]]
 
@@ -54,8 +59,20 @@ async def test_a_job_may_read_a_table_unseen_until_it_is_confirmed(graph, sent, 
     assert await spots(graph, fqn("rates"), "price") == [(kind, "load")]
 
 
-@pytest.mark.parametrize("sent", [flink_job(), sql_job("pg_catalog.age(id)"), sql_job("age(id)")])
-async def test_a_datastream_job_and_a_built_in_function_read_nothing_unseen(graph, sent):
+async def test_spark_with_delta_may_read_any_table_of_its_database_unseen(graph):
+    await graph.send(FILL, spark_job("delta"))
+    (spot,) = (await graph.impact(fqn("rates"), "price"))["blindSpots"]
+    assert (spot["kind"], spot["commands"]) == (
+        "dropped read",
+        [["lineway", "correct", "confirm-pipeline", spot["pipeline"]]],
+    )
+    assert await spots(graph, "duckdb://lake.d.s.t", "id") == await spots(graph, "s3://lake/b", None) == []
+    await graph.correct(kind="confirm-pipeline", pipeline=spot["pipeline"])
+    assert await spots(graph, fqn("rates"), "price") == []
+
+
+@pytest.mark.parametrize("sent", [flink_job(), spark_job("iceberg"), sql_job("pg_catalog.age(id)"), sql_job("age(id)")])
+async def test_other_jobs_read_nothing_unseen(graph, sent):
     await graph.send(FILL, sent)
     assert await spots(graph, fqn("rates"), "price") == []
 

@@ -9,13 +9,12 @@ from lineway.query.edges import View
 from lineway.query.lookup import Asset, load_assets
 from lineway.query.replies import BlindSpot
 from lineway.query.sql_parts import load_composed
+from lineway.query.unreported_reads import UNREPORTED, load_schemes, may_read
 from lineway.rules.lineage.evidence import Report
 from lineway.rules.lineage.flows import addresses_of
 from lineway.rules.lineage.gaps import GapKind
 from lineway.rules.lineage.names_in_text import ANY_NAME, agree, database_of, fits, last_word, name_of
 from lineway.rules.naming.compiled import compiled
-from lineway.rules.naming.namespaces import parse_namespace
-from lineway.rules.producers.flink import LOOKUP_SCHEMES
 from lineway.store.contents import load_contents
 from lineway.store.database import Connection
 from lineway.store.dead_letters import shown_id
@@ -24,7 +23,6 @@ from lineway.store.settings import load_rules
 SQL = load_composed(__file__)
 # Where more than this many might bear on an answer, one of them is taken to.
 _LETTERS_CONSULTED = _VARIANTS_CONSULTED = 500
-_ADDRESSES_CONSULTED = 100
 _LEAST_ID = -(1 << 63)
 _CONFIRM = "Add an edge for each such table, if there is any, and then confirm the job or its pipeline."
 # Each kind of gap has a text and a fix. The text may hold the gap's detail.
@@ -53,6 +51,11 @@ _WORDING = {
         _CONFIRM,
     ),
     GapKind.FUNCTION: ("This job calls {detail}, which may read these tables.", _CONFIRM),
+    GapKind.DROPPED_READ: (
+        "This Spark application reads the database of these tables, and uses Delta, so its listener leaves out "
+        "reads such as a filtered collect(), whose result may go into anything that the application writes.",
+        "Add an edge for each such read, if there is any, and then confirm the pipeline.",
+    ),
     GapKind.UNNAMED_SOURCE: (
         "This job reads something in the same service without naming it, as Flink does for a topic pattern.",
         "Have the job name what it reads, or retire it if it no longer runs.",
@@ -91,16 +94,12 @@ def _is_elsewhere(asset: Asset, tables: Sequence[Asset]) -> bool:
     )
 
 
-def _is_beside(asset: Asset, tables: Sequence[Asset]) -> bool:
-    """Tells whether the asset is a table in the service of one of these. With none, it may be."""
-    return asset.kind == "table" and (not tables or any(each.service == asset.service for each in tables))
-
-
 async def gaps(connection: Connection, view: View, reached: Reached) -> AsyncIterator[BlindSpot]:
     rows = await connection.fetch(SQL["gaps"], reached.assets.keys(), view.bounds[1], [ANY_NAME, *reached.by_word])
     rules = await load_rules(connection) if any(row["kind"] == GapKind.UNNAMED_SOURCE for row in rows) else None
     read = await load_assets(connection, {each for row in rows for each in row["reads"]}) if rows else {}
-    lookups = await _lookup_tables(connection, reached) if any(r["kind"] == GapKind.LOOKUP_JOIN for r in rows) else []
+    unreported = any(row["kind"] in UNREPORTED for row in rows)
+    schemes = await load_schemes(connection, reached.assets.values()) if unreported else {}
     for row in rows:
         tables = [read[each] for each in row["reads"] if each in read and read[each].kind == "table"]
         if rules and row["kind"] == GapKind.UNNAMED_SOURCE:
@@ -110,27 +109,17 @@ async def gaps(connection: Connection, view: View, reached: Reached) -> AsyncIte
             assets = reached.among(asset.id for asset in reached.assets.values() if fits(row["detail"], asset.fqn))
         elif row["kind"] == GapKind.REMOTE_SQL:
             assets = reached.among(set(reached.named_by(row["names"])).difference(row["reads"]))
-        elif row["kind"] == GapKind.LOOKUP_JOIN:
-            assets = lookups
-        elif row["kind"] == GapKind.FUNCTION:
-            assets = reached.among(each.id for each in reached.assets.values() if _is_beside(each, tables))
+        elif row["kind"] in UNREPORTED:
+            assets = reached.among(may_read(row["kind"], tables, schemes))
         else:
             assets = reached.among([*row["reads"], *reached.named_by(row["names"], tables)])
         if assets:
             text, fix = _WORDING[row["kind"]]
-            job, text = row["job_name"], text.format(detail=row["detail"])
-            commands = [["lineway", "correct", "confirm-job", row["namespace"], job]] if fix == _CONFIRM else []
-            yield BlindSpot(row["kind"], text, fix, assets, job, row["pipeline"], commands)
-
-
-async def _lookup_tables(connection: Connection, reached: Reached) -> list[str]:
-    """A table that only the catalog has named may be on any platform."""
-    tables = [each.id for each in reached.assets.values() if each.kind == "table"]
-    return reached.among(
-        row["asset"]
-        for row in await connection.fetch(SQL["namespaces"], tables, _ADDRESSES_CONSULTED)
-        if not row["namespaces"] or any(parse_namespace(each).scheme in LOOKUP_SCHEMES for each in row["namespaces"])
-    )
+            # A dropped read may bear on any of the application's jobs.
+            job = None if row["kind"] == GapKind.DROPPED_READ else row["job_name"]
+            confirm = ["confirm-job", row["namespace"], job] if job else ["confirm-pipeline", row["pipeline"]]
+            commands = [["lineway", "correct", *confirm]] if row["kind"] in UNREPORTED else []
+            yield BlindSpot(row["kind"], text.format(detail=row["detail"]), fix, assets, job, row["pipeline"], commands)
 
 
 async def dead_letters(connection: Connection, reached: Reached) -> AsyncIterator[BlindSpot]:

@@ -74,18 +74,10 @@ FROM (
     UNION SELECT * FROM gap WHERE words && $3 AND words <> '{{}}'
     UNION SELECT * FROM gap WHERE kind = 'unnamed source'
 ) g, LATERAL (SELECT * FROM visible_variant WHERE id = g.variant OFFSET 0) v
-WHERE {stands} AND NOT (g.kind IN ('lookup join', 'function') AND EXISTS (
+WHERE {stands} AND NOT (g.kind IN ('lookup join', 'function', 'dropped read') AND EXISTS (
     SELECT FROM correction WHERE subject IN (v.job, v.pipeline) AND kind IN ('confirm-job', 'confirm-pipeline') OFFSET 0
 ))
 ORDER BY v.job_name COLLATE "C", g.variant, g.kind, g.detail
-
--- name: namespaces
--- This gives the namespaces under which events have named each of the tables $1.
-SELECT near.id AS asset, ARRAY(
-    SELECT DISTINCT a.namespace FROM (SELECT address FROM binding WHERE asset = near.id LIMIT $2) b,
-        LATERAL (SELECT namespace FROM address WHERE id = b.address AND NOT registered OFFSET 0) a
-) AS namespaces
-FROM unnest($1::bigint[]) near (id)
 
 -- name: letters_naming
 SELECT letter, names, (SELECT job_name FROM variant WHERE job = n.job LIMIT 1) FROM dead_letter_names n

@@ -120,6 +120,7 @@ class ParsedDataset:
     version: str | None
     columns_read: tuple[str, ...] | None
     fetched: tuple[str, ...] | None
+    drops_reads: bool
 
 
 def parse_dataset(dataset: Dataset, job_namespace: str, habits: Habits = NO_HABITS) -> ParsedDataset | None:
@@ -203,6 +204,7 @@ def _read_dataset(address: Address, raw: Raw, job_namespace: str, habits: Habits
         str(version.dataset_version) if version and version.dataset_version not in (None, "") else None,
         trino.columns_read((each.name, each.type) for each in schema) if schema and from_trino else None,
         spark.columns_fetched(address, (each.name for each in schema)) if schema and from_spark else None,
+        from_spark and spark.drops_reads(described.storage),
     )
 
 

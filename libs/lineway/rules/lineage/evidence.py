@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
+from lineway.rules.lineage.gaps import GapKind
 from lineway.rules.naming.pipelines import PipelineCandidate
 from lineway.rules.producers.operations import Operation
 from lineway.rules.producers.recognition import Producer
@@ -105,7 +106,7 @@ class Report(Value, frozen=True):
     dynamic_names: tuple[str, ...] = ()
     # Each item is an input's table with the columns that a query returned from it. See `spark.columns_fetched`.
     columns_fetched: tuple[tuple[int, tuple[str, ...]], ...] = ()
-    may_look_up: bool = False  # See `flink.may_look_up`.
+    omission: GapKind | None = None  # The producer leaves this kind of read out of such a job's events.
 
 
 class Column(Value, frozen=True):

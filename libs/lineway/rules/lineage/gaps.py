@@ -14,6 +14,7 @@ class GapKind(StrEnum):
     REMOTE_SQL = "remote sql"  # Its SQL has another server run a query, which may read any of `names`.
     LOOKUP_JOIN = "lookup join"  # It is a Flink SQL job, whose events leave out any table that it looks rows up in.
     FUNCTION = "function"  # Its SQL calls the users' functions in `detail`, which may read any table of the database.
+    DROPPED_READ = "dropped read"  # It reads a database in a Spark session whose listener drops some reads.
     WAITING_SQL = "waiting sql"  # Its SQL has not been read yet.
     UNREAD_SQL = "unread sql"  # Some of its SQL could not be followed, for the reason in `detail`.
 

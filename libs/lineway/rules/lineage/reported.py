@@ -53,8 +53,8 @@ def reported_account(
         account.gaps.append(Gap(GapKind.EXTRACTION_ERROR, names=tuple(sorted(set[str]().union(*reader.errors)))))
     for namespace in {namespace for report in reports for namespace in report.unnamed_sources}:
         account.gaps.append(Gap(GapKind.UNNAMED_SOURCE, detail=namespace))
-    if any(each.may_look_up for each in reports) and all(each.declarations is None for each in reports):
-        account.gaps.append(Gap(GapKind.LOOKUP_JOIN, names=(ANY_NAME,)))
+    if all(report.declarations is None for report in reports):
+        account.gaps += [Gap(kind, names=(ANY_NAME,)) for kind in {each.omission for each in reports} if kind]
     return account
 
 

@@ -18,6 +18,7 @@ from lineway.rules.lineage.datasets import (
 from lineway.rules.lineage.evidence import Declaration, Label, Report, encode
 from lineway.rules.lineage.facts import NOTHING, Content, Query, Sighting
 from lineway.rules.lineage.flows import MAX_DATASET_PAIRS
+from lineway.rules.lineage.gaps import GapKind
 from lineway.rules.lineage.job_names import NO_STABLE_NAMES, JobClues, StableNames, name_job
 from lineway.rules.lineage.memo import key_of, memo
 from lineway.rules.lineage.names_in_text import names_in
@@ -196,7 +197,7 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         None if dbt and job_type == STATEMENT_JOB else given,
         names_in_dynamic_sql(sql, normal),
         tuple(sorted({(each.as_input.table, each.fetched) for each in inputs if each and each.fetched is not None})),
-        producer is Producer.FLINK and flink.may_look_up([*(envelope.inputs or ()), *(envelope.outputs or ())]),
+        _omission(producer, envelope, inputs, outputs),
     )
     parsed = wrap_report(report, mentions, inputs, outputs, query)
     if given and dbt and job_type == STATEMENT_JOB:
@@ -211,6 +212,17 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         mentions.contents.append(profile)
         parsed.written.append(Sighting(parsed.job, NOTHING, profile.id))
     return parsed
+
+
+def _omission(
+    producer: Producer, envelope: Envelope, inputs: list[ParsedDataset | None], outputs: list[ParsedDataset | None]
+) -> GapKind | None:
+    if producer is Producer.FLINK and flink.may_look_up([*(envelope.inputs or ()), *(envelope.outputs or ())]):
+        return GapKind.LOOKUP_JOIN
+    reads_database = any(each and each.fetched for each in inputs)
+    if reads_database and any(each and each.drops_reads for each in (*inputs, *outputs)):
+        return GapKind.DROPPED_READ
+    return None
 
 
 def _parse_datasets(

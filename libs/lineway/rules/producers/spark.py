@@ -41,6 +41,18 @@ def name_in_warehouse(table: Address, dataset_facets: Facets) -> str | None:
     return None if fqn.split(table.name)[:-2] == [warehouse] else f"{fqn.quote(warehouse)}.{table.name}"
 
 
+def reads_by_jdbc(scheme: str) -> bool:
+    return scheme not in _NEVER_QUERIED and PLATFORMS.get(scheme, UNKNOWN).database_in_url
+
+
+def drops_reads(storage: str | None) -> bool:
+    """In a session with Delta, the listener takes some actions for Delta's own, and sends nothing (DeltaEventFilter).
+
+    One is any whose plan ends in a filter. `storage` is that of one of the session's tables.
+    """
+    return (storage or "").lower().startswith("delta")
+
+
 def columns_fetched(table: Address, schema: Iterable[str]) -> tuple[str, ...] | None:
     """A database runs a JDBC `query` itself, so its joins and filters are not in Spark's plan.
 
@@ -49,8 +61,7 @@ def columns_fetched(table: Address, schema: Iterable[str]) -> tuple[str, ...] | 
     """
     if table.kind == "topic":
         return ()
-    scheme = parse_namespace(table.namespace).scheme
-    if scheme in _NEVER_QUERIED or not PLATFORMS.get(scheme, UNKNOWN).database_in_url:
+    if not reads_by_jdbc(parse_namespace(table.namespace).scheme):
         return None
     return tuple(sorted({name.partition(".")[0].lower() for name in schema}))
 
