@@ -7,6 +7,7 @@ from lineway.query.lookup import find_asset
 from lineway.query.runs import find_run
 from lineway.query.schemas import schema_changes
 from lineway.rules.lineage.facts import EVIDENCE_VERSION
+from lineway.rules.naming.ids import UNNAMED_QUERY
 from lineway.watch.watches import list_watches
 from tests.support.events import BEGINNING, SPARK_ACTION, SPARK_APPLICATION, event, fqn, lifecycle, schema, table, under
 
@@ -180,9 +181,9 @@ def counted(hour, rows):
     return event([], [table("a") | {"outputFacets": {"outputStatistics": {"rowCount": rows}}}], hour=hour)
 
 
-def checked(hour, success):
+def checked(hour, success, name="a"):
     facet = {"assertions": [{"assertion": "not_null", "column": "id", "success": success}]}
-    return event([table("a") | {"inputFacets": {"dataQualityAssertions": facet}}], hour=hour, job="test")
+    return event([table(name) | {"inputFacets": {"dataQualityAssertions": facet}}], hour=hour, job=f"test_{name}")
 
 
 def shaped(hour, *columns):
@@ -210,6 +211,22 @@ async def test_each_kind_of_trouble_comes_and_goes_in_the_feed(watched):
     assert [each["state"] for each in seen if each["type"] == "asset.state"] == [state for _, _, state in steps]
     schemas = [(each["added"], each["removed"]) for each in seen if each["type"] == "schema.changed"]
     assert schemas == [([], ["email"]), (["email"], [])]
+
+
+async def test_assertions_that_fail_after_a_failure_are_told_only_if_they_outlast_it(watched):
+    await watched.send(*chain(0))
+    await watched.watch("d")
+    await watched.send(failure(1), *(checked(1.01, False, name) for name in "ab"))
+    assert await watched.told_at(1.02) == ["opened job0: failed"]
+    await watched.send(*chain(2), checked(2.04, True, "a"))
+    assert await watched.told_at(2.05, minutes=8) == ["cleared job0: failed", f"opened {fqn('b')}: assertion failed"]
+
+
+async def test_a_failed_query_with_no_name_goes_by_its_asset(watched):
+    await watched.send(*chain(0))
+    await watched.watch("d")
+    await watched.send(event(["raw"], ["a"], "FAIL", hour=1, job=UNNAMED_QUERY))
+    assert await watched.told_at(1) == [f"opened {fqn('a')}: failed"]
 
 
 async def test_each_return_to_an_earlier_schema_is_one_change(watched):

@@ -55,10 +55,10 @@ async def open_incidents(connection: Connection, describe: Describe, now: dateti
         origin, cause = first_cause[asset, problem]
         if not _is_sure(cause, upgrade):
             origin, cause = asset, problem
-        if origin != asset:
+        if (origin, cause) != (asset, problem):
             explained.add(asset)
         # A cause that is too old to be news to some watch is told when it has a new effect.
-        if origin == asset or not _is_news(cause, watches["newest"]):
+        if (origin, cause) == (asset, problem) or not _is_news(cause, watches["newest"]):
             due[cause.cause] = origin, cause, problem.last_shown
     for origin, cause, shown_at in due.values():
         await _tell(connection, describe, origin, cause, shown_at, now)

@@ -11,6 +11,7 @@ from lineway.base.config import Config
 from lineway.base.errors import LinewayError
 from lineway.base.tasks import Worker
 from lineway.query.diagnosis import describe_assets, describe_causes
+from lineway.rules.naming.ids import UNNAMED_QUERY
 from lineway.store.database import DATABASE_ERRORS, Connection
 from lineway.store.feed import denied_to
 from lineway.stream.kafka import KAFKA_ERRORS
@@ -51,6 +52,6 @@ def watch_workers(config: Config, state: State) -> list[Worker]:
 
 async def describe_finding(connection: Connection, finding: Finding) -> Mapping[str, object]:
     (cause,) = await describe_causes(connection, [(finding.problem, [finding.asset])])
-    subject = cause.job if cause.job and cause.state == "failed" else cause.asset
+    subject = cause.job if cause.job not in (None, "", UNNAMED_QUERY) and cause.state == "failed" else cause.asset
     affects = await describe_assets(connection, finding.affected)
     return {"summary": f"{subject}: {cause.state.replace('-', ' ')}", "cause": cause, "affects": affects}

@@ -31,12 +31,12 @@ def path_back(asset: int, before: Mapping[int, int]) -> list[int]:
 
 
 def first_causes(sources: Neighbours, assessments: Mapping[int, Assessment]) -> list[AssetProblem]:
-    """Leaves out each problem that an earlier one upstream of it explains."""
+    """Leaves out each problem that an earlier one explains."""
     return [problem for problem, cause in first_cause_of_each(sources, assessments).items() if cause == problem]
 
 
 def first_cause_of_each(sources: Neighbours, assessments: Mapping[int, Assessment]) -> dict[AssetProblem, AssetProblem]:
-    """Maps each problem to the earliest one upstream that explains it, or else to itself."""
+    """Maps each problem to the earliest one that explains it, or else to itself."""
     troubled = {asset: each for asset, each in assessments.items() if each.problems}
     readers: dict[int, list[int]] = {}
     for target, own in sources.items():
@@ -47,9 +47,10 @@ def first_cause_of_each(sources: Neighbours, assessments: Mapping[int, Assessmen
     explained: dict[AssetProblem, AssetProblem] = {}
     for asset in ordered:
         if causes := [each for each in troubled[asset].problems if (asset, each) not in explained]:
-            for other in reach(asset, readers).keys() & troubled.keys() - {asset}:
+            for other in reach(asset, readers).keys() & troubled.keys():
                 for problem, cause in product(troubled[other].problems, causes):
-                    if _explains(cause, problem, troubled[other]):
+                    may_follow = other != asset or problem.trouble == Trouble.ASSERTION_FAILED
+                    if may_follow and _explains(cause, problem, troubled[other]):
                         explained.setdefault((other, problem), (asset, cause))
 
     # A problem that explained others may have been explained itself afterwards, by one that began later.
@@ -63,7 +64,11 @@ def first_cause_of_each(sources: Neighbours, assessments: Mapping[int, Assessmen
 
 def _explains(cause: Problem, problem: Problem, below: Assessment) -> bool:
     """A cause explains nothing of an asset that has been written well since it began."""
-    if problem.trouble not in NOT_WRITTEN or (below.last_write and below.last_write > cause.since):
+    if below.last_write and below.last_write > cause.since:
+        return False
+    if problem.trouble == Trouble.ASSERTION_FAILED:  # dbt skips the tests below a failure, and reports them as failed.
+        return cause.trouble == Trouble.FAILED and cause.since <= problem.since
+    if problem.trouble not in NOT_WRITTEN:
         return False
     if problem.trouble == Trouble.FAILED:
         return cause.trouble in _CAN_BREAK_READERS and cause.since <= problem.since
