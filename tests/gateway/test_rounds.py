@@ -68,3 +68,33 @@ async def test_a_round_that_has_waited_long_is_taken_whole(monkeypatch):
     requests = [await waiting(rounds, number) for number in range(10)]
     (await rounds.next()).end()
     assert await asyncio.gather(*requests) == [{}] * 10
+
+
+async def test_a_durable_round_is_answered_once_the_next_is_sent_or_at_once_if_none_waits(monkeypatch):
+    monkeypatch.setattr(module, "_HELD_SECONDS", 60)
+    rounds = Rounds()
+    first = await waiting(rounds, "a")
+    durable = await rounds.next()
+    second = await waiting(rounds, "b")
+    rounds.finish(durable)
+    following = await rounds.next()
+    await asyncio.sleep(0)
+    assert (following.events, first.done()) == (["b"], False)
+    rounds.sent()
+    assert (await first, second.done()) == ({}, False)
+    rounds.finish(following)
+    await asyncio.sleep(0)
+    assert second.result() == {}
+
+
+async def test_a_durable_round_is_answered_as_stored_although_the_next_is_never_sent():
+    rounds, error = Rounds(), TooLargeError("no")
+    first = await waiting(rounds, "a", "b")
+    durable = await rounds.next()
+    second = await waiting(rounds, "c")
+    durable.refused[1] = error
+    rounds.finish(durable)
+    assert (await first, second.done()) == ({1: error}, False)
+    (await rounds.next()).end("down")
+    with pytest.raises(UnavailableError):
+        await second

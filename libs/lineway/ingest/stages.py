@@ -102,23 +102,32 @@ async def write_resolved(
             for chunk in facts.chunks
             for line in archive.unpack(chunk.body)
         ]
-        letters = [*letters, *await _write_by_halves(writer, events, archived=False)]
+        event_types = await load_event_types(writer.connection)
+        letters = [*letters, *await _write_by_halves(writer, events, event_types, archived=False)]
         await writer.write(Facts(), letters, positions)
     _WRITTEN.inc(sum(chunk.events for facts in resolved for chunk in facts.chunks))
 
 
-async def store_events(writer: EvidenceWriter, events: Sequence[Event], archived: bool = False) -> list[DeadLetter]:
-    """Resolves and writes events in this process, with no broker. Returns the dead letters that it stored."""
-    letters = await _write_by_halves(writer, events, archived)
+async def store_events(
+    writer: EvidenceWriter, events: Sequence[Event], archived: bool = False, event_types: Collection[str] | None = None
+) -> list[DeadLetter]:
+    """Resolves and writes events in this process, with no broker. Returns the dead letters that it stored.
+
+    It loads the filter of event types, unless the caller has just done so.
+    """
+    if event_types is None:
+        event_types = await load_event_types(writer.connection)
+    letters = await _write_by_halves(writer, events, event_types, archived)
     if letters:
         await writer.write(Facts(), letters)
     _WRITTEN.inc(len(events) - len(letters))
     return letters
 
 
-async def _write_by_halves(writer: EvidenceWriter, events: Sequence[Event], archived: bool) -> list[DeadLetter]:
+async def _write_by_halves(
+    writer: EvidenceWriter, events: Sequence[Event], event_types: Collection[str], archived: bool
+) -> list[DeadLetter]:
     """Writes the events, halving any part that Postgres refuses. Returns dead letters for the events at fault."""
-    event_types = await load_event_types(writer.connection)
     letters, pending = [], [events]
     while pending:
         part = pending.pop()

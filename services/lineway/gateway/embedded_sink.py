@@ -7,6 +7,7 @@ from lineway.gateway.rounds import Rounds
 from lineway.ingest.stages import store_events
 from lineway.store.database import DATABASE_ERRORS, connect_worker
 from lineway.store.evidence import EvidenceWriter
+from lineway.store.settings import load_event_types
 from lineway.store.write_failures import WRITE_FAILURES, WriteFailureNotice
 
 _IDLE_SECONDS = 1.0
@@ -27,12 +28,14 @@ async def store_forever(dsn: str, rounds: Rounds, worker: Worker) -> None:
                 await connection.execute(_PROBE)
                 continue
             try:
-                await store_events(writer, waiting.events)
+                event_types = await load_event_types(connection)
+                rounds.sent()  # No other task runs before the write has gone out.
+                await store_events(writer, waiting.events, event_types=event_types)
             except WRITE_FAILURES as error:
                 waiting.end(await notice.post(error))
                 continue
             except DATABASE_ERRORS as error:
                 waiting.last_failure = f"Postgres: {type(error).__name__}"
                 raise
-            waiting.end()
+            rounds.finish(waiting)
             await notice.clear()

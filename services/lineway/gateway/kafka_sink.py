@@ -19,6 +19,7 @@ from lineway.stream.kafka import Names, new_producer, started
 from lineway.stream.messages import event_headers
 
 _PROBE_SECONDS = 1.0
+_PASSES_TO_SEND = 3  # aiokafka takes this many passes of the event loop to put a batch on the wire.
 _OVER_THE_TOPICS_LIMIT = "Too large for the broker: set LINEWAY_KAFKA_MAX_EVENT_BYTES to the topic's limit"
 _OTHER_COMPRESSION = ": if the broker lacks zstd, set LINEWAY_KAFKA_COMPRESSION to gzip or none"
 _HINTS = {
@@ -35,9 +36,9 @@ async def publish_forever(config: KafkaConfig, rounds: Rounds, worker: Worker) -
     """Publishes rounds. It raises if the producer loses its brokers or breaks, and the next call makes a new one."""
     compression = None if config.compression == "none" else config.compression
     async with started(new_producer(config, int(DURABLE_SECONDS * 1000), compression)) as producer:
-        publisher = _Publisher(producer, Names(config).events, config)
+        publisher = _Publisher(producer, Names(config).events, config, rounds)
         await publisher.probe()
-        publishing = asyncio.create_task(publisher.serve(rounds))
+        publishing = asyncio.create_task(publisher.serve())
         try:
             while not worker.stopping:
                 worker.beat()
@@ -52,6 +53,7 @@ class _Publisher(NamedTuple):
     producer: AIOKafkaProducer
     topic: str
     config: KafkaConfig
+    rounds: Rounds
 
     async def probe(self) -> None:
         async with asyncio.timeout(4 * DURABLE_SECONDS):
@@ -59,16 +61,17 @@ class _Publisher(NamedTuple):
                 raise KafkaConnectionError("No broker answers")
             await self.producer.partitions_for(self.topic)
 
-    async def serve(self, rounds: Rounds) -> None:
+    async def serve(self) -> None:
         while True:
-            waiting = await rounds.next()
+            waiting = await self.rounds.next()
             try:
                 await self._publish(self._records(waiting), waiting)
             except KafkaError as error:
                 waiting.end(f"Kafka did not take the events ({type(error).__name__}{_HINTS.get(type(error), '')})")
                 if not error.retriable:
                     raise
-            waiting.end()
+            else:
+                self.rounds.finish(waiting)
 
     def _records(self, waiting: Round) -> Records:
         records = {}
@@ -86,6 +89,9 @@ class _Publisher(NamedTuple):
             for indexes, batch in self._batches(records):
                 partition = self._partition(records[indexes[0]][0])
                 deliveries.append((indexes, await self.producer.send_batch(batch, self.topic, partition=partition)))
+            for _ in range(_PASSES_TO_SEND):
+                await asyncio.sleep(0)
+            self.rounds.sent()
             for indexes, delivery in deliveries:
                 try:
                     await delivery

@@ -14,6 +14,7 @@ from lineway.rules.openlineage.events import Event
 DURABLE_SECONDS = 3.5
 _FEWEST_WORTH_MOVING = 4
 _MOVABLE_SECONDS = 0.05  # A longer wait means a slow broker or database, which more rounds would slow further.
+_HELD_SECONDS = 0.003  # The answers of a durable round wait at most this long for the next round to be sent.
 
 Refusals = dict[int, LinewayError]  # These are the errors of events that can never be stored, by index.
 
@@ -52,6 +53,12 @@ class Round:
         self.requests, self.events = [], []
         self.closed = self.ended = True
 
+    def end_within(self, seconds: float) -> None:
+        """Marks the round as durable. Its requests are answered after this time, or by an earlier call of `end`."""
+        self._deadline.cancel()
+        self._deadline = asyncio.get_running_loop().call_later(seconds, self.end)
+        self.ended = True
+
     def _refused_among(self, first: int, count: int) -> Refusals:
         return {index: error for index in range(count) if (error := self.refused.get(first + index))}
 
@@ -67,6 +74,7 @@ class Rounds:
         self._rounds: deque[Round] = deque()
         self._opened = asyncio.Event()
         self._last_size = 0
+        self._held: Round | None = None
 
     async def submit(self, events: Sequence[Event]) -> Refusals:
         """Waits until the events are durable, and returns the errors of those that can never be stored.
@@ -89,6 +97,22 @@ class Rounds:
             self._even_out(oldest)
             oldest.closed, self._last_size = True, len(oldest.requests)
         return oldest
+
+    def finish(self, durable: Round) -> None:
+        """Answers a durable round. If another round waits, the answers are held until the sink calls `sent`.
+
+        Answers bring new requests at once. If those were read first, the gateway would idle while the next is stored.
+        """
+        durable.end_within(_HELD_SECONDS)
+        self._held = durable
+        if not self._oldest():
+            self.sent()
+
+    def sent(self) -> None:
+        """A sink calls this as its round leaves for the broker or the database."""
+        if self._held:
+            self._held.end()
+            self._held = None
 
     def _even_out(self, due: Round) -> None:
         """Moves some requests to the next round if this one is much larger than the last.
