@@ -4,11 +4,13 @@ import asyncio
 import gzip
 import io
 import zlib
+from contextlib import nullcontext
 from types import TracebackType
 
 from starlette.requests import ClientDisconnect, Request
 
 from lineway.base.errors import LinewayError, TooLargeError, UnavailableError
+from lineway.serving.connections import BODY_ARRIVED
 
 MAX_BODY_BYTES = 32 << 20
 MAX_VALUES = 5_000_000  # each can cost 80 bytes once parsed; real events have one in 25 bytes
@@ -54,7 +56,8 @@ async def read_body(request: Request, allowance: Allowance) -> bytes:
     allowance.take(_REQUEST_OVERHEAD)
     parts, size, more = [], 0, True
     try:
-        async with asyncio.timeout(READ_SECONDS):
+        # Most bodies come with their head, and setting a timer costs more than reading them.
+        async with nullcontext() if BODY_ARRIVED in request.scope else asyncio.timeout(READ_SECONDS):
             while more:
                 message = await request.receive()
                 if message["type"] != "http.request":

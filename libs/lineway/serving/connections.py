@@ -7,6 +7,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 MAX_HEAD_BYTES = 256 << 10
 MAX_UNSENT_BYTES = 64 << 20
 HEAD_SECONDS = 120.0  # longer than the keep-alive time, which ends an ordinary idle connection first
+BODY_ARRIVED = "lineway.body_arrived"  # This key is in a request's scope once the last of its body has been received.
 
 
 class BoundedHeads(HttpToolsProtocol):
@@ -34,6 +35,7 @@ class BoundedHeads(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         self._unparsed_bytes = 0
+        self.scope[BODY_ARRIVED] = True  # type: ignore[literal-required]
         super().on_message_complete()
 
     def on_response_complete(self) -> None:

@@ -15,9 +15,20 @@ from lineway.serving.process import Process
 from lineway.store.database import DATABASE_ERRORS
 from lineway.stream.kafka import KAFKA_ERRORS
 
+_ROUND_BUFFER_BYTES = 8 << 20
+
+
+def _keep_freed_buffers() -> None:
+    """Keeps glibc from giving each round's buffers back to the system, which costs five page faults a request.
+
+    It keeps twice as much free memory as the largest block that has been freed: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    bytes(_ROUND_BUFFER_BYTES)
+
 
 @asynccontextmanager
 async def gateway_service(process: Process) -> AsyncIterator[None]:
+    _keep_freed_buffers()
     config, rounds = process.config, Rounds()
     if config.kafka.bootstrap_servers:
         publishing = partial(publish_forever, config.kafka, rounds)
