@@ -11,7 +11,7 @@ import leather
 import psutil
 
 from tests.bench.interpreters import PYTHON
-from tests.bench.sections import DEPTHS
+from tests.bench.sections import CONNECTIONS, DEPTHS
 
 ABOUT_THE_RUN = ("at", "processes", "load_before", "error")
 NAMES = {"lineway": "Lineway", "embedded": "Lineway, embedded", "released": "Lineway 0.1.0"}
@@ -187,8 +187,11 @@ def _conditions(results):
     yield "Measured", ", ".join(days)
     for system, words in [("lineway", "resolvers"), ("rentgen", "consumers")]:
         consumers = find(results, "warehouse", system, "processes", "consumers")
-        gateways = find(results, "gateway", system, "processes", "gateways")
-        yield f"{NAMES[system]}'s processes", f"{words}: {shown(consumers)}; gateways: {shown(gateways)}"
+        gateways = ", ".join(
+            f"{shown(find(results, 'gateway', system, name, 'gateways'))} at {name}"
+            for name in (f"{count} connections" for count in CONNECTIONS)
+        )
+        yield f"{NAMES[system]}'s processes", f"{words}: {shown(consumers)}; gateways: {gateways}"
     for section, system, name, figure in _each_figure(results):
         if name == "error":
             yield f"**Failed**: {section}, {system}", figure.replace("|", "/")

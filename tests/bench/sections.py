@@ -122,10 +122,15 @@ def _reads(system, tables, with_columns, passes):
 
 
 def gateway(trial):
-    workload = trial.warehouse()
-    with trial.start(consumers=0) as system:
-        for connections in CONNECTIONS:
-            yield f"{connections} connections", (yield from _posted(system, workload, trial.size(2, 1), connections))
+    """A second process halves the size of Lineway's rounds, which pays only with many connections."""
+    workload, tried = trial.warehouse(), {connections: [] for connections in CONNECTIONS}
+    for count in (1, 2):
+        with trial.start(consumers=0, gateways=count) as system:
+            for connections, timings in tried.items():
+                timing = yield from _posted(system, workload, trial.size(3, 1), connections)
+                timings.append(timing | {"gateways": count})
+    for connections, timings in tried.items():
+        yield f"{connections} connections", max(timings, key=lambda timing: timing["rate"])
 
 
 def _posted(system, workload, rounds, connections, count=SLICES):
