@@ -1,0 +1,1 @@
+SELECT day, boxes FROM port.reports.daily_boxes WHERE heavy > 0 ORDER BY day
