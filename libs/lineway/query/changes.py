@@ -73,6 +73,8 @@ async def _changes_after(
             units = [Unit(**row) for row in await connection.fetch(_SQL["candidates"], start, end, *last_unit, batch)]
         else:
             units = [unit for unit in nearby if unit > last_unit][:batch]
+        if not units:
+            return
         old = {edge.key: edge for edge in await edges_of_units(connection, before, units)}
         new = {edge.key: edge for edge in await edges_of_units(connection, now, units)}
         keys = [key for key in sorted(old.keys() | new.keys()) if key > after and (among is None or key in among)]
@@ -94,7 +96,16 @@ async def stopped_edges(connection: Connection, period: Period, limit: int, curs
     rows = await connection.fetch(_SQL["stopped"], *times, *after, limit + 1, pipelines, period.assets)
     shown, next_cursor = cut(rows, limit, lambda row: (row["pipeline_id"], row["target_id"], row["source_id"]))
     alike = await services_alike(connection, {row["target_id"] for row in shown})
-    return StoppedEdges(list(map(StoppedEdge.of, shown)), alike, next_cursor)
+    # Names are loaded once each, and not for each edge, because a restricted caller's masks examine every one.
+    assets = await load_assets(connection, {row[end] for row in shown for end in ("source_id", "target_id")})
+    jobs = {row["id"]: row for row in await connection.fetch(_SQL["job_names"], {row["variant"] for row in shown})}
+    edges = [
+        StoppedEdge.of(
+            {**row, **jobs[row["variant"]]}, source=assets[row["source_id"]].fqn, target=assets[row["target_id"]].fqn
+        )
+        for row in shown
+    ]
+    return StoppedEdges(edges, alike, next_cursor)
 
 
 def ends_of(keys: Iterable[EdgeKey]) -> set[int]:

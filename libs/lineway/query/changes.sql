@@ -15,9 +15,7 @@ WHERE (target, pipeline) > ($3, $4) ORDER BY target, pipeline LIMIT $5
 
 -- name: stopped
 -- Lists current edges that their pipeline's last complete run before $2 lacks, but that were seen since its last before $1.
-SELECT e.target AS target_id, p.id AS pipeline_id, e.source AS source_id, p.fqn AS pipeline, e.last_seen,
-    (SELECT fqn FROM asset WHERE id = e.source) AS source, (SELECT fqn FROM asset WHERE id = e.target) AS target,
-    v.namespace AS job_namespace, v.job_name AS job,
+SELECT e.target AS target_id, p.id AS pipeline_id, e.source AS source_id, p.fqn AS pipeline, e.last_seen, e.variant,
     NOT EXISTS (SELECT FROM variant WHERE job = v.job AND last_seen >= latest.listed_at) AS job_stopped
 FROM (
     SELECT id, fqn FROM named_pipeline WHERE id >= $3 AND ($7::bigint[] IS NULL OR id = ANY ($7))
@@ -40,6 +38,9 @@ FROM (
     WHERE target = written.asset AND pipeline = p.id AND current AND last_seen >= earlier.listed_at
         AND last_seen < latest.listed_at
     ORDER BY source
-) e, LATERAL (SELECT job, namespace, job_name FROM variant WHERE id = e.variant OFFSET 0) v
+) e, LATERAL (SELECT job FROM variant WHERE id = e.variant OFFSET 0) v
 WHERE (p.id, e.target, e.source) > ($3, $4, $5) AND ($8::bigint[] IS NULL OR ARRAY[e.source, e.target] <@ $8)
 ORDER BY p.id, e.target, e.source LIMIT $6
+
+-- name: job_names
+SELECT id, namespace AS job_namespace, job_name AS job FROM variant WHERE id = ANY ($1)

@@ -25,7 +25,7 @@ async def list_pipelines(
     query = "list_troubled" if silent or state not in (None, "COMPLETE") else "list"
     rows = await connection.fetch(_SQL[query], text.strip(), *after, silent, state, limit + 1)
     shown, next_cursor = cut(rows, limit, lambda row: (row["label"], row["id"]))
-    return Pipelines(await _summaries(connection, shown), next_cursor)
+    return Pipelines(await _summaries(connection, shown) if shown else [], next_cursor)
 
 
 async def pipeline_detail(connection: Connection, pipeline: int) -> PipelineDetail:
