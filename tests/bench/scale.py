@@ -27,8 +27,8 @@ from tests.support.servers import fetch
 from tests.support.up import Up
 
 _GROWTH = 10
-_SECONDS_A_READ, _LEAST_TURNS, _MOST_TURNS = 2, 6, 200
-_INGEST_TURNS, _WARM_ROUNDS = 7, 2
+_SECONDS_A_READ, _LEAST_TURNS, _MOST_TURNS = 1.5, 6, 200
+_INGEST_TURNS, _WARM_ROUNDS = 5, 2
 # Otherwise the watcher would spend the whole benchmark on its first round of a graph that it has never seen.
 _END_WATCHERS_ROUND = "UPDATE watcher_state SET round_asset = 0, round_passes = (SELECT passes FROM binder_state)"
 
