@@ -11,11 +11,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
+from lineway.base.errors import NotFoundError
 from lineway.client import Lineway
 from lineway.local.demo import EXAMPLE_TABLE, demo_events
 from tests.bench.check_and_mcp import check_cases, mcp_cases
@@ -37,6 +39,10 @@ _COPY_EVENTS = """
             || jsonb_build_object('eventTime', at),
         event_type, job_name, job_namespace, producer, _event_type
     FROM lineage_events, generate_series(1, $1) n, LATERAL (SELECT event_time - n * interval '1 day') time (at)
+"""
+_SOME_RUNS = """
+    SELECT array_agg(ARRAY[job_namespace, run])
+    FROM (SELECT job_namespace, event #>> '{run,runId}' AS run FROM lineage_events ORDER BY 2 LIMIT 200) sample
 """
 
 
@@ -117,19 +123,50 @@ def measure_all(graph, only):
     return {label: measure(case) for cases in CASES for label, case in cases(graph) if only in label.lower()}
 
 
-def marquez_rows(graph):
+def import_rows(graph, marquez):
+    rows = {}
+    for label in (f"{_MARQUEZ_EVENTS:,} events, until reads show them", "Again, with nothing new"):
+        began = time.perf_counter()
+        memory = graph.run(LINEWAY, "import", "marquez", marquez.api.url)
+        rows[label] = f"{time.perf_counter() - began:.1f} s, {memory:.0f} MB"
+    client = Lineway(graph.up.lineway.url, graph.up.token)
+    for namespace, run_id in marquez.row(_SOME_RUNS)[0]:
+        try:
+            client.run(namespace, run_id)
+        except NotFoundError:
+            raise ShortfallError(f"The import left out the run {run_id}") from None
+    return rows
+
+
+@contextmanager
+def filled_marquez():
     with Rig(scale=1) as rig, Marquez(rig, Counts()) as marquez:
         day = sorted(demo_events(), key=lambda event: event["eventTime"])[-100:]
         for event in day:
             marquez.api.http.post(marquez.ingest_path, json=event).raise_for_status()
         marquez.row(_COPY_EVENTS, _MARQUEZ_EVENTS // len(day) - 1)
         marquez.row("VACUUM ANALYZE lineage_events")
-        for label in (f"{_MARQUEZ_EVENTS:,} events, until reads show them", "Again, with nothing new"):
-            began = time.perf_counter()
-            memory = graph.run(LINEWAY, "import", "marquez", marquez.api.url)
-            yield f"| {label} | {time.perf_counter() - began:.1f} s, {memory:.0f} MB |"
-    if (runs := len(graph.up.lineway.export("run"))) < _MARQUEZ_EVENTS // 2:
-        raise ShortfallError(f"The import gave only {runs:,} runs")
+        yield marquez
+
+
+def measure_imports(folder, data_dirs):
+    """Imports into a copy of each graph, so that one that is kept stays as it was."""
+    columns = []
+    with filled_marquez() as marquez:
+        for data_dir in data_dirs:
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                copy = Path(scratch) / "data"
+                subprocess.run(["cp", "-a", data_dir, copy], check=True)  # Unlike shutil, this keeps the files' owners.
+                os.sync()  # Otherwise the copy would still be on its way to the disk during the import.
+                with Up(copy, env=clean_environment()) as up:
+                    up.lineway.settle()
+                    columns.append(import_rows(Graph(up, "", "", "", Path(scratch)), marquez))
+    return columns
+
+
+def print_table(heading, edges, small, large):
+    click.echo(f"| {heading} | Demo | {edges:,} edges |\n|---|--:|--:|")
+    click.echo("".join(f"| {label} | {small[label]} | {large[label]} |\n" for label in small))
 
 
 @click.command()
@@ -139,18 +176,18 @@ def marquez_rows(graph):
 def main(data_dir, edges, only):
     with tempfile.TemporaryDirectory() as name:
         folder, only = Path(name), only.lower()
-        with Up(folder / "demo", "--demo", env=clean_environment()) as up:
+        demo_dir, data_dir = folder / "demo", data_dir or folder / "large"
+        with Up(demo_dir, "--demo", env=clean_environment()) as up:
             up.lineway.settle()
             demo = Graph(up, f"warehouse.{EXAMPLE_TABLE}", "revenue", "hire_db.default.hire.trips", folder)
             small = measure_all(demo, only)
-            imports = list(marquez_rows(demo)) if only in "marquez" else []
+        with large_graph_up(data_dir, edges) as (up, counts):
+            large = measure_all(Graph(up, fqn(table_name(0, 10, 7)), "amount", fqn(HUB_NAME), folder), only)
         if small:
-            with large_graph_up(data_dir, edges) as (up, counts):
-                large = measure_all(Graph(up, fqn(table_name(0, 10, 7)), "amount", fqn(HUB_NAME), folder), only)
-            click.echo(f"| Median time; peak memory | Demo | {counts['edges']:,} edges |\n|---|--:|--:|")
-            click.echo("".join(f"| {label} | {small[label]} | {large[label]} |\n" for label in small))
-        if imports:
-            click.echo("\n".join(["| `lineway import marquez` | Time, and peak memory |", "|---|--:|", *imports]))
+            print_table("Median time; peak memory", counts["edges"], small, large)
+        if only in "marquez":
+            imports = measure_imports(folder, [demo_dir, data_dir])
+            print_table("`lineway import marquez`: time, peak memory", counts["edges"], *imports)
 
 
 if __name__ == "__main__":
