@@ -75,6 +75,7 @@ def check(reply: Json, limit: int) -> Iterator[str]:
         yield from _section(
             f"Changes to {table['asset'] or table['name']}", list(map(check_words.described, table["changes"])), limit
         )
+        yield from _section("Why new columns may break jobs", table["conflicts"], limit)
         yield from _section("Mended by the same change", table["mended"], limit)
         yield from _affected(table, max(limit // min(len(tables), limit), min(limit, 3)))
     if len(tables) > limit:
