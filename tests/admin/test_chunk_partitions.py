@@ -78,7 +78,7 @@ async def test_chunks_are_merged_offloaded_and_read_across_partitions(archive, t
     await merge_small_chunks(archive.connection)
     await offload_round(archive.url, str(tmp_path), timedelta(20))
     assert (await archive.sizes(), await archive.kept()) == ([3, 1, 2], [0, 1, 2, 3, 4, 5])
-    await apply_retention(archive.url, timedelta(27.5), None)
+    await apply_retention(archive.url, timedelta(27.5), None, str(tmp_path))
     assert (await archive.kept(), len(list(tmp_path.rglob("*.zst")))) == ([3, 4, 5], 1)
 
 
