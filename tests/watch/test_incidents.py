@@ -213,6 +213,14 @@ async def test_each_kind_of_trouble_comes_and_goes_in_the_feed(watched):
     assert schemas == [([], ["email"]), (["email"], [])]
 
 
+async def test_a_failed_assertion_counts_however_many_jobs_read_the_table(watched):
+    readers = [event(["a"], [], hour=1, job=f"reader{number}") for number in range(1100)]
+    await watched.send(counted(0, 10), *readers)
+    await watched.graph.drain()
+    await watched.send(checked(2, False))
+    assert (await watched.diagnose("a", 2)).state == "assertion-failed"
+
+
 async def test_assertions_that_fail_after_a_failure_are_told_only_if_they_outlast_it(watched):
     await watched.send(*chain(0))
     await watched.watch("d")

@@ -35,6 +35,7 @@ class Use(NamedTuple):
     flow: bytes | None = None  # This is set if the variant writes the asset.
     shared_inputs: int = 0
     columns_read: list[str] | None = None
+    tests: bool = False  # The variant gives results of assertions, and writes nothing.
 
 
 class GapRow(NamedTuple):
@@ -128,13 +129,13 @@ def _rows(reported: Reported, variants: Sequence[Candidate], manual: Collection[
             continue
         sql = reported.sql.by_variant.get(variant.id)
         run = run_lineage(reported.reports[variant.id], reported.column_maps, reported.bound, variant.id in manual, sql)
+        tests = not run.writes and any(report.asserts for report in reported.reports[variant.id])
         for asset in run.reads.keys() | run.writes.keys():
             flow, columns = run.writes.get(asset), run.reads.get(asset)
             count = len(run.shared[flow.shared]) if flow and flow.shared else 0
             read = None if columns is None else list(map(storable, columns))
-            rows.uses.append(
-                Use(asset, pipeline, variant.id, asset in run.reads, encode(flow) if flow else None, count, read)
-            )
+            stored = encode(flow) if flow else None
+            rows.uses.append(Use(asset, pipeline, variant.id, asset in run.reads, stored, count, read, tests))
         rows.gaps += [
             GapRow(variant.id, pipeline, gap.kind, gap.asset, gap.detail, gap.names, last_words(gap.names))
             for gap in run.gaps

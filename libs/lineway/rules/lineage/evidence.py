@@ -107,6 +107,7 @@ class Report(Value, frozen=True):
     # Each item is an input's table with the columns that a query returned from it. See `spark.columns_fetched`.
     columns_fetched: tuple[tuple[int, tuple[str, ...]], ...] = ()
     omission: GapKind | None = None  # The producer leaves this kind of read out of such a job's events.
+    asserts: bool = False  # The event gives results of assertions on its inputs. Those are kept with its run.
 
 
 class Column(Value, frozen=True):

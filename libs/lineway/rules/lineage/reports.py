@@ -79,11 +79,13 @@ class ParsedReport:
 def parse_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
     inputs, outputs = envelope.inputs or (), envelope.outputs or ()
     datasets = [each and (each.namespace, each.name, each.facets) for each in (*inputs, *outputs)]
-    key = key_of(job, envelope.producer, context, len(inputs), datasets)
+    # Input facets differ from run to run, so only this much of them is in a report. It covers both facets' names.
+    asserts = any(each and b"ssertions" in bytes(each.input_facets) for each in inputs)
+    key = key_of(job, envelope.producer, context, len(inputs), datasets, asserts)
     parsed: ParsedReport | None = memo.get(key)
     if parsed is None:
         memo.trim()
-        parsed = _read_report(envelope, job, context)
+        parsed = _read_report(envelope, job, context, asserts)
         size = parsed.mentions[0].size + 100 * len(datasets) + len(job.facets)
         memo.put(key, parsed, size)
     return parsed
@@ -150,7 +152,7 @@ def _sightings(datasets: list[ParsedDataset | None], used_up: set[int]) -> list[
     ]
 
 
-def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedReport:
+def _read_report(envelope: Envelope, job: Job, context: RunContext, asserts: bool) -> ParsedReport:
     facets = by_name(job.facets)
     declared = read(facets, "jobType", shapes.JobType) or shapes.JobType()
     job_type, engine, producer = _runtime(envelope.producer, context, declared)
@@ -198,6 +200,7 @@ def _read_report(envelope: Envelope, job: Job, context: RunContext) -> ParsedRep
         names_in_dynamic_sql(sql, normal),
         tuple(sorted({(each.as_input.table, each.fetched) for each in inputs if each and each.fetched is not None})),
         _omission(producer, envelope, inputs, outputs),
+        asserts or any(each.assertions for each in inputs if each),
     )
     parsed = wrap_report(report, mentions, inputs, outputs, query)
     if given and dbt and job_type == STATEMENT_JOB:
