@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 import msgspec
 
+from lineway.cli.gates import AFFECTED, CLEAR, INCOMPLETE, Gate
 from lineway.cli.terminal import print_json, print_lines
 from lineway.client import Lineway
 from lineway.integrations.changed_files import changed_files
 from lineway.rules.documents.check import check_markdown
 from lineway.rules.sql.dialects import DIALECTS
 
-_STATUSES = {"clear": 0, "affected": 3, "incomplete": 4}  # These are the statuses of `impact --fail-if-any`.
+_STATUSES = {"clear": CLEAR, "affected": AFFECTED, "incomplete": INCOMPLETE}
 
 
 @click.command()
@@ -35,9 +36,12 @@ def check(paths: tuple[Path, ...], table: str | None, dialect: str | None, withi
         if len(files) != 1:
             raise click.UsageError("--table is for a single file")
         files[0]["table"] = table
-    reply = msgspec.to_builtins(Lineway().check(files, dialect=dialect or adapter, within=within))
+    client = Lineway()
+    gate = Gate(client)
+    reply = msgspec.to_builtins(client.check(files, dialect=dialect or adapter, within=within))
+    gate.confirm(status := _STATUSES[reply["verdict"]])
     if form == "json":
         print_json(reply)
     else:
         print_lines(check_markdown(reply))
-    raise SystemExit(_STATUSES[reply["verdict"]])
+    raise SystemExit(status)

@@ -10,6 +10,7 @@ from msgspec import to_builtins
 from lineway.cli import documents
 from lineway.cli.blind_spots import blind_spot_lines
 from lineway.cli.documents import Branch, section
+from lineway.cli.gates import AFFECTED, CLEAR, INCOMPLETE, Gate
 from lineway.cli.joint_impact import joint_impact, subject
 from lineway.cli.lineage import COLUMN, FORMAT, LIMIT
 from lineway.cli.names import complete_asset_or_column, suggest_names
@@ -20,9 +21,6 @@ from lineway.client import Lineway
 from lineway.client.replies import AffectedAsset, AffectedJob, Impact, Masking
 from lineway.rules.documents.impact import affected_columns, impact_csv, impact_markdown, impact_mermaid, summary
 
-# The statuses 1 and 2 already say that the question could not be answered.
-AFFECTED_STATUS, INCOMPLETE_STATUS = 3, 4
-
 
 @click.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True, shell_complete=suggest_names)
@@ -32,8 +30,8 @@ AFFECTED_STATUS, INCOMPLETE_STATUS = 3, 4
 @click.option(
     "--fail-if-any",
     is_flag=True,
-    help=f"End with status {AFFECTED_STATUS} if anything is or may be affected, "
-    f"and with {INCOMPLETE_STATUS} if nothing is listed but there are blind spots.",
+    help=f"End with status {AFFECTED} if anything is or may be affected, "
+    f"and with {INCOMPLETE} if nothing is listed but there are blind spots.",
 )
 @LIMIT
 @FORMAT
@@ -49,10 +47,13 @@ def impact(
     lineway impact customers.email customers.phone --fail-if-any --format markdown
     """
     client = Lineway()
+    gate = Gate(client) if fail_if_any else None
     hits = [complete_asset_or_column(client, name, column) for name in names]
     asked = dict.fromkeys((hit.fqn, hit.column) for hit in hits)
     impacts = [client.impact(*each, depth=depth, since=since or None, limit=limit) for each in asked]
     answer = joint_impact(impacts)
+    if gate:
+        gate.confirm(_status(answer))
     if form == "tree":
         print_with_short_names(client, partial(_lines, impacts, answer))
     elif form == "json":
@@ -67,10 +68,14 @@ def impact(
     if form in ("csv", "mermaid"):
         for line in list(blind_spot_lines(answer.blind_spots, Names()))[1:]:
             tell(line)
-    if fail_if_any and (answer.assets or answer.jobs or answer.truncated):
-        raise SystemExit(AFFECTED_STATUS)
-    if fail_if_any and not answer.complete:
-        raise SystemExit(INCOMPLETE_STATUS)
+    if gate:
+        raise SystemExit(_status(answer))
+
+
+def _status(answer: Impact) -> int:
+    if answer.assets or answer.jobs or answer.truncated:
+        return AFFECTED
+    return CLEAR if answer.complete else INCOMPLETE
 
 
 def _lines(impacts: Sequence[Impact], answer: Impact, names: Names) -> Iterator[str]:
