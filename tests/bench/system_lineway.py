@@ -12,6 +12,7 @@ from tests.bench.interpreters import lineway_python, released_python
 from tests.bench.rig import PARTITIONS, SESSION_SECONDS, clean_environment, wait_until
 from tests.bench.spark_events import METASTORE
 from tests.bench.system import Stored, System
+from tests.support.running import SECRET_KEY
 
 _AFTER_TABLE_EDGES = {Kind.SQL, Kind.SCHEMA, Kind.FLOW}  # This work reads SQL, and derives from what it says.
 
@@ -30,6 +31,7 @@ class Lineway(System):
         kafka = KafkaConfig(bootstrap_servers=broker, prefix=self.prefix, partitions=PARTITIONS)
         variables = {
             "LINEWAY_DATABASE_URL": self.database_url,
+            "LINEWAY_SECRET_KEY": SECRET_KEY,
             "LINEWAY_KAFKA_BOOTSTRAP_SERVERS": broker or "",
             "LINEWAY_KAFKA_PREFIX": self.prefix,
             "LINEWAY_KAFKA_PARTITIONS": str(PARTITIONS),

@@ -15,6 +15,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import click
+from pydantic import SecretStr
 
 from lineway.api.database import READ_SETTINGS
 from lineway.local.postgres import LocalPostgres
@@ -22,6 +23,7 @@ from lineway.query.diagnosis import diagnose
 from lineway.query.lookup import find_asset
 from lineway.store.database import connect, connect_worker
 from lineway.store.migrate import migrate_database
+from lineway.watch.encryption import Cipher
 from lineway.watch.watcher import Watcher
 from tests.bench.large_graph import LAYERS, build, fqn, table_name
 from tests.bench.reads import Server
@@ -30,11 +32,12 @@ from tests.bench.system import Counts
 from tests.bench.system_lineway import Lineway
 from tests.bench.workloads import Warehouse
 from tests.support.receiver import Receiver
+from tests.support.running import SECRET_KEY
 from tests.support.up import Up
 
 MOST_MILLISECONDS, MOST_SLOWING, WATCHES = 100, 0.05, 10_000
 _REQUESTS, _PAIRS, _ROUNDS = 40, 5, 10
-_ADD_CHANNELS = "INSERT INTO channel SELECT n, 'webhook', $1, 'whsec_YmVuY2g=', '{}' FROM generate_series(1, 1000) n"
+_ADD_CHANNELS = "INSERT INTO channel SELECT n, 'webhook', $1, $2, '{}' FROM generate_series(1, 1000) n"
 _ADD_WATCHES = """
     INSERT INTO watch (channel, kind, subject, made_by)
     SELECT name, 'asset', address, 'bench' FROM channel, binding ORDER BY name, address LIMIT $1
@@ -101,7 +104,7 @@ def backlog(scale):
     with Rig(scale) as rig, Receiver() as receiver, Lineway(rig, Counts(gateways=0)) as system:
         workload = Warehouse(rig.scaled(25))
         system.fill(workload.next_rounds([0] * _ROUNDS))
-        system.row(_ADD_CHANNELS, receiver.url)
+        system.row(_ADD_CHANNELS, *map(Cipher(SecretStr(SECRET_KEY)).encrypt, [receiver.url, "whsec_YmVuY2g="]))
         for pair in range(_PAIRS):
             for watches in sorted(timings, reverse=pair % 2 == 1):
                 system.row("DELETE FROM watch")

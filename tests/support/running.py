@@ -27,6 +27,7 @@ from tests.support.graph import open_graph
 from tests.support.servers import fresh_database
 
 INGEST = "/api/v1/openlineage/lineage"
+SECRET_KEY = "only for tests"
 
 
 def eventually(condition, seconds=120):
@@ -94,6 +95,7 @@ class Lineway:
 @contextlib.contextmanager
 def running(database_url, kafka=None, services=None, **options):
     """On a migrated database. Without `kafka`, in embedded mode. `options` are further fields of Config."""
+    options = {"secret_key": SECRET_KEY} | options
     config = Config(database_url=database_url, kafka=kafka or KafkaConfig(), port=free_port(), **options)
     services = services or [gateway_service, api_service, *([resolver_service, writer_service] if kafka else [])]
     ready = Future()

@@ -87,9 +87,12 @@ def test_urls_are_stored_encrypted_and_a_lost_key_loses_no_message(new_database)
         return str(fetch(url, "SELECT url, secret FROM channel"))
 
     with new_database() as url, Receiver() as receiver:
-        with running(url) as keyless:
-            secret = keyless.call("POST", "/channels", {"name": "ops", "url": f"{receiver.url}/s3cret"})["secret"]
+        channel = {"name": "ops", "url": f"{receiver.url}/s3cret"}
+        with running(url, secret_key=None) as keyless:
+            refusal = keyless.http.post("/api/v1/channels", json=channel)
+            assert (refusal.status_code, "LINEWAY_SECRET_KEY" in refusal.text, stored()) == (409, True, "[]")
         with running(url, secret_key="first") as server:
+            secret = server.call("POST", "/channels", channel)["secret"]
             server.call("POST", "/channels/ops/test")
             (first,) = eventually(lambda: receiver.received)
             assert Webhook(secret).verify(first.body, first.headers)
@@ -98,9 +101,8 @@ def test_urls_are_stored_encrypted_and_a_lost_key_loses_no_message(new_database)
         with running(url, secret_key="second") as server:
             server.call("POST", "/channels/ops/test")
             eventually(lambda: "another LINEWAY_SECRET_KEY" in str(server.get("/channels")[0]["error"]))
-            again = {"name": "ops", "url": f"{receiver.url}/s3cret"}
-            assert server.http.post("/api/v1/channels", json=again).status_code == 409
-            secret = server.call("POST", "/channels", again | {"replace": True})["secret"]
+            assert server.http.post("/api/v1/channels", json=channel).status_code == 409
+            secret = server.call("POST", "/channels", channel | {"replace": True})["secret"]
             eventually(lambda: len(receiver.messages()) == 2)
             assert "s3cret" not in stored() and secret not in stored()
 

@@ -10,14 +10,18 @@ from lineway.local.ports import LOOPBACK, free_port
 from tests.airflow.cluster import answers
 from tests.support.events import event, fqn
 from tests.support.receiver import Receiver
-from tests.support.running import INGEST, Lineway, eventually, running
+from tests.support.running import INGEST, SECRET_KEY, Lineway, eventually, running
 from tests.support.up import LINEWAY
 
 
 @contextmanager
 def api_until_killed(gateway):
     port = free_port()
-    variables = {"LINEWAY_DATABASE_URL": gateway.config.dsn, "LINEWAY_PORT": str(port)}
+    variables = {
+        "LINEWAY_DATABASE_URL": gateway.config.dsn,
+        "LINEWAY_PORT": str(port),
+        "LINEWAY_SECRET_KEY": SECRET_KEY,
+    }
     process = subprocess.Popen([*LINEWAY, "api"], env=os.environ | variables)
     api = Lineway(f"http://{LOOPBACK}:{port}", gateway.token)
     try:

@@ -6,8 +6,8 @@ image:
   pullSecrets: []
 
 database:
-  # Required: a Secret whose `url` key holds postgresql://USER:PASSWORD@HOST/DATABASE. Its `secretKey` should hold a
-  # long random text, with which the URLs of channels are encrypted in the database.
+  # Required: a Secret whose `url` key holds postgresql://USER:PASSWORD@HOST/DATABASE. Channels also need a long random
+  # text in its `secretKey`, with which their URLs are encrypted in the database.
   secret: ""
   # A Secret whose `url` key leads to one streaming replica. The API reads there while it lags by less than this.
   replicaSecret: ""

@@ -48,7 +48,7 @@ async def add_channel(connection: Connection, request: ChannelRequest, cipher: C
     kind = await asyncio.to_thread(kind_of, url)
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}" if kind == WEBHOOK else None
     async with connection.transaction():
-        stored = request.name, kind, cipher.encrypt(url), cipher.encrypt(secret), request.groups
+        stored = request.name, kind, cipher.encrypt(url), secret and cipher.encrypt(secret), request.groups
         if not await connection.fetchval(_SQL["add"], *stored, request.replace):
             raise ConflictError(f"There is a channel named {request.name!r} already")
         await connection.execute(_SQL["retry"], request.name)

@@ -10,7 +10,7 @@ from prometheus_client import Counter
 from lineway.base.errors import LinewayError
 from lineway.base.tasks import Worker
 from lineway.store.database import Connection, connect_worker, load_queries
-from lineway.watch.encryption import PREFIX, Cipher
+from lineway.watch.encryption import Cipher
 from lineway.watch.sending import SEND_SECONDS, send
 
 _SQL = load_queries(__file__)
@@ -30,7 +30,6 @@ async def deliver_forever(dsn: str, cipher: Cipher, worker: Worker) -> None:
     sending: dict[asyncio.Task[str | None], Record] = {}
     try:
         async with connect_worker(dsn) as connection:
-            await _encrypt_clear_channels(connection, cipher)
             while not worker.stopping:
                 for row in await connection.fetch(_SQL["take"], _LEASE, [each["channel"] for each in sending.values()]):
                     sending[asyncio.create_task(_send(row, cipher))] = row
@@ -46,15 +45,9 @@ async def deliver_forever(dsn: str, cipher: Cipher, worker: Worker) -> None:
             each.cancel()
 
 
-async def _encrypt_clear_channels(connection: Connection, cipher: Cipher) -> None:
-    """A channel may have been added while no key was set."""
-    for name, url, secret in await connection.fetch(_SQL["clear_channels"], PREFIX):
-        await connection.execute(_SQL["encrypt"], name, url, cipher.encrypt(url), cipher.encrypt(secret))
-
-
 async def _send(row: Record, cipher: Cipher) -> str | None:
     try:
-        url, secret = cipher.decrypt(row["url"]), cipher.decrypt(row["secret"] or "")
+        url, secret = cipher.decrypt(row["url"]), cipher.decrypt(row["secret"]) if row["secret"] else ""
     except LinewayError as error:
         return str(error)
     return await send(row["kind"], url, secret, str(row["id"]), row["message"])

@@ -12,9 +12,3 @@ UPDATE delivery SET error = $2, not_before = CASE
     WHEN made_at > now() - $3::interval THEN now() + least(2 ^ least(tries - 1, 20), 300) * interval '1 second'
 END
 WHERE position = $1 RETURNING not_before IS NULL
-
--- name: clear_channels
-SELECT name, url, secret FROM channel WHERE NOT starts_with(url, $1)
-
--- name: encrypt
-UPDATE channel SET url = $3, secret = $4 WHERE name = $1 AND url = $2 AND url <> $3

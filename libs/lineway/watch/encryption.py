@@ -1,19 +1,16 @@
 """Encrypts channels' URLs and signing secrets, so that the database and its backups do not give them away."""
 
 from base64 import urlsafe_b64encode
-from contextlib import suppress
 from hashlib import scrypt
 
 from cryptography.fernet import Fernet, InvalidToken
 from pydantic import SecretStr
 
-from lineway.base.errors import LinewayError
-
-PREFIX = "fernet "  # No URL or signing secret holds a space.
+from lineway.base.errors import ConflictError, LinewayError
 
 
 class Cipher:
-    """With no key, it leaves texts as they are."""
+    """With no key it refuses to work, so that no secret is stored in clear."""
 
     def __init__(self, key: SecretStr | None) -> None:
         self._fernet = None
@@ -22,16 +19,19 @@ class Cipher:
             derived = scrypt(key.get_secret_value().strip().encode(), salt=b"lineway", n=1 << 14, r=8, p=1, dklen=32)
             self._fernet = Fernet(urlsafe_b64encode(derived))
 
-    def encrypt(self, text: str | None) -> str | None:
-        return PREFIX + self._fernet.encrypt(text.encode()).decode() if text and self._fernet else text
+    def encrypt(self, text: str) -> str:
+        return self._required_fernet().encrypt(text.encode()).decode()
 
     def decrypt(self, stored: str) -> str:
-        if not stored.startswith(PREFIX):
-            return stored
-        with suppress(InvalidToken):
-            if self._fernet:
-                return self._fernet.decrypt(stored.removeprefix(PREFIX)).decode()
-        raise LinewayError(
-            "The channel's URL was encrypted with another LINEWAY_SECRET_KEY. Restore that key, or give the URL again "
-            "with `lineway channel add --replace`"
-        )
+        try:
+            return self._required_fernet().decrypt(stored).decode()
+        except InvalidToken:
+            raise LinewayError(
+                "The channel's URL was encrypted with another LINEWAY_SECRET_KEY. Restore that key, or give the URL "
+                "again with `lineway channel add --replace`"
+            ) from None
+
+    def _required_fernet(self) -> Fernet:
+        if self._fernet is None:
+            raise ConflictError("The URLs of channels are stored encrypted, so the API needs a LINEWAY_SECRET_KEY")
+        return self._fernet
