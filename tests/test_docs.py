@@ -3,13 +3,16 @@
 import re
 import shlex
 from pathlib import Path
+from typing import get_args
 
 import click
 import pytest
 from markdown_it import MarkdownIt
 
+from lineway.admin import corrections
 from lineway.base.config import Config, KafkaConfig, OidcConfig
 from lineway.cli.main import cli
+from lineway.rules.lineage.gaps import GapKind
 
 ROOT = Path(__file__).parents[1]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -59,6 +62,11 @@ def test_every_command_and_option_exists():
     lines = [line for page in MANUAL for line in commands_of(page)]
     assert len(lines) > 100
     assert {line: unknown for line in lines if (unknown := unknown_words(line))} == {}
+
+
+def test_every_kind_of_gap_and_correction_is_documented():
+    text = "".join(page.read_text() for page in MANUAL)
+    assert [kind for kind in (*GapKind, *get_args(corrections.Kind)) if f"`{kind}" not in text] == []
 
 
 def test_every_variable_is_documented():
