@@ -57,7 +57,7 @@ class TextFile:
         self.name, self.suffix, self._text = label(path), plain_suffix(path), text
         head = text.read(HEAD_CHARACTERS)
         if "\0" in head[:32].partition("\n")[0]:
-            raise LinewayError(f"{self.name} is not text; export it as CSV, JSON or YAML")
+            raise LinewayError(f"{self.name} is not text; save or export it as plain text")
         self.head = _unpadded(head)
 
     def lines(self) -> Iterator[str]:
