@@ -12,7 +12,7 @@ from unittest import mock
 
 from lineway.local.ports import LOOPBACK, free_port
 from tests.support.environments import cached, uv
-from tests.support.running import Lineway, eventually
+from tests.support.running import SECRET_KEY, Lineway, eventually
 
 COMMIT = "7062765"
 
@@ -40,7 +40,7 @@ class Installation(contextlib.ExitStack):
     def __init__(self, command, logs, database_url, kafka=None):
         super().__init__()
         self._command, self._logs, self._processes, self._urls = command, logs, {}, {}
-        self._env = os.environ | {"LINEWAY_DATABASE_URL": database_url}
+        self._env = os.environ | {"LINEWAY_DATABASE_URL": database_url, "LINEWAY_SECRET_KEY": SECRET_KEY}
         if kafka:
             self._env |= {
                 "LINEWAY_KAFKA_BOOTSTRAP_SERVERS": kafka.bootstrap_servers,
@@ -53,15 +53,18 @@ class Installation(contextlib.ExitStack):
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def spawn(self, command, **variables):
+        port = free_port()
+        env = self._env | variables | {"LINEWAY_PORT": str(port)}
+        with (self._logs / f"{command}-{port}.log").open("w") as log:
+            process = subprocess.Popen([*self._command, command], env=env, stdout=log, stderr=log)
+        self.callback(process.wait)
+        self.callback(process.kill)
+        self._processes[command], self._urls[command] = process, f"http://{LOOPBACK}:{port}"
+
     def start(self, *services, **variables):
         for service in services:
-            port = free_port()
-            env = self._env | variables | {"LINEWAY_PORT": str(port)}
-            with (self._logs / f"{service}-{port}.log").open("w") as log:
-                process = subprocess.Popen([*self._command, service], env=env, stdout=log, stderr=log)
-            self.callback(process.wait)
-            self.callback(process.kill)
-            self._processes[service], self._urls[service] = process, f"http://{LOOPBACK}:{port}"
+            self.spawn(service, **variables)
         for service in services:
             eventually(lambda service=service: self._is_ready(service))
 

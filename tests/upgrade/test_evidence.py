@@ -37,7 +37,7 @@ def test_the_upgrade_survives_a_kill_and_equals_a_fresh_ingest(
     released_command, database_url, kafka_config, migrated_url, tmp_path
 ):
     stored, unwritten = (
-        [*events_of_every_kind(), RENAMED, *captured_events(), *workload(2000, seed=1)],
+        [*events_of_every_kind(), RENAMED, *captured_events(), *workload(4000, seed=1)],
         workload(40, seed=2),
     )
     with Installation(released_command, tmp_path, database_url, kafka_config) as old:

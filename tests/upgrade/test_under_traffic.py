@@ -2,67 +2,25 @@
 
 import asyncio
 import contextlib
-import itertools
-import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import asyncpg
 import pytest
 
 from lineway.store.database import connect
 from lineway.store.migrate import migrate_database, require_current_tables
-from tests.support.events import fqn
-from tests.support.running import eventually
-from tests.support.up import LINEWAY
-from tests.upgrade.contents import simple_run
+from tests.upgrade.rehearsal import fill_release, rehearse
 from tests.upgrade.release import Installation
 
 pytestmark = pytest.mark.slow
-SERVICES = ("gateway", "resolver", "writer", "api")
-_MOST_JOBS, _SECONDS_APART = 3000, 0.03
 
 
-def test_the_release_takes_events_through_a_migration_and_none_is_lost(
+def test_an_upgrade_under_traffic_and_kills_ends_as_a_new_installation_does(
     released_command, database_url, kafka_config, tmp_path
 ):
-    acknowledged, stop = [], threading.Event()
-
-    def send_until_stopped(http):
-        for number in itertools.takewhile(lambda _: not stop.wait(_SECONDS_APART), range(_MOST_JOBS)):
-            if http.post("/api/v1/lineage", json=simple_run(f"job{number}")).is_success:
-                acknowledged.append(number)
-
-    def let_some_through():
-        before = len(acknowledged)
-        eventually(lambda: len(acknowledged) > before + 40)
-
-    with (
-        Installation(released_command, tmp_path, database_url, kafka_config) as old,
-        Installation(LINEWAY, tmp_path, database_url, kafka_config) as new,
-        ThreadPoolExecutor() as threads,
-    ):
-        old.run("migrate")
-        token = old.run("token", "create", "admin", "--scope", "admin")
-        old.start(*SERVICES)
-        old.send(token, simple_run("first"))
-        sending = threads.submit(send_until_stopped, old.client("gateway", token).http)
-        try:
-            let_some_through()
-            new.run("migrate")
-            let_some_through()
-            new.start(*SERVICES)
-            let_some_through()
-        finally:
-            stop.set()
-        sending.result()
-        old.stop(*SERVICES, how=signal.SIGTERM)
-
-        admin = new.client("api", token)
-        eventually(lambda: admin.get("/status")["upgrade"] is None)
-        assert {(fqn(f"job{each}_in"), fqn(f"job{each}_out")) for each in acknowledged} <= set(admin.edges())
-        status = admin.get("/status")
-        assert (status["deadLetters"], status["lost"]) == (0, 0)
+    with Installation(released_command, tmp_path, database_url, kafka_config) as old:
+        filled = fill_release(old, 2000)
+    users = rehearse(tmp_path, database_url, kafka_config, filled)
+    assert users.replies["send: 200"] == len(users.acknowledged) > 0
 
 
 async def test_a_migration_that_deadlocks_with_an_old_worker_is_tried_again(released_command, database_url, tmp_path):

@@ -24,7 +24,7 @@ from lineway.store.database import DATABASE_ERRORS, Connection, is_data_fault
 from lineway.store.evidence import EvidenceWriter
 from lineway.store.settings import load_event_types
 
-_EVENTS_AT_A_TIME = 1000
+_EVENTS_AT_A_TIME = 4000  # A step costs the binder about the same however many runs of each job it holds.
 _log = structlog.get_logger()
 
 
