@@ -8,7 +8,8 @@ import pytest
 from lineway.binder import assets, edges, job_edges, units
 from lineway.binder.binder import Binder
 from lineway.store.database import connect_worker
-from tests.support.events import WAREHOUSE, dataset, event, fqn, symlink, table
+from tests.binder.test_placing import DAG
+from tests.support.events import WAREHOUSE, dataset, event, fqn, symlink, table, under
 from tests.support.servers import fetch
 from tests.support.workload import workload
 
@@ -23,6 +24,26 @@ def wide_run(hour):
 
 async def stored_edges(graph):
     return await graph.connection.fetchval("SELECT count(*) FROM visible_edge")
+
+
+@contextlib.asynccontextmanager
+async def another_binder_about_to_commit(url, monkeypatch):
+    """It has derived the edges of what was queued, and goes on when the block ends."""
+    store, derived, released = edges.store_edges, asyncio.Event(), asyncio.Event()
+
+    async def slowly(*arguments):
+        await store(*arguments)
+        derived.set()
+        await released.wait()
+
+    async with connect_worker(url) as connection:
+        with monkeypatch.context() as slowed:
+            slowed.setattr(units, "store_edges", slowly)
+            slow = asyncio.create_task(Binder(connection).drain())
+            await derived.wait()
+        yield
+        released.set()
+        await slow
 
 
 async def test_a_small_job_is_derived_while_a_wide_one_waits_in_the_bulk_lane(graph):
@@ -74,26 +95,22 @@ async def test_a_change_while_another_binder_derives_is_not_missed(graph, graph_
     )
     await graph.drain()
     await graph.send(event([dataset("postgres://replica", "dw.public.a"), "a"], ["x"], job="second"))
-    store, deriving, changed = edges.store_edges, asyncio.Event(), asyncio.Event()
-
-    async def slowly(*arguments):
-        await store(*arguments)
-        deriving.set()
-        await changed.wait()
-
-    async with connect_worker(graph_url) as connection:
-        with monkeypatch.context() as slowed:
-            slowed.setattr(units, "store_edges", slowly)
-            slow = asyncio.create_task(Binder(connection).drain())
-            await deriving.wait()
+    async with another_binder_about_to_commit(graph_url, monkeypatch):
         if change == "merge":
             await graph.configure(namespaceToServiceMapping={"postgres://replica": "dw", WAREHOUSE: "dw"})
         else:
             await graph.correct(kind="suppress-edge", source=fqn("a"), target=fqn("x"))
         await graph.drain()
-        changed.set()
-        await slow
     assert await graph.edges() == (["a>x", "a>x"] if change == "merge" else ["a>x"])
+
+
+async def test_a_variant_that_loses_its_run_while_another_binder_adds_it_leaves_no_edge(graph, graph_url, monkeypatch):
+    await graph.send(event(["a"], ["b"], job="second.load", run_facets=under("second", "s", "first", "f")))
+    async with another_binder_about_to_commit(graph_url, monkeypatch):
+        await graph.send(event(job="second", run="s", job_facets=DAG))
+        for _ in range(5):
+            await graph.binder.take_turn(bulk=False)
+    assert [each["pipeline"] for each in await graph.export("edge")] == ["openlineage.jobs-second"]
 
 
 async def test_several_binders_at_once_give_the_graph_of_one(graph, graph_url, monkeypatch):

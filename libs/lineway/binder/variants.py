@@ -50,6 +50,7 @@ async def refresh_variants(piece: Piece, changes: Changes, applied: AppliedRules
     if not since and not stale:
         return
     rows = await connection.fetch(_SQL["find"], ids := list(since.keys() | stale.keys()), [i in stale for i in ids])
+    await _look_again_later(piece, since.keys() - {row["id"] for row in rows})
     admission, names = Admission(piece, (_candidate(row, since, stale) for row in rows)), {}
     reports = await _weigh(piece, admission)
     if not all(each.stored for each in admission.candidates):
@@ -93,6 +94,12 @@ async def refresh_variants(piece: Piece, changes: Changes, applied: AppliedRules
     if retried := [each for each in first_seen if candidates[each].set_aside]:
         await connection.execute("UPDATE variant SET set_aside = false WHERE id = ANY ($1)", retried)
     await store_uses(piece, reported, [(candidates[each], time) for each, time in first_seen.items()], changes)
+
+
+async def _look_again_later(piece: Piece, without_runs: set[int]) -> None:
+    """Another binder may have seen a run that has since left its variant, and be about to add that variant."""
+    if without_runs:
+        piece.later(Kind.VARIANT, await piece.connection.fetchval(_SQL["being_added"], without_runs))
 
 
 def _candidate(row: Record, since: Mapping[int, datetime], stale: Mapping[int, object]) -> Candidate:

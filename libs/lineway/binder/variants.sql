@@ -16,6 +16,14 @@ FROM (
 ) found
 WHERE job IS NOT NULL
 
+-- name: being_added
+-- Of the variants $1, which `find` did not find, this gives those that another binder may be adding. Until that binder
+-- commits, others still see the rows that it has leased, and from then on they see the variant.
+SELECT ARRAY(
+    SELECT id FROM variant WHERE id = ANY ($1)
+    UNION (SELECT unnest(ids) FROM work WHERE lease IS NOT NULL AND kind IN ('variant', 'flow') INTERSECT SELECT unnest($1))
+)
+
 -- name: sizes
 SELECT id, octet_length(body) AS bytes FROM content WHERE id = ANY ($1)
 
