@@ -20,8 +20,8 @@ def describe_tables(admin, rows_by_table):
 
 
 def job_of(name):
-    """Gives the job of the night that Lineway calls by this name, if it has the job's own name in it."""
-    return next((job for job in NIGHT if job.name == (name or "").rpartition(".")[2]), None)
+    """Gives the job of the night that Lineway calls by this name, if there is one."""
+    return next((job for job in NIGHT if (name or "").rpartition(".")[2] == (job.reported_as or job.name)), None)
 
 
 def judge(trial, answer, tables, restricted=False):

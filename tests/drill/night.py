@@ -11,6 +11,7 @@ class Job(NamedTuple):
     engine: str
     name: str
     writes: tuple[str, ...] = ()
+    reported_as: str | None = None
 
 
 MODELS = [
@@ -38,7 +39,7 @@ NIGHT = [
     Job("trino", "daily_boxes", ("reports.daily_boxes",)),
     Job("trino", "lane_report", ("reports.lane_report",)),
     Job("trino", "board_pack", ("reports.board_pack",)),
-    Job("trino", "wallboard"),
+    Job("trino", "wallboard", reported_as="queries"),  # Trino 476 does not say who sent a query.
 ]
 
 
