@@ -1,6 +1,7 @@
 """Looks at the topics from outside the consumer groups: where they start and end, and what waits in them."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -69,6 +70,8 @@ class LagReader:
         found: dict[TopicPartition, ConsumerRecord] = {}
         if not (left := set(offsets)):
             return found
+        # aiokafka leaves a fetch that was read only in part in a reference cycle, with up to 1 MB for each partition.
+        gc.collect(1)
         self.consumer.assign(list(left))
         try:
             for partition, offset in offsets.items():
