@@ -71,7 +71,7 @@ def listed(parts):
 @click.command()
 @click.option("--scale", type=click.FloatRange(0.01, 1), default=1.0)
 @click.option("--binders", "counts", type=click.IntRange(1, 16), multiple=True, default=(1, 2, 4, 8))
-@click.option("--turns", type=click.IntRange(1, 9), default=3, help="How often each number of binders is measured.")
+@click.option("--turns", type=click.IntRange(1, 9), default=7, help="How often each number of binders is measured.")
 def main(scale, counts, turns):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     samples = defaultdict(list)
