@@ -17,7 +17,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from lineway.base.config import Config
 from lineway.base.errors import LinewayError, UnavailableError
@@ -40,8 +40,8 @@ class Process:
     workers: list[Worker] = field(default_factory=list)
     # Each raises UnavailableError if the process cannot do its job.
     checks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
-    # The busiest routes, by method and path. They check the token themselves, and skip FastAPI's routing for speed.
-    shortcuts: dict[tuple[str, str], Callable[[Request], Awaitable[ASGIApp]]] = field(default_factory=dict)
+    # The ingest routes, by method and path. They check the token themselves, and skip FastAPI's routing for speed.
+    shortcuts: dict[tuple[str, str], Callable[[Request], Awaitable[Response]]] = field(default_factory=dict)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         endpoint = self.shortcuts.get((scope["method"], scope["path"]))
@@ -50,9 +50,9 @@ class Process:
         scope["app"] = self.app
         try:
             reply = await endpoint(Request(scope, receive))
-            return await reply(scope, receive, send)
         except LinewayError as error:
-            return await refusal(str(error), error.status)(scope, receive, send)
+            reply = refusal(str(error), error.status)
+        return await reply(scope, receive, send)
 
 
 Service = Callable[[Process], AbstractAsyncContextManager[None]]

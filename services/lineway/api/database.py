@@ -1,14 +1,13 @@
 """How routes reach the database. This is the one place that knows who reads, and gives each read one snapshot."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated
 
 import asyncpg
-from fastapi import Depends, Request, Response
-from starlette import types as asgi
+from fastapi import Depends, Request
 
 from lineway.api.replica import Replica
 from lineway.auth.callers import Caller, Scope
@@ -198,14 +197,3 @@ CheckedEditorDb = Annotated[
 # It is given back after the reply, so the caller does not wait for that.
 QueryDb = Annotated[Connection, Depends(Access(by_index=True))]
 PostedQueryDb = Annotated[Connection, Depends(Access(by_index=True, only_reads=True))]
-_query_db = asynccontextmanager(Access(by_index=True).__call__)
-
-
-async def read_shortcut(route: Callable[[Connection, Request], Awaitable[Response]], request: Request) -> asgi.ASGIApp:
-    """Gives a route its `QueryDb` without FastAPI, whose routing and dependencies cost a fifth of a small read."""
-
-    async def read_and_reply(scope: asgi.Scope, receive: asgi.Receive, send: asgi.Send) -> None:
-        async with _query_db(request) as connection:
-            await (await route(connection, request))(scope, receive, send)
-
-    return read_and_reply

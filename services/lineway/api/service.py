@@ -26,7 +26,7 @@ from lineway.api.admin import (
     tokens,
 )
 from lineway.api.body_guard import BodyGuard
-from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool, read_shortcut
+from lineway.api.database import READ_SETTINGS, borrow, load_restrictions, open_pool
 from lineway.api.reads import assets, changes, diagnosis, graph, runs, short_names, spark, sql, unused
 from lineway.api.replica import Replica
 from lineway.api.sign_in import setup as sign_in
@@ -123,7 +123,6 @@ async def api_service(process: Process) -> AsyncIterator[None]:
         process.workers.append(Worker("trimming", trimming, DATABASE_ERRORS + KAFKA_ERRORS, patience=None))
     process.workers += watch_workers(config, app.state) + tag_workers(read_pool)
     add_api_routes(app)
-    process.shortcuts["GET", f"{PREFIX}/graph"] = partial(read_shortcut, graph.get_graph)
     add_web_ui(app)
     try:
         yield

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, ValidationError
 
@@ -22,7 +23,6 @@ from lineway.query.walk import DOWN, UP
 from lineway.rules.documents.impact import impact_csv_with_blind_spots, impact_markdown, impact_mermaid
 from lineway.rules.documents.mermaid import Arrow, as_mermaid
 from lineway.serving.guard import Reader
-from lineway.serving.process import fields_at_fault
 
 router = APIRouter(tags=["graph"])
 EdgeLimit = Annotated[
@@ -61,7 +61,7 @@ async def get_graph(db: QueryDb, request: Request) -> Response:
     try:
         query = GraphQuery.model_validate(dict(request.query_params))
     except ValidationError as error:
-        raise LinewayError(fields_at_fault(error.errors())) from None
+        raise RequestValidationError(error.errors()) from None
     asset, column, pipeline = query.asset, query.column, query.pipeline
     view = View(query.at, query.past, query.since, query.columns or column is not None)
     depths, page = {UP: query.upstream, DOWN: query.downstream}, Page.of_edges(query.cursor, query.limit)
