@@ -19,7 +19,6 @@ from lineway.rules.lineage.archive import parse_line, run_marker, unpack
 from lineway.rules.lineage.evidence import decode, encode
 from lineway.rules.lineage.resolve import run_key_of
 from lineway.rules.openlineage.events import Event, InvalidEventError
-from lineway.store.archive_files import ArchiveFile
 from lineway.store.database import Connection, load_queries
 from lineway.store.retractions import load_retractions, without_retracted
 
@@ -56,6 +55,9 @@ async def _load(connection: Connection, positions: list[int]) -> AsyncIterator[I
             for row in group:
                 yield _split(row, unpack(row["body"]))
         else:
+            # The S3 client takes 4 MB, which workers that never read a file are spared.
+            from lineway.store.archive_files import ArchiveFile
+
             in_file = list(group)
             places = ([row[column] for row in in_file] for column in ("file_start", "file_end", "senders"))
             for row, lines in zip(in_file, await ArchiveFile(location, name).read(*places), strict=True):

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_128_digest
 
-_CAPACITY = 48 << 20
+_CAPACITY = 40 << 20
 _TRIMS_BEFORE_STARTING_AFRESH = 200
 _encode = msgspec.msgpack.Encoder().encode
 _SEED = secrets.randbits(64)  # A secret seed keeps senders from crafting two facets with one fingerprint.
