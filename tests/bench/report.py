@@ -198,14 +198,9 @@ def _conditions(results):
 
 
 def tables(results):
-    memory = find(results, "growth", "lineway", "memory") or {}
     return {
         "timings": table(["Section", "System", "Events a sample", "Events/s", "CPU µs an event"], _timings(results)),
         "reads": table(["System", "Depth", "Median ms", "Tables in a reply"], _reads(results)),
-        "memory": table(
-            ["Process", "Peak MB", "Drift MB"],
-            ((name.split()[0], shown(each["peak_mb"]), shown(each["drift_mb"])) for name, each in memory.items()),
-        ),
         "waits": table(["What", "Time"], _waits(results)),
         "conditions": table(["Condition", "Value"], _conditions(results)),
         "targets": table(["Measure", "Lineway", "Data.Rentgen", "Ratio", "Target", "Result"], _targets(results)),
