@@ -21,7 +21,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    with postgres_server(tmp_path_factory.mktemp("postgres")) as server:
+    """Its data need not outlast a power cut, and each of the hundreds of databases would wait for the disk."""
+    with postgres_server(tmp_path_factory.mktemp("postgres"), {"fsync": "off"}) as server:
         yield server
 
 

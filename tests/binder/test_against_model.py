@@ -219,6 +219,7 @@ async def test_an_edge_whose_runs_have_expired_is_first_seen_at_the_deletion_tha
     assert [trial.tick_of(edge["firstSeen"]) for edge in await graph.export("edge")] == [5.5]
 
 
+@pytest.mark.slow
 @rounds(2, examples=4)
 @given(long_histories(), one_of(AFTER_ALL, 30.5, 80.5))
 @example(

@@ -40,6 +40,7 @@ def assert_nothing_runs(folder):
         lock(file, wait=False).close()
 
 
+@pytest.mark.slow
 def test_it_serves_the_demo_and_keeps_graph_and_token_through_a_kill(folder):
     # Settings meant for another installation must not lead it there.
     elsewhere = {"LINEWAY_KAFKA_BOOTSTRAP_SERVERS": "unused", "LINEWAY_DATABASE_URL": "unused"}
@@ -67,6 +68,7 @@ def test_it_serves_the_demo_and_keeps_graph_and_token_through_a_kill(folder):
     assert {record["state"] for record in graph if record["record"] == "run"} == {"COMPLETE", "FAIL"}
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_sign_in_link_and_closing_it_stops_everything(folder):
     ours, theirs = pty.openpty()
     up = Up(folder, command=["env", "--default-signal=HUP", *LINEWAY], stdout=theirs)  # The tests may run under nohup.

@@ -23,14 +23,14 @@ IN_DOCKER = os.environ.get("LINEWAY_TEST_SERVERS") == "docker"
 
 
 @contextlib.contextmanager
-def postgres_server(data_dir):
+def postgres_server(data_dir, settings=None):
     if IN_DOCKER:
         from testcontainers.community.postgres import PostgresContainer
 
         with PostgresContainer("postgres:18", driver=None) as container:
             yield SimpleNamespace(url=container.get_connection_url())
     else:
-        with LocalPostgres(data_dir) as server:
+        with LocalPostgres(data_dir, settings) as server:
             yield server
 
 
