@@ -14,7 +14,7 @@ test: install  ## On real Postgres and Kafka.
 	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-slow: install  ## Spark, Airflow, a browser, faults, packaging.
-	$(BIN)/pytest -m slow $(ARGS)
+	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile $(ARGS)
 
 test-all: test test-slow
 

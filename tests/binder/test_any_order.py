@@ -1,5 +1,6 @@
 """Names, and so the graph, depend on the set of events and on today's settings and catalog, and on nothing else."""
 
+import pytest
 from hypothesis import given, note
 from hypothesis import strategies as st
 
@@ -104,6 +105,7 @@ def histories(draw):
     return in_order([*runs, detours, [(settled, [("settle", None)])]])
 
 
+@pytest.mark.slow
 @rounds(2)
 @given(histories(), one_of(*SETTINGS), st.lists(one_of(*CATALOG), max_size=5))
 async def test_order_repetition_caches_and_past_settings_leave_no_trace(graph, _round, steps, settings, tables):

@@ -14,6 +14,8 @@ from tests.integrations.openmetadata.stand_in import Refusal, StandIn
 from tests.support.events import at, column, dataset, event, lifecycle, mapped, schema, table
 from tests.support.running import eventually, running
 
+pytestmark = pytest.mark.slow
+
 
 def copy(source, target, *columns, **options):
     return event([source], [mapped(table(target), {c: [column(table(source), c)] for c in columns})], **options)
