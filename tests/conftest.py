@@ -21,7 +21,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    """Its data need not outlast a power cut, and each of the hundreds of databases would wait for the disk."""
+    """The Postgres that tests share. It runs without fsync, since tests make and drop hundreds of databases."""
     with postgres_server(tmp_path_factory.mktemp("postgres"), {"fsync": "off"}) as server:
         yield server
 
